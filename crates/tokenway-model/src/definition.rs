@@ -1,0 +1,255 @@
+//! The compiled graph of one process: what the engine runs, and what is checked and drawn.
+
+use std::collections::HashMap;
+use std::ops::Index;
+
+use tokenway_script::{Code, Name, Value};
+
+use crate::{Form, Span, Template};
+
+/// A node's place in [`Definition::nodes`]. Never stored: stored state uses ids.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeIx(pub u32);
+
+/// A flow's place in [`Definition::flows`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FlowIx(pub u32);
+
+/// Names paired with expressions, in the order written.
+pub type Mapping = Vec<(Name, Code)>;
+
+#[derive(Debug)]
+pub struct Definition {
+    pub key: Name,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub startable: bool,
+    pub strict: bool,
+    pub roles: Vec<Role>,
+    pub summary: Option<Summary>,
+    pub top: Scope,
+    /// Every node in the order written, nested nodes and boundary events included.
+    pub nodes: Vec<Node>,
+    pub flows: Vec<Flow>,
+    pub node_ids: HashMap<Name, NodeIx>,
+    /// Where the `process` key is.
+    pub span: Span,
+}
+
+/// The top level, or the inside of a subprocess.
+#[derive(Debug, Default)]
+pub struct Scope {
+    /// All that it declares, with initial values: `variables`, and as null, roles and form fields.
+    pub variables: Vec<(Name, Value)>,
+    /// The nodes directly in it, with their boundary events.
+    pub nodes: Vec<NodeIx>,
+    /// The start without a trigger.
+    pub start: Option<NodeIx>,
+    /// Starts with triggers: any number at the top level, exactly one in an event subprocess.
+    pub triggered_starts: Vec<NodeIx>,
+    pub event_subprocesses: Vec<NodeIx>,
+    /// Inclusive gateways with more than one incoming flow.
+    pub inclusive_joins: Vec<NodeIx>,
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub id: Name,
+    pub name: Option<Template>,
+    pub description: Option<Template>,
+    pub lane: Option<String>,
+    /// The subprocess that holds it. A boundary event has the parent of its activity.
+    pub parent: Option<NodeIx>,
+    pub kind: NodeKind,
+    /// Empty unless the node is an activity.
+    pub activity: Activity,
+    pub incoming: Vec<FlowIx>,
+    pub outgoing: Vec<FlowIx>,
+    /// Where its id is.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum NodeKind {
+    Start { role: Option<RoleRef>, form: Option<Form>, event: Option<Event> },
+    End(Option<Throw>),
+    Terminate,
+    Task,
+    UserTask { role: Option<RoleRef>, form: Option<Form>, due: Option<Template> },
+    ScriptTask(Code),
+    ServiceTask { job: Template, retries: u32, backoff: Template },
+    ExclusiveGateway,
+    ParallelGateway,
+    InclusiveGateway,
+    EventGateway,
+    Subprocess(Scope),
+    Call(Name),
+    Catch(Event),
+    Throw(Option<Throw>),
+    Boundary { host: NodeIx, event: Event },
+}
+
+/// What the tasks, `subprocess` and `call` have in common.
+#[derive(Debug, Default)]
+pub struct Activity {
+    pub input: Mapping,
+    /// `Some` even when empty: then nothing is written.
+    pub output: Option<Mapping>,
+    /// Form fields that belong to each run of the task: all of them with `output`, and with
+    /// `each` those that no enclosing scope declares.
+    pub local_fields: Vec<Name>,
+    pub each: Option<Box<Each>>,
+    pub repeat: Option<Box<Repeat>>,
+    pub boundaries: Vec<NodeIx>,
+}
+
+#[derive(Debug)]
+pub struct Each {
+    pub items: Code,
+    pub item: Option<Name>,
+    pub index: Option<Name>,
+    pub sequential: bool,
+    /// `into` and `value`.
+    pub collect: Option<(Name, Code)>,
+    pub until: Option<Code>,
+}
+
+#[derive(Debug)]
+pub struct Repeat {
+    pub condition: Option<Code>,
+    pub max: Option<Template>,
+    pub index: Option<Name>,
+    pub test_first: bool,
+}
+
+/// The waiting side of a start, catch or boundary event.
+#[derive(Debug)]
+pub struct Event {
+    pub trigger: Trigger,
+    pub interrupt: bool,
+    pub output: Option<Mapping>,
+}
+
+#[derive(Debug)]
+pub enum Trigger {
+    After(Template),
+    At(Template),
+    Every { period: Template, times: Option<Template> },
+    Message { name: Name, key: Option<Template> },
+    Signal(Name),
+    /// `None` is `"*"`.
+    Error(Option<Name>),
+}
+
+#[derive(Debug)]
+pub enum Throw {
+    Error(Name),
+    Message { name: Name, key: Option<Template>, input: Mapping, ttl: Option<Template> },
+    Signal { name: Name, input: Mapping },
+}
+
+#[derive(Debug)]
+pub struct Flow {
+    /// `from->to`, with `#2` and so on for further flows between the same two nodes.
+    pub id: Name,
+    pub from: NodeIx,
+    pub to: NodeIx,
+    pub name: Option<String>,
+    pub when: Option<Code>,
+    /// Marked so, or the one flow without `when` out of an exclusive gateway.
+    pub default: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Role {
+    /// Also the top-level variable that holds its user.
+    pub id: Name,
+    pub name: Option<String>,
+    pub group: Option<Name>,
+    pub except: Vec<Name>,
+    pub sticky: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum RoleRef {
+    /// A place in [`Definition::roles`].
+    Declared(usize),
+    /// The `as` variable of the node's own `each` or an enclosing one.
+    Item(Name),
+}
+
+#[derive(Debug)]
+pub struct Summary {
+    pub text: Option<Template>,
+    /// `rows` and `columns`.
+    pub table: Option<(Code, Mapping)>,
+}
+
+impl Definition {
+    pub fn find(&self, id: &str) -> Option<NodeIx> {
+        self.node_ids.get(id).copied()
+    }
+
+    /// The inside of a subprocess, or else the top level.
+    pub fn scope(&self, subprocess: Option<NodeIx>) -> &Scope {
+        match subprocess.map(|ix| &self[ix].kind) {
+            Some(NodeKind::Subprocess(scope)) => scope,
+            _ => &self.top,
+        }
+    }
+
+    pub fn role(&self, id: &str) -> Option<&Role> {
+        self.roles.iter().find(|role| &*role.id == id)
+    }
+}
+
+impl Node {
+    /// What diagrams, tokens and history call it: its name without values, or else its id.
+    pub fn label(&self) -> String {
+        self.name.as_ref().map_or_else(|| self.id.to_string(), Template::without_values)
+    }
+
+    pub fn form(&self) -> Option<&Form> {
+        match &self.kind {
+            NodeKind::Start { form, .. } | NodeKind::UserTask { form, .. } => form.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn role(&self) -> Option<&RoleRef> {
+        match &self.kind {
+            NodeKind::Start { role, .. } | NodeKind::UserTask { role, .. } => role.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn event(&self) -> Option<&Event> {
+        match &self.kind {
+            NodeKind::Start { event, .. } => event.as_ref(),
+            NodeKind::Catch(event) | NodeKind::Boundary { event, .. } => Some(event),
+            _ => None,
+        }
+    }
+
+    /// Whether it runs once for each item or pass.
+    pub fn loops(&self) -> bool {
+        self.activity.each.is_some() || self.activity.repeat.is_some()
+    }
+}
+
+impl Index<NodeIx> for Definition {
+    type Output = Node;
+
+    fn index(&self, ix: NodeIx) -> &Node {
+        &self.nodes[ix.0 as usize]
+    }
+}
+
+impl Index<FlowIx> for Definition {
+    type Output = Flow;
+
+    fn index(&self, ix: FlowIx) -> &Flow {
+        &self.flows[ix.0 as usize]
+    }
+}

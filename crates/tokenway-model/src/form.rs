@@ -1,0 +1,84 @@
+//! A form as its file defines it, before limits and texts are worked out for one task.
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use tokenway_script::{Code, Name};
+
+use crate::{Span, Template};
+
+#[derive(Debug)]
+pub struct Form {
+    pub fields: Vec<Field>,
+    pub rules: Vec<Rule>,
+}
+
+/// What a form field holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FieldType {
+    /// Any text.
+    Text,
+    /// A whole number.
+    Integer,
+    /// An exact decimal number.
+    Decimal,
+    /// Yes or no.
+    Boolean,
+    /// A day, held as `2026-12-25`.
+    Date,
+    /// A moment, held in UTC as `2026-12-25T09:00:00Z`.
+    Datetime,
+    /// One of the field's options.
+    Choice,
+    /// A user id.
+    User,
+    /// Several values.
+    List,
+}
+
+/// A well-known shape of text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TextFormat {
+    /// An email address.
+    Email,
+    /// A web address.
+    Url,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    /// The field under `of` has the name of its list.
+    pub name: Name,
+    pub kind: FieldType,
+    pub label: Option<Template>,
+    pub help: Option<Template>,
+    pub default: Option<Template>,
+    pub secret: bool,
+    pub required: bool,
+    pub when: Option<Code>,
+    pub min: Option<Template>,
+    pub max: Option<Template>,
+    pub min_length: Option<Template>,
+    pub max_length: Option<Template>,
+    /// As written, and compiled to match the whole value.
+    pub pattern: Option<(String, Regex)>,
+    pub format: Option<TextFormat>,
+    pub multiline: bool,
+    /// Gives a list of values or of `{value, label}`.
+    pub options: Option<Template>,
+    pub group: Option<Name>,
+    pub of: Option<Box<Field>>,
+    pub unique: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub check: Code,
+    pub message: Option<Template>,
+    pub fields: Vec<Name>,
+    pub span: Span,
+}
