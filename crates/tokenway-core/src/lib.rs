@@ -1,0 +1,33 @@
+//! Internal to Tokenway: use the `tokenway` crate. Nothing here is a stable interface.
+//!
+//! The token game. A [`Root`] is one instance with the children of its calls. [`start`] makes one and [`step`]
+//! applies a [`Command`] to it; both report what happened as [`Effects`]. There is no I/O, clock or entropy
+//! here: the [`Context`] brings what is needed from outside.
+
+mod catalog;
+mod command;
+mod context;
+mod effects;
+mod error;
+mod form;
+mod ids;
+mod roles;
+mod root;
+mod run;
+mod table;
+mod token;
+mod variables;
+mod words;
+
+pub use catalog::{Catalog, DefIx, Deployed};
+pub use command::{Actor, Command, StartRequest, find_open, preview_start, preview_task, start, step, task_texts};
+pub use context::{Context, Directory, Limits};
+pub use effects::{Detail, Effects, Entry, EventKind, InstanceRecord, Status, Topic, Wait, WaitKind};
+pub use error::{Error, ErrorCode, FieldError};
+pub use form::{Choice, Field, Form, Preview};
+pub use ids::{IncidentId, InstanceId, TaskId, TokenId};
+pub use roles::{declared_role, may_do};
+pub use root::Root;
+pub use run::{awaited, records_flows};
+pub use token::{Incident, IncidentKind, Key, State, Task, Texts, Token};
+pub use variables::{Variables, find};

@@ -1,0 +1,106 @@
+//! Commands. Each is checked in full before anything is changed, so a refusal needs no rollback.
+
+mod start;
+mod task;
+
+use tokenway_script::{Name, Values};
+
+pub(crate) use start::called_values;
+pub use start::{StartRequest, preview_start, start};
+pub use task::{find_open, preview_task, task_texts};
+
+use crate::run::Run;
+use crate::token::TOP;
+use crate::variables::{check_submission, declared};
+use crate::{Context, Detail, Effects, Error, ErrorCode, EventKind, IncidentId, InstanceId, Key, Root};
+use crate::{Status, TaskId, WaitKind};
+
+/// Who gives a command. The operator is privileged and has no user; an admin has both.
+#[derive(Debug, Clone, Default)]
+pub struct Actor {
+    pub user: Option<Name>,
+    pub privileged: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Command<'a> {
+    Complete { task: TaskId, values: &'a Values },
+    Claim(TaskId),
+    Release(TaskId),
+    Assign { task: TaskId, user: &'a str },
+    Cancel(InstanceId),
+    Retry { incident: IncidentId, values: &'a Values },
+    Set { instance: InstanceId, values: &'a Values },
+}
+
+impl Command<'_> {
+    /// The refusal when what it is about is over.
+    pub fn too_late(&self) -> Error {
+        conflict(match self {
+            Self::Complete { task, .. } | Self::Claim(task) | Self::Release(task) | Self::Assign { task, .. } => {
+                format!("the task {task} is already closed")
+            }
+            Self::Cancel(instance) | Self::Set { instance, .. } => format!("the instance {instance} has already ended"),
+            Self::Retry { incident, .. } => format!("the incident {incident} is already closed"),
+        })
+    }
+}
+
+/// Applies a command, and runs until every token waits.
+pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command) -> Result<Effects, Error> {
+    let mut run = Run::new(context, root);
+    let live = |key: Option<Key>| key.ok_or_else(|| command.too_late());
+    match command {
+        Command::Complete { task, values } => task::complete(&mut run, task, actor, values)?,
+        Command::Claim(task) => task::claim(&mut run, task, actor)?,
+        Command::Release(task) => task::release(&mut run, task, actor)?,
+        Command::Assign { task, user } => task::assign(&mut run, task, actor, user)?,
+        Command::Cancel(instance) => {
+            let key = live(run.root.find_instance(instance))?;
+            cancel(&mut run, key, actor)?;
+        }
+        Command::Set { instance, values } => {
+            let key = live(run.root.find_instance(instance))?;
+            set(&mut run, key, actor, values, EventKind::VariablesSet)?;
+        }
+        Command::Retry { incident, values } => {
+            let key = live(run.root.find_wait(WaitKind::Incident, incident))?;
+            set(&mut run, key, actor, values, EventKind::IncidentRetried)?;
+            if let Some(incident) = run.root.update(key, |token| token.incident.take()) {
+                run.drive(key, incident.resume);
+            }
+        }
+    }
+    Ok(run.settle())
+}
+
+fn conflict(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::Conflict, message)
+}
+
+fn forbidden(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::Forbidden, message)
+}
+
+fn cancel(run: &mut Run, key: Key, actor: &Actor) -> Result<(), Error> {
+    if key != TOP {
+        let root = run.root.id;
+        return Err(conflict(format!(
+            "a called instance cannot be cancelled alone; cancel {root}, which it is part of"
+        ))
+        .about(root));
+    }
+    run.cancel_held(key);
+    run.end_instance(key, Status::Cancelled, actor.user.clone());
+    Ok(())
+}
+
+/// Sets variables as one token sees them.
+fn set(run: &mut Run, key: Key, actor: &Actor, values: &Values, event: EventKind) -> Result<(), Error> {
+    check_submission(values, run.context.limits)?;
+    let definition = &run.context.catalog[run.root[key].definition];
+    let values = declared(definition, values, &run.root.visible_names(key))?;
+    values.iter().for_each(|(name, value)| run.root.write(key, name, value.clone()));
+    run.record_with(key, event, Detail { user: actor.user.clone(), values, ..Detail::default() });
+    Ok(())
+}

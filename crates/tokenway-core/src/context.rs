@@ -1,0 +1,101 @@
+//! What a command gets from outside.
+
+use std::time::Duration;
+
+use tokenway_model::FileLimits;
+use tokenway_script::{RandomSource, ScriptLimits, Setting, Timestamp};
+use uuid::Uuid;
+
+use crate::Catalog;
+
+/// Says who is in which group. Implement it to use your application's own users.
+///
+/// It is asked while an instance is locked, so answer from memory.
+pub trait Directory: Send + Sync + 'static {
+    /// The groups that a user is in.
+    fn groups(&self, user: &str) -> Vec<String>;
+
+    /// The users in a group, for pickers.
+    fn members(&self, group: &str) -> Vec<String>;
+
+    /// Whether a user is in a group.
+    fn is_member(&self, user: &str, group: &str) -> bool {
+        self.groups(user).iter().any(|found| found == group)
+    }
+
+    /// What to call a user, if not by id.
+    fn display_name(&self, _user: &str) -> Option<String> {
+        None
+    }
+}
+
+/// Bounds on what one file, value, script or command may cost. Passing one gives a refusal or an incident.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of a process file, also once its aliases are expanded. Default 16 MiB.
+    pub file_bytes: usize,
+    /// Nesting in a process file. Default 64.
+    pub file_depth: usize,
+    /// The size of one variable or submission. Default 4 MiB.
+    pub value_bytes: usize,
+    /// Nesting in one variable. Default 64.
+    pub value_depth: usize,
+    /// Operations in one script. Default 10 million.
+    pub script_operations: u64,
+    /// Time for one script. Default 2 s.
+    pub script_time: Duration,
+    /// Memory for one script. Default 256 MiB.
+    pub script_memory: usize,
+    /// Nodes run by one command. Default 250,000.
+    pub run_steps: u64,
+    /// Time for one command. Default 30 s.
+    pub run_time: Duration,
+    /// Live tokens in one instance and its children. Default 100,000.
+    pub tokens: usize,
+    /// Depth of calls. Default 1,000.
+    pub call_depth: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let (file, script) = (FileLimits::default(), ScriptLimits::default());
+        Self {
+            file_bytes: file.bytes,
+            file_depth: file.depth,
+            value_bytes: script.value_bytes,
+            value_depth: script.value_depth,
+            script_operations: script.operations,
+            script_time: script.time,
+            script_memory: script.memory,
+            run_steps: 250_000,
+            run_time: Duration::from_secs(30),
+            tokens: 100_000,
+            call_depth: 1_000,
+        }
+    }
+}
+
+pub struct Context<'a> {
+    pub catalog: &'a Catalog,
+    pub directory: &'a dyn Directory,
+    pub limits: &'a Limits,
+    pub now: Timestamp,
+    pub new_id: fn() -> Uuid,
+    pub random: Option<&'a RandomSource>,
+    /// Whether the command has used up [`Limits::run_time`].
+    pub overdue: &'a dyn Fn() -> bool,
+}
+
+impl Context<'_> {
+    pub fn setting(&self) -> Setting {
+        let limits = ScriptLimits {
+            operations: self.limits.script_operations,
+            time: self.limits.script_time,
+            memory: self.limits.script_memory,
+            value_bytes: self.limits.value_bytes,
+            value_depth: self.limits.value_depth,
+        };
+        Setting { now: self.now, limits }
+    }
+}

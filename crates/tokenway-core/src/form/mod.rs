@@ -1,0 +1,100 @@
+//! Forms as people see them: texts, limits and options worked out.
+
+mod submit;
+mod validate;
+mod work_out;
+
+use serde::{Deserialize, Serialize};
+use tokenway_model::{FieldType, TextFormat};
+use tokenway_script::Value;
+
+pub(crate) use submit::{Checked, Submission};
+pub(crate) use work_out::{is_fixed, work_out, work_out_texts};
+
+use crate::FieldError;
+
+/// What a person is asked. With no fields it is a notice to acknowledge.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Form {
+    /// The fields, in order.
+    pub fields: Vec<Field>,
+}
+
+/// One question of a [`Form`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// The name to give its value under.
+    pub name: String,
+    /// What it holds. In JSON this is `type`.
+    #[serde(rename = "type")]
+    pub kind: FieldType,
+    /// What to call it: its name, unless the process gives a label.
+    pub label: String,
+    /// A hint for the person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    /// Used when the field is left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<Value>,
+    /// Whether to hide what is typed.
+    pub secret: bool,
+    /// Whether it needs a value when it applies.
+    pub required: bool,
+    /// Whether it has a `when`.
+    pub conditional: bool,
+    /// Whether its `when` holds: in a [`Preview`] for the values given, and otherwise for the defaults.
+    pub applies: bool,
+    /// The least number or earliest date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min: Option<Value>,
+    /// The greatest number or latest date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max: Option<Value>,
+    /// The fewest characters or items.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_length: Option<u64>,
+    /// The most characters or items.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_length: Option<u64>,
+    /// A regular expression for the whole text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// A shape that the text must have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<TextFormat>,
+    /// Whether to offer several lines.
+    pub multiline: bool,
+    /// What a choice offers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<Choice>,
+    /// The group that a user must be in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// What each item of a list must satisfy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of: Option<Box<Field>>,
+    /// Whether a list refuses repeats.
+    pub unique: bool,
+}
+
+/// One option of a choice.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Choice {
+    /// What the variable gets.
+    pub value: Value,
+    /// What the person sees.
+    pub label: String,
+}
+
+/// A form as it stands with some values given. Nothing has been changed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Preview {
+    /// The form, with conditions and limits worked out for those values.
+    pub form: Form,
+    /// What submitting them would be refused for. Empty if they would be taken.
+    pub problems: Vec<FieldError>,
+}

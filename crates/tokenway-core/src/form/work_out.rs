@@ -1,0 +1,144 @@
+//! Works out a task's texts, limits and options from its templates.
+
+use tokenway_model::{self as model, Definition, FieldType, Node, Template, read_as};
+use tokenway_script::{Fault, Setting, Value};
+
+use super::{Choice, Field, Form};
+use crate::Texts;
+
+type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
+
+/// Whether a task shows the same whatever the variables hold.
+pub(crate) fn is_fixed(node: &Node) -> bool {
+    fn field_is_fixed(field: &model::Field) -> bool {
+        let texts = [&field.label, &field.help, &field.default];
+        texts.into_iter().flatten().chain(constraints(field)).all(|template| template.literal().is_some())
+            && field.when.is_none()
+            && field.of.as_deref().is_none_or(field_is_fixed)
+    }
+    [&node.name, &node.description].into_iter().flatten().all(|template| template.literal().is_some())
+        && node.form().is_none_or(|form| form.fields.iter().all(field_is_fixed))
+}
+
+fn constraints(field: &model::Field) -> impl Iterator<Item = &Template> {
+    [&field.min, &field.max, &field.min_length, &field.max_length, &field.options].into_iter().flatten()
+}
+
+pub(crate) fn work_out_texts(
+    definition: &Definition,
+    node: &Node,
+    setting: &Setting,
+    read: Read,
+) -> Result<Texts, Fault> {
+    Ok(Texts {
+        name: text(&node.name, setting, read)?.unwrap_or_else(|| node.id.to_string()),
+        description: text(&node.description, setting, read)?,
+        form: work_out(definition, node.form(), setting, read)?,
+    })
+}
+
+pub(crate) fn work_out(
+    definition: &Definition,
+    form: Option<&model::Form>,
+    setting: &Setting,
+    read: Read,
+) -> Result<Form, Fault> {
+    let written = form.map_or(&[][..], |form| &form.fields);
+    let mut fields: Vec<Field> = Vec::with_capacity(written.len());
+    for (place, source) in written.iter().enumerate() {
+        let earlier = &written[..place];
+        let with_defaults = |name: &str| match fields.iter().find(|field| field.name == name) {
+            Some(field) => Some(field.default.clone().unwrap_or_default()),
+            None => read(name),
+        };
+        let mut field = describe(source, setting, read)?;
+        field.applies = source.when.as_ref().is_none_or(|when| when.test(setting, &with_defaults).unwrap_or(false));
+        constrain(&mut field, source, setting, read, &|template| !reads_any(template, earlier))?;
+        if field.kind == FieldType::User && field.group.is_none() {
+            field.group = definition.role(&field.name).and_then(|role| role.group.as_deref()).map(str::to_owned);
+        }
+        fields.push(field);
+    }
+    Ok(Form { fields })
+}
+
+/// A limit that names an earlier field has to wait for that field's value.
+pub(super) fn reads_any(template: &Template, fields: &[model::Field]) -> bool {
+    template.literal().is_none() && fields.iter().any(|field| template.reads(&field.name))
+}
+
+fn text(template: &Option<Template>, setting: &Setting, read: Read) -> Result<Option<String>, Fault> {
+    template.as_ref().map(|template| Ok(template.evaluate(setting, read)?.to_string())).transpose()
+}
+
+fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Field, Fault> {
+    let default = source.default.as_ref().map(|default| default.evaluate(setting, read)).transpose()?;
+    Ok(Field {
+        name: source.name.to_string(),
+        kind: source.kind,
+        label: text(&source.label, setting, read)?.unwrap_or_else(|| source.name.to_string()),
+        help: text(&source.help, setting, read)?,
+        default: default.filter(|value| !value.is_null()),
+        secret: source.secret,
+        required: source.required,
+        conditional: source.when.is_some(),
+        applies: true,
+        min: None,
+        max: None,
+        min_length: None,
+        max_length: None,
+        pattern: source.pattern.as_ref().map(|(written, _)| written.clone()),
+        format: source.format,
+        multiline: source.multiline,
+        options: Vec::new(),
+        group: source.group.as_deref().map(str::to_owned),
+        of: source.of.as_ref().map(|item| describe(item, setting, read).map(Box::new)).transpose()?,
+        unique: source.unique,
+    })
+}
+
+/// Fills in the limits and options that `wanted` picks. One that comes out null is no limit.
+pub(super) fn constrain(
+    field: &mut Field,
+    source: &model::Field,
+    setting: &Setting,
+    read: Read,
+    wanted: &dyn Fn(&Template) -> bool,
+) -> Result<(), Fault> {
+    let value = |template: &Option<Template>| match template.as_ref().filter(|template| wanted(template)) {
+        Some(template) => template.evaluate(setting, read).map(|value| Some(value).filter(|value| !value.is_null())),
+        None => Ok(None),
+    };
+    let unfit = |key: &str, why: &str| Fault::Failed(format!("`{key}` of the field `{}` {why}", source.name));
+    for (key, template, bound) in [("min", &source.min, &mut field.min), ("max", &source.max, &mut field.max)] {
+        if let Some(value) = value(template)? {
+            let is_number =
+                matches!(source.kind, FieldType::Integer | FieldType::Decimal) && value.as_decimal().is_some();
+            let read_bound = || read_as(source.kind, &value).map_err(|why| unfit(key, &why.message));
+            *bound = Some(if is_number { value.clone() } else { read_bound()? });
+        }
+    }
+    let lengths = [
+        ("min_length", &source.min_length, &mut field.min_length),
+        ("max_length", &source.max_length, &mut field.max_length),
+    ];
+    for (key, template, length) in lengths {
+        if let Some(value) = value(template)? {
+            let whole = read_as(FieldType::Integer, &value).ok().and_then(|whole| u64::try_from(whole.as_i64()?).ok());
+            *length = Some(whole.ok_or_else(|| unfit(key, "must be a whole number, 0 or more"))?);
+        }
+    }
+    if let Some(options) = value(&source.options)? {
+        let found = || unfit("options", &format!("must be a list, found {}", options.kind()));
+        field.options = options.as_list().ok_or_else(found)?.iter().map(choice).collect();
+    }
+    match (&mut field.of, &source.of) {
+        (Some(item), Some(source)) => constrain(item, source, setting, read, wanted),
+        _ => Ok(()),
+    }
+}
+
+fn choice(option: &Value) -> Choice {
+    let value = option.get("value").unwrap_or(option);
+    Choice { value: value.clone(), label: option.get("label").unwrap_or(value).to_string() }
+}

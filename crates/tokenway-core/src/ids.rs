@@ -1,0 +1,61 @@
+//! The ids that users see: UUIDv7, so they sort in order of creation.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{Error, ErrorCode};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(Uuid);
+
+        impl From<Uuid> for $name {
+            fn from(id: Uuid) -> Self {
+                Self(id)
+            }
+        }
+
+        impl From<$name> for Uuid {
+            fn from(id: $name) -> Self {
+                id.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(formatter)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                let malformed = |_| Error::new(ErrorCode::InvalidInput, format!("expected a UUID, found {text:?}"));
+                text.parse().map(Self).map_err(malformed)
+            }
+        }
+    };
+}
+
+id!(
+    /// Names an instance of a process.
+    InstanceId
+);
+id!(
+    /// Names a user task.
+    TaskId
+);
+id!(
+    /// Names an incident.
+    IncidentId
+);
+id!(
+    /// Names a token.
+    TokenId
+);

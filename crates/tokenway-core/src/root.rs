@@ -1,0 +1,227 @@
+//! A root instance: the tree of its tokens, with indexes that keep each command's cost apart from the tree's size.
+//!
+//! Every change goes through `insert`, `update`, `remove` or `edit`, so the indexes cannot drift.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Bound, Index};
+
+use tokenway_model::FlowIx;
+use tokenway_script::Dice;
+use uuid::Uuid;
+
+use crate::table::Table;
+use crate::token::{Instance, NOBODY, TOP};
+use crate::{Catalog, InstanceId, InstanceRecord, Key, State, Status, Token, TokenId, Wait, WaitKind};
+
+#[derive(Debug)]
+pub struct Root {
+    pub id: InstanceId,
+    /// The size of the catalog when it started.
+    pub(crate) catalog_size: u32,
+    pub(crate) dice: Dice,
+    pub(crate) next_key: Key,
+    tokens: Table<Token>,
+    /// Parent, the flow on which the child waits at a join, and child.
+    children: BTreeSet<(Key, Option<FlowIx>, Key)>,
+    waits: BTreeMap<(WaitKind, Uuid), Key>,
+    innermost: usize,
+    /// Changes to `waits` since the command began.
+    pub(crate) changed_waits: Vec<Wait>,
+    /// Instances that may have become stuck since the command began.
+    pub(crate) maybe_stuck: Vec<Key>,
+}
+
+/// What the indexes know of a token.
+#[derive(Default)]
+struct Indexed {
+    link: Option<(Key, Option<FlowIx>)>,
+    wait: Option<Wait>,
+    innermost: bool,
+    hopeful: bool,
+}
+
+impl Indexed {
+    fn of(token: &Token) -> Self {
+        let join_flow = token.via.filter(|_| matches!(token.state, State::Join));
+        let link = Some((token.parent, join_flow)).filter(|_| token.parent != NOBODY);
+        Self { link, wait: token.wait(), innermost: token.is_innermost(), hopeful: token.is_hopeful() }
+    }
+}
+
+impl Root {
+    pub(crate) fn new(id: InstanceId, catalog_size: u32, dice: Dice) -> Self {
+        Self {
+            id,
+            catalog_size,
+            dice,
+            next_key: TOP,
+            tokens: Table::new(),
+            children: BTreeSet::new(),
+            waits: BTreeMap::new(),
+            innermost: 0,
+            changed_waits: Vec::new(),
+            maybe_stuck: Vec::new(),
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.get(TOP).is_none()
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Token> {
+        self.tokens.get(key)
+    }
+
+    /// All tokens, oldest first.
+    pub fn tokens(&self) -> impl Iterator<Item = (Key, &Token)> {
+        self.tokens.iter()
+    }
+
+    pub(crate) fn token_count(&self) -> usize {
+        self.innermost
+    }
+
+    /// Made from the root's id, so that a token needs no id of its own.
+    pub fn token_id(&self, key: Key) -> TokenId {
+        let scattered = (key as u32).wrapping_mul(0x9E37_79B1);
+        Uuid::from_u128(Uuid::from(self.id).as_u128() ^ u128::from(scattered)).into()
+    }
+
+    pub fn children(&self, parent: Key) -> impl DoubleEndedIterator<Item = Key> + '_ {
+        self.children.range((parent, None, 0)..(parent + 1, None, 0)).map(|link| link.2)
+    }
+
+    /// A token of this scope that waits at a join on this flow.
+    pub fn waiting_on(&self, scope: Key, flow: FlowIx) -> Option<Key> {
+        self.children.range((scope, Some(flow), 0)..=(scope, Some(flow), Key::MAX)).next().map(|link| link.2)
+    }
+
+    /// A token and all below it, each before its children.
+    pub fn subtree(&self, top: Key) -> Vec<Key> {
+        let (mut found, mut stack) = (Vec::new(), vec![top]);
+        while let Some(key) = stack.pop() {
+            found.push(key);
+            stack.extend(self.children(key).rev());
+        }
+        found
+    }
+
+    /// A token and all above it, nearest first.
+    pub fn lineage(&self, key: Key) -> impl Iterator<Item = (Key, &Token)> {
+        let with_token = |key: Key| Some((key, self.get(key)?));
+        std::iter::successors(with_token(key), move |(_, token)| with_token(token.parent))
+    }
+
+    pub fn is_within(&self, key: Key, ancestor: Key) -> bool {
+        ancestor == TOP || self.lineage(key).any(|(found, _)| found == ancestor)
+    }
+
+    pub fn find_wait(&self, kind: WaitKind, id: impl Into<Uuid>) -> Option<Key> {
+        self.waits.get(&(kind, id.into())).copied()
+    }
+
+    /// The tokens with waits of one kind, oldest wait first.
+    pub fn waits(&self, kind: WaitKind, after: Option<Uuid>) -> impl Iterator<Item = Key> + '_ {
+        let range = (Bound::Excluded((kind, after.unwrap_or_default())), Bound::Included((kind, Uuid::max())));
+        self.waits.range(range).map(|(_, key)| *key)
+    }
+
+    /// The running instance with this id: the root or a child.
+    pub fn find_instance(&self, id: InstanceId) -> Option<Key> {
+        self.tokens().find(|(_, token)| token.as_instance().is_some_and(|found| found.id == id)).map(|(key, _)| key)
+    }
+
+    /// The instance that a token is in.
+    pub fn instance_of(&self, key: Key) -> &Instance {
+        self[self[key].instance].as_instance().expect("a token's instance outlives it")
+    }
+
+    /// The record of the running instance that a token is in.
+    pub fn record(&self, catalog: &Catalog, key: Key) -> InstanceRecord {
+        let (instance, top) = (self.instance_of(key), &self[self[key].instance]);
+        let deployed = catalog.deployed(top.definition);
+        InstanceRecord {
+            id: instance.id,
+            root: self.id,
+            parent: instance.parent,
+            process: deployed.key.clone(),
+            version: deployed.version,
+            status: Status::Running,
+            key: instance.key.clone(),
+            started_by: instance.started_by.clone(),
+            started_at: top.since,
+            ended_at: None,
+            variables: Vec::new(),
+        }
+    }
+
+    pub(crate) fn insert(&mut self, token: Token) -> Key {
+        let key = self.next_key;
+        self.next_key += 1;
+        let (parent, instance, indexed) = (token.parent, token.instance, Indexed::of(&token));
+        self.tokens.push(key, token);
+        if let Some(parent) = self.tokens.get_mut(parent) {
+            parent.held += 1;
+        }
+        self.reindex(key, instance, Indexed::default(), indexed);
+        key
+    }
+
+    pub(crate) fn update<T>(&mut self, key: Key, change: impl FnOnce(&mut Token) -> T) -> T {
+        let token = self.edit(key);
+        let before = Indexed::of(token);
+        let result = change(token);
+        let (instance, after) = (token.instance, Indexed::of(token));
+        self.reindex(key, instance, before, after);
+        result
+    }
+
+    /// For changes that no index cares about: its variables, and the place of a moving token.
+    pub(crate) fn edit(&mut self, key: Key) -> &mut Token {
+        self.tokens.get_mut(key).expect("only live tokens are changed")
+    }
+
+    /// Removes a token that holds no others.
+    pub(crate) fn remove(&mut self, key: Key) -> Token {
+        let token = self.tokens.remove(key).expect("only live tokens are removed");
+        if let Some(parent) = self.tokens.get_mut(token.parent) {
+            parent.held -= 1;
+        }
+        self.reindex(key, token.instance, Indexed::of(&token), Indexed::default());
+        token
+    }
+
+    fn reindex(&mut self, key: Key, instance: Key, before: Indexed, after: Indexed) {
+        if before.link != after.link {
+            if let Some((parent, flow)) = before.link {
+                self.children.remove(&(parent, flow, key));
+            }
+            self.children.extend(after.link.map(|(parent, flow)| (parent, flow, key)));
+        }
+        if before.wait != after.wait {
+            if let Some(wait) = before.wait {
+                self.waits.remove(&(wait.topic.kind(), wait.id));
+                self.changed_waits.push(Wait { open: false, ..wait });
+            }
+            if let Some(wait) = after.wait {
+                self.waits.insert((wait.topic.kind(), wait.id), key);
+                self.changed_waits.push(wait);
+            }
+        }
+        self.innermost = self.innermost + usize::from(after.innermost) - usize::from(before.innermost);
+        if let Some(Token { state: State::Instance(found), .. }) = self.tokens.get_mut(instance) {
+            found.hopeful = found.hopeful + u32::from(after.hopeful) - u32::from(before.hopeful);
+            if found.hopeful == 0 && (before.hopeful || after.innermost) && self.maybe_stuck.last() != Some(&instance) {
+                self.maybe_stuck.push(instance);
+            }
+        }
+    }
+}
+
+impl Index<Key> for Root {
+    type Output = Token;
+
+    fn index(&self, key: Key) -> &Token {
+        self.get(key).expect("only live tokens are looked at")
+    }
+}

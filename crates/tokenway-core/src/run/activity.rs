@@ -1,0 +1,95 @@
+//! The one life that every node has: enter, begin, work, finish. Only `work` differs between kinds.
+
+use tokenway_model::NodeKind;
+use tokenway_script::{Code, Value, check_size};
+
+use super::{Failure, Outcome, Run};
+use crate::token::Step;
+use crate::{EventKind, IncidentKind, Key, State};
+
+impl Run<'_> {
+    pub(super) fn enter(&mut self, key: Key) -> Outcome {
+        let node = self.node(key);
+        if matches!(node.kind, NodeKind::ParallelGateway) && node.incoming.len() > 1 {
+            return Ok(self.arrive_at_join(key));
+        }
+        self.root.edit(key).via = None;
+        Ok(Some(if node.loops() { Step::Open } else { Step::Begin }))
+    }
+
+    pub(super) fn begin(&mut self, key: Key) -> Outcome {
+        let node = self.node(key);
+        // A call's input is the child's, and must not hide the caller's variables.
+        let has_local_input = !matches!(node.kind, NodeKind::Call(_));
+        let input = if has_local_input { self.evaluate_all(key, &node.activity.input)? } else { Vec::new() };
+        if let NodeKind::Subprocess(scope) = &node.kind {
+            scope.variables.iter().for_each(|(name, value)| self.declare_unless_own(key, name, value));
+        }
+        node.activity.local_fields.iter().for_each(|name| self.declare_unless_own(key, name, &Value::Null));
+        for (name, value) in input {
+            self.root.declare(key, &name, value);
+        }
+        Ok(Some(Step::Work))
+    }
+
+    /// An item's own variables win over initial values.
+    fn declare_unless_own(&mut self, key: Key, name: &tokenway_script::Name, value: &Value) {
+        if crate::find(&self.root[key].variables, name).is_none() {
+            self.root.declare(key, name, value.clone());
+        }
+    }
+
+    pub(super) fn work(&mut self, key: Key) -> Outcome {
+        match &self.node(key).kind {
+            NodeKind::ScriptTask(script) => self.run_script(key, script),
+            NodeKind::UserTask { role, .. } => self.open_task(key, role.as_ref()),
+            NodeKind::Subprocess(scope) => self.open_scope(key, scope),
+            NodeKind::Call(process) => self.call(key, process),
+            NodeKind::Terminate => self.terminate(key),
+            // A gateway has completed only once it has chosen.
+            NodeKind::ExclusiveGateway | NodeKind::ParallelGateway => Ok(Some(Step::Leave)),
+            _ => Ok(Some(Step::Finish)),
+        }
+    }
+
+    fn run_script(&mut self, key: Key, script: &Code) -> Outcome {
+        let mut dice = self.root.dice.clone();
+        let written = script.run(&self.setting, &self.reader(key), &mut dice, self.context.random);
+        // Kept on failure too, or a retry would meet the same numbers.
+        self.root.dice = dice;
+        for (name, value) in written? {
+            self.root.write(key, &name, value);
+        }
+        Ok(Some(Step::Finish))
+    }
+
+    pub(super) fn finish(&mut self, key: Key) -> Outcome {
+        let activity = &self.node(key).activity;
+        let output = activity.output.as_ref().map(|output| self.evaluate_all(key, output)).transpose()?;
+        let collect = activity.each.as_ref().and_then(|each| each.collect.as_ref());
+        let result = collect.map(|(_, value)| self.evaluate(key, value)).transpose()?;
+        if let Some(result) = &result {
+            let limits = self.context.limits;
+            check_size(result, limits.value_bytes, limits.value_depth.saturating_sub(1))
+                .map_err(|why| Failure::new(IncidentKind::Limit, format!("the result cannot be collected: {why}")))?;
+        }
+
+        let (parent, index) = (self.root[key].parent, self.root[key].index);
+        for (name, value) in output.unwrap_or_default() {
+            self.root.write(parent, &name, value);
+        }
+        if let (Some(result), Some(index)) = (result, index) {
+            self.root.collect(parent, index, result);
+        }
+        self.root.forget_variables(key);
+        let submitted = self.submitted.take();
+        self.record(key, EventKind::NodeCompleted, submitted);
+        Ok(Some(if index.is_some() { Step::Decide } else { Step::Leave }))
+    }
+
+    /// Lets a token that held others, or waited, go on when its turn comes.
+    pub(super) fn resume(&mut self, key: Key, step: Step) {
+        self.set_state(key, State::Moving);
+        self.queue.push_back((key, step));
+    }
+}

@@ -1,0 +1,188 @@
+//! The work queue. A token does one node and goes to the back, until every token waits or is gone.
+//!
+//! Nothing recurses: a loop, scope or call only adds to the queue.
+
+mod activity;
+mod flows;
+mod joins;
+mod loops;
+mod scopes;
+mod user_task;
+
+use std::collections::VecDeque;
+
+use tokenway_model::{Definition, Mapping, Node, NodeIx, Template};
+use tokenway_script::{Code, Fault, Setting, Value};
+
+use crate::token::Step;
+use crate::{Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Key, Root, State, Token, Variables};
+
+pub use flows::records_flows;
+pub use joins::awaited;
+pub(crate) use scopes::NewInstance;
+
+pub(crate) struct Run<'a> {
+    pub context: &'a Context<'a>,
+    pub root: &'a mut Root,
+    setting: Setting,
+    effects: Effects,
+    queue: VecDeque<(Key, Step)>,
+    /// Who completed the task, and with what, for the `node_completed` that comes next.
+    pub submitted: Option<Box<Detail>>,
+}
+
+/// Why a step changed nothing. It becomes an incident.
+pub(crate) struct Failure {
+    kind: IncidentKind,
+    message: String,
+}
+
+impl Failure {
+    fn new(kind: IncidentKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Failed(message) => Self::new(IncidentKind::Script, message),
+            Fault::Limit(message) => Self::new(IncidentKind::Limit, message),
+            Fault::Raised(code) => Self::new(IncidentKind::Error, format!("nothing catches the error {code}")),
+        }
+    }
+}
+
+/// The step that the same token takes at once, or `None` if it now waits, is queued or is gone.
+type Outcome = Result<Option<Step>, Failure>;
+
+impl<'a> Run<'a> {
+    pub fn new(context: &'a Context<'a>, root: &'a mut Root) -> Self {
+        let (effects, queue) = (Effects::default(), VecDeque::new());
+        Self { context, root, setting: context.setting(), effects, queue, submitted: None }
+    }
+
+    /// Runs until nothing can move.
+    pub fn settle(mut self) -> Effects {
+        let (mut steps, mut passed_limit) = (0, None);
+        while let Some((key, step)) = self.queue.pop_front() {
+            if self.root.get(key).is_none() {
+                continue;
+            }
+            steps += 1;
+            passed_limit = passed_limit.or_else(|| self.passed_limit(steps));
+            match &passed_limit {
+                Some(message) => self.stop(key, step, Failure::new(IncidentKind::Limit, message)),
+                None => self.drive(key, step),
+            }
+        }
+        self.report_deadlocks();
+        self.effects.waits = std::mem::take(&mut self.root.changed_waits);
+        self.effects
+    }
+
+    fn passed_limit(&self, steps: u64) -> Option<String> {
+        let limits = self.context.limits;
+        if steps > limits.run_steps {
+            return Some(format!("ran {} steps without waiting, which is the limit", limits.run_steps));
+        }
+        (self.context.overdue)().then(|| format!("ran for {:?} without waiting, which is the limit", limits.run_time))
+    }
+
+    pub fn drive(&mut self, key: Key, mut step: Step) {
+        loop {
+            let outcome = match step {
+                Step::Enter => self.enter(key),
+                Step::Open => self.open_loop(key),
+                Step::Begin => self.begin(key),
+                Step::Work => self.work(key),
+                Step::Finish => self.finish(key),
+                Step::Decide => self.decide(key),
+                Step::Close => self.close_loop(key),
+                Step::Leave => self.leave(key),
+            };
+            match outcome {
+                Ok(Some(next)) => step = next,
+                Ok(None) => return,
+                Err(failure) => return self.stop(key, step, failure),
+            }
+        }
+    }
+
+    fn stop(&mut self, key: Key, resume: Step, Failure { kind, message }: Failure) {
+        let submitted = self.submitted.take().map(|detail| *detail).unwrap_or_default();
+        self.record_with(
+            key,
+            EventKind::IncidentRaised,
+            Detail { message: Some(message.as_str().into()), ..submitted },
+        );
+        let incident = Incident { id: (self.context.new_id)().into(), kind, message, resume };
+        let now = self.context.now;
+        self.root.update(key, |token| (token.incident, token.since) = (Some(Box::new(incident)), now));
+    }
+
+    fn definition(&self, key: Key) -> &'a Definition {
+        &self.context.catalog[self.root[key].definition]
+    }
+
+    fn node(&self, key: Key) -> &'a Node {
+        let token = &self.root[key];
+        &self.context.catalog[token.definition][token.node]
+    }
+
+    /// A new token inside `parent`, not yet in the tree.
+    fn token_in(&self, parent: Key, node: NodeIx) -> Token {
+        let Token { instance, definition, .. } = self.root[parent];
+        Token::new(parent, instance, definition, node, self.context.now)
+    }
+
+    fn launch(&mut self, token: Token, step: Step) -> Key {
+        let key = self.root.insert(token);
+        self.queue.push_back((key, step));
+        key
+    }
+
+    pub fn set_state(&mut self, key: Key, state: State) -> State {
+        self.root.update(key, |token| std::mem::replace(&mut token.state, state))
+    }
+
+    /// Refuses to turn one token into more than the limit allows.
+    fn make_room(&self, tokens: usize) -> Result<(), Failure> {
+        let limit = self.context.limits.tokens;
+        if tokens > 1 && self.root.token_count() + tokens - 1 > limit {
+            return Err(Failure::new(
+                IncidentKind::Limit,
+                format!("would make more than {limit} live tokens, which is the limit"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The variables as a token sees them.
+    fn reader(&self, key: Key) -> impl Fn(&str) -> Option<Value> {
+        let (definition, root) = (self.definition(key), &*self.root);
+        move |name| root.read(definition, key, name)
+    }
+
+    fn evaluate(&self, key: Key, code: &Code) -> Result<Value, Fault> {
+        code.evaluate(&self.setting, &self.reader(key))
+    }
+
+    fn fill_in(&self, key: Key, template: &Template) -> Result<Value, Fault> {
+        template.evaluate(&self.setting, &self.reader(key))
+    }
+
+    fn evaluate_all(&self, key: Key, mapping: &Mapping) -> Result<Variables, Fault> {
+        mapping.iter().map(|(name, code)| Ok((name.clone(), self.evaluate(key, code)?))).collect()
+    }
+
+    fn record(&mut self, key: Key, event: EventKind, detail: Option<Box<Detail>>) {
+        let node = self.root[key].as_instance().is_none().then(|| self.node(key).id.clone());
+        let instance = self.root.instance_of(key).id;
+        self.effects.history.push(Entry { at: self.context.now, instance, event, node, detail });
+    }
+
+    pub fn record_with(&mut self, key: Key, event: EventKind, detail: Detail) {
+        self.record(key, event, Some(Box::new(detail)));
+    }
+}

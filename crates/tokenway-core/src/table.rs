@@ -1,0 +1,49 @@
+//! A map whose keys only rise: ordered like a B-tree, but as small as a vector.
+
+use crate::Key;
+
+#[derive(Debug)]
+pub struct Table<T> {
+    /// Sorted by key. Removal leaves a gap, and gaps are closed once they are the majority.
+    rows: Vec<(Key, Option<T>)>,
+    len: usize,
+}
+
+impl<T> Table<T> {
+    pub fn new() -> Self {
+        Self { rows: Vec::new(), len: 0 }
+    }
+
+    /// The key must be above all earlier ones.
+    pub fn push(&mut self, key: Key, value: T) {
+        self.rows.push((key, Some(value)));
+        self.len += 1;
+    }
+
+    fn position(&self, key: Key) -> Option<usize> {
+        self.rows.binary_search_by_key(&key, |row| row.0).ok()
+    }
+
+    pub fn get(&self, key: Key) -> Option<&T> {
+        self.rows[self.position(key)?].1.as_ref()
+    }
+
+    pub fn get_mut(&mut self, key: Key) -> Option<&mut T> {
+        let position = self.position(key)?;
+        self.rows[position].1.as_mut()
+    }
+
+    pub fn remove(&mut self, key: Key) -> Option<T> {
+        let position = self.position(key)?;
+        let removed = self.rows[position].1.take()?;
+        self.len -= 1;
+        if self.rows.len() > 2 * self.len {
+            self.rows.retain(|row| row.1.is_some());
+        }
+        Some(removed)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
+        self.rows.iter().filter_map(|(key, value)| Some((*key, value.as_ref()?)))
+    }
+}

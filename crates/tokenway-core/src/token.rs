@@ -1,0 +1,209 @@
+//! Tokens. They form a tree: an instance holds tokens, and a token at a subprocess, call or loop holds more.
+
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use tokenway_model::{FlowIx, NodeIx};
+use tokenway_script::{Name, Timestamp, Value};
+
+use crate::{DefIx, Form, IncidentId, InstanceId, TaskId, Topic, Variables, Wait, words};
+
+/// Names a token within its root. Keys rise, and are never used twice.
+pub type Key = u64;
+
+/// The parent of the root instance.
+pub(crate) const NOBODY: Key = 0;
+/// The root instance.
+pub(crate) const TOP: Key = 1;
+
+#[derive(Debug)]
+pub struct Token {
+    pub parent: Key,
+    /// The nearest instance around it; an instance's own key.
+    pub instance: Key,
+    pub definition: DefIx,
+    /// Means nothing for an instance.
+    pub node: NodeIx,
+    /// The flow that it came by, until it has entered the node.
+    pub via: Option<FlowIx>,
+    /// Which item or pass of a loop this is.
+    pub index: Option<u32>,
+    pub since: Timestamp,
+    pub state: State,
+    pub incident: Option<Box<Incident>>,
+    pub variables: Variables,
+    /// How many tokens it holds directly.
+    pub(crate) held: u32,
+}
+
+#[derive(Debug)]
+pub enum State {
+    /// The top level of a process.
+    Instance(Box<Instance>),
+    /// In the work queue, or stopped by an incident.
+    Moving,
+    /// Runs the inside of a subprocess.
+    Scope,
+    /// Runs a child instance.
+    Calling,
+    /// Holds the items of an `each` or the passes of a `repeat`.
+    Loop(Box<Loop>),
+    /// Waits for tokens on a gateway's other flows.
+    Join,
+    Task(Box<Task>),
+}
+
+#[derive(Debug)]
+pub struct Instance {
+    pub id: InstanceId,
+    pub parent: Option<InstanceId>,
+    pub key: Option<Name>,
+    pub started_by: Option<Name>,
+    pub depth: u32,
+    /// How many of its tokens could still move without help from another. At zero it is stuck.
+    pub(crate) hopeful: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Loop {
+    pub items: Arc<[Value]>,
+    /// As long as `items` if results are collected.
+    pub results: Vec<Value>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<Name>,
+    /// Kept only if they depend on variables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub texts: Option<Box<Texts>>,
+}
+
+/// What a task shows, worked out when it was created.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Texts {
+    pub name: String,
+    pub description: Option<String>,
+    pub form: Form,
+}
+
+words! {
+    /// What stopped a token.
+    pub enum IncidentKind {
+        /// A script or expression failed.
+        Script = "script",
+        /// No flow could be taken.
+        NoFlow = "no_flow",
+        /// An error was thrown that nothing catches.
+        Error = "error",
+        /// A task has nobody to go to.
+        Role = "role",
+        /// A called process is missing, or refuses its input.
+        Call = "call",
+        /// A join waits for a token that can never come.
+        Deadlock = "deadlock",
+        /// A stated limit was passed.
+        Limit = "limit",
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Incident {
+    pub id: IncidentId,
+    pub kind: IncidentKind,
+    pub message: String,
+    pub(crate) resume: Step,
+}
+
+/// The steps of a token's life at a node. Each either succeeds or changes nothing, so a retry resumes there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Step {
+    /// Arrives, and waits if the node is a join.
+    Enter,
+    /// Starts the items or passes of a loop.
+    Open,
+    /// Makes the local variables of one run.
+    Begin,
+    /// Does what the node is for.
+    Work,
+    /// Writes `output` and the collected result.
+    Finish,
+    /// Decides whether its loop goes on.
+    Decide,
+    /// Writes what a loop collected.
+    Close,
+    /// Takes the outgoing flows.
+    Leave,
+}
+
+impl Token {
+    pub(crate) fn new(parent: Key, instance: Key, definition: DefIx, node: NodeIx, since: Timestamp) -> Self {
+        let (state, variables) = (State::Moving, Vec::new());
+        Self {
+            parent,
+            instance,
+            definition,
+            node,
+            via: None,
+            index: None,
+            since,
+            state,
+            incident: None,
+            variables,
+            held: 0,
+        }
+    }
+
+    pub fn as_instance(&self) -> Option<&Instance> {
+        match &self.state {
+            State::Instance(instance) => Some(instance),
+            _ => None,
+        }
+    }
+
+    pub fn task(&self) -> Option<&Task> {
+        match &self.state {
+            State::Task(task) => Some(task),
+            _ => None,
+        }
+    }
+
+    /// Whether users see it as a token, and not as the place where other tokens are.
+    pub fn is_innermost(&self) -> bool {
+        self.incident.is_some()
+            || !matches!(self.state, State::Instance(_) | State::Scope | State::Calling | State::Loop(_))
+    }
+
+    pub(crate) fn is_hopeful(&self) -> bool {
+        match self.state {
+            State::Join => false,
+            State::Calling => true,
+            _ => self.is_innermost(),
+        }
+    }
+
+    /// How the outside world finds it, if it waits for the outside world.
+    pub(crate) fn wait(&self) -> Option<Wait> {
+        let (id, topic) = match (&self.incident, &self.state) {
+            (Some(incident), _) => (incident.id.into(), Topic::Incident),
+            (None, State::Task(task)) => (task.id.into(), task.audience()),
+            _ => return None,
+        };
+        Some(Wait { id, topic, due: 0, open: true })
+    }
+}
+
+impl Task {
+    fn audience(&self) -> Topic {
+        match (&self.assignee, &self.group) {
+            (Some(user), _) => Topic::User(user.clone()),
+            (None, Some(group)) => Topic::Group(group.clone()),
+            (None, None) => Topic::Anyone,
+        }
+    }
+}
