@@ -1,0 +1,69 @@
+//! A small BPMN-style workflow engine. Load a process from YAML, start an instance, complete its user tasks,
+//! and see where its tokens are.
+//!
+//! ```
+//! use tokenway::{Complete, Engine, Start, Status, TaskQuery};
+//!
+//! let engine = Engine::in_memory();
+//! engine.load_str(r#"
+//! process: approval
+//! variables: { amount: 0 }
+//! nodes:
+//!   start: { type: start, next: review }
+//!   review:
+//!     type: user_task
+//!     name: Approve ${amount}
+//!     form: { fields: { approved: { type: boolean } } }
+//!     next: done
+//!   done: { type: end }
+//! "#)?;
+//!
+//! let instance = engine.start(Start::new("approval").set("amount", 700))?;
+//! assert_eq!(engine.tokens(instance.id)?[0].node, "review");
+//!
+//! let boris = engine.as_user("boris");
+//! let tasks = boris.tasks(TaskQuery::new().instance(instance.id))?;
+//! assert_eq!(tasks[0].name, "Approve 700");
+//!
+//! let instance = boris.complete(Complete::new(tasks[0].id).set("approved", true))?;
+//! assert_eq!(instance.status, Status::Completed);
+//! # Ok::<(), tokenway::Error>(())
+//! ```
+//!
+//! Begin at [`Engine`]. A command is either done whole or refused with an [`Error`]. What goes wrong later,
+//! while tokens move, is not an error but an [`Incident`] on the [`Instance`] that the command returns.
+#![warn(missing_docs)]
+
+mod builder;
+mod engine;
+mod request;
+mod roots;
+mod roster;
+mod sources;
+mod store;
+mod view;
+
+pub use builder::Builder;
+pub use engine::Engine;
+pub use request::{Complete, Deploy, HistoryQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery};
+pub use roster::Roster;
+pub use sources::{Report, Soundness, check};
+pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
+pub use tokenway_core::{IncidentKind, InstanceId, Limits, Preview, Status, TaskId, TokenId};
+pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
+pub use tokenway_script::{Decimal, Timestamp, Value, Values};
+pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
+pub use view::{Token, WaitingFor};
+
+/// A result whose error is a refusal.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The JSON Schema of process files, for editors.
+pub fn schema() -> String {
+    tokenway_model::schema()
+}
+
+/// A panic in an application's clock or directory must not take every other instance down with it.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,101 @@
+//! The engine's handle: who is calling, and what all handles share.
+
+mod commands;
+mod coverage;
+mod definitions;
+mod history;
+mod instances;
+mod tasks;
+mod transaction;
+
+use std::fmt;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+use tokenway_core::Actor;
+
+use crate::roots::Roots;
+use crate::store::Store;
+use crate::{Builder, Error, ErrorCode, Result, Timestamp};
+use definitions::Known;
+
+/// A handle to a workflow engine. It is cheap to clone and may be shared between threads.
+///
+/// A new engine acts as the operator, who sees and manages everything but is nobody in particular, and so cannot
+/// do what has a role. [`as_user`](Self::as_user) gives a handle that can do and see only what one user may.
+#[derive(Clone)]
+pub struct Engine {
+    shared: Arc<Shared>,
+    caller: Actor,
+}
+
+struct Shared {
+    settings: Builder,
+    store: Box<dyn Store>,
+    known: Mutex<Arc<Known>>,
+    roots: Roots,
+    /// How many instances have had a seed from [`Builder::seed`].
+    seeded: AtomicU64,
+}
+
+impl Engine {
+    /// An engine that keeps everything in memory, with the default settings.
+    pub fn in_memory() -> Self {
+        Self::builder().in_memory()
+    }
+
+    /// Sets the clock, limits, random numbers or directory first.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(crate) fn new(settings: Builder, store: Box<dyn Store>) -> Self {
+        let shared =
+            Shared { settings, store, known: Mutex::default(), roots: Roots::default(), seeded: AtomicU64::new(0) };
+        Self { shared: Arc::new(shared), caller: Actor { user: None, privileged: true } }
+    }
+
+    /// A handle that can do and see only what this user may. Your application vouches for who the user is.
+    ///
+    /// A user's handle cannot become another user's: the handle that it gives is refused everything.
+    #[must_use]
+    pub fn as_user(&self, user: impl AsRef<str>) -> Self {
+        let user = user.as_ref();
+        let may = self.caller.privileged || self.caller.user.as_deref() == Some(user);
+        let user = (may && !user.trim().is_empty()).then(|| user.into());
+        Self { caller: Actor { user, privileged: false }, ..self.clone() }
+    }
+
+    fn now(&self) -> Timestamp {
+        self.shared.settings.clock.as_ref().map_or_else(Timestamp::now, |clock| clock())
+    }
+
+    /// The user whose view this is, or `None` for a caller who sees everything.
+    fn viewer(&self) -> Result<Option<&str>> {
+        match &self.caller {
+            Actor { privileged: true, .. } => Ok(None),
+            Actor { user: Some(user), .. } => Ok(Some(user)),
+            Actor { user: None, .. } => Err(Error::new(
+                ErrorCode::Forbidden,
+                "this handle has no user: the id was empty, or was another user's",
+            )),
+        }
+    }
+
+    fn require_operator(&self, action: &str) -> Result<()> {
+        match self.viewer()? {
+            None => Ok(()),
+            Some(_) => Err(Error::new(ErrorCode::Forbidden, format!("only the operator or an admin may {action}"))),
+        }
+    }
+}
+
+fn not_found(kind: &str, id: impl fmt::Display) -> Error {
+    Error::new(ErrorCode::NotFound, format!("there is no {kind} {id}"))
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Engine").field("user", &self.caller.user).finish_non_exhaustive()
+    }
+}

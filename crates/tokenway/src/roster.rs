@@ -1,0 +1,73 @@
+//! A directory that is simply a list of groups.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tokenway_model::{FileLimits, Severity, Source, read_directory, yaml};
+
+use crate::{Directory, Result};
+
+/// A [`Directory`] held as a list of groups.
+///
+/// ```
+/// use tokenway::{Directory, Roster};
+///
+/// let roster = Roster::new().group("managers", ["boris", "vera"]).user("boris", "Boris Petrov");
+/// assert!(roster.is_member("vera", "managers"));
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct Roster {
+    groups: BTreeMap<String, BTreeSet<String>>,
+    users: BTreeMap<String, String>,
+}
+
+impl Roster {
+    /// Nobody is in any group.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a YAML file such as `{groups: {managers: [boris, vera]}, users: {boris: Boris Petrov}}`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let limits = FileLimits::default();
+        let source = Source::read(path.as_ref(), &limits).map_err(|diagnostic| vec![diagnostic])?;
+        let (tree, diagnostics) = yaml::parse(&source, &limits);
+        let is_sound = diagnostics.iter().all(|found| found.severity != Severity::Error);
+        let file = read_directory(&source, &tree.filter(|_| is_sound).ok_or(diagnostics)?)?;
+        let named = Self { groups: BTreeMap::new(), users: file.users };
+        Ok(file.groups.into_iter().fold(named, |roster, (name, members)| roster.group(name, members)))
+    }
+
+    /// Puts users in a group.
+    pub fn group(mut self, name: impl Into<String>, members: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.groups.entry(name.into()).or_default().extend(members.into_iter().map(Into::into));
+        self
+    }
+
+    /// Gives a user a name to be shown by.
+    pub fn user(mut self, id: impl Into<String>, name: impl Into<String>) -> Self {
+        self.users.insert(id.into(), name.into());
+        self
+    }
+}
+
+impl Directory for Roster {
+    fn groups(&self, user: &str) -> Vec<String> {
+        self.groups.iter().filter(|(_, members)| members.contains(user)).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn members(&self, group: &str) -> Vec<String> {
+        self.groups.get(group).into_iter().flatten().cloned().collect()
+    }
+
+    fn is_member(&self, user: &str, group: &str) -> bool {
+        self.groups.get(group).is_some_and(|members| members.contains(user))
+    }
+
+    fn display_name(&self, user: &str) -> Option<String> {
+        self.users.get(user).cloned()
+    }
+}

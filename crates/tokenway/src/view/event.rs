@@ -1,0 +1,59 @@
+//! The view of one event in the history.
+
+use serde::Serialize;
+use tokenway_core::{Detail, Entry};
+
+use super::text;
+use crate::{EventKind, InstanceId, TaskId, Timestamp, Values};
+
+/// Something that happened in an instance.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// Its place in the root instance's history, from 1.
+    pub sequence: u64,
+    /// When, by the engine's clock.
+    pub at: Timestamp,
+    /// The instance that it happened in, which may be a child.
+    pub instance: InstanceId,
+    /// What happened.
+    pub event: EventKind,
+    /// The node's id, unless the event is about the whole instance.
+    pub node: Option<String>,
+    /// The user who did it.
+    pub user: Option<String>,
+    /// The task that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<TaskId>,
+    /// Whose that task became.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+    /// The flow that was taken, as `from->to`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    /// The cause of an incident. Not for participants.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The values that were given. Not for participants.
+    #[serde(skip_serializing_if = "Values::is_empty")]
+    pub values: Values,
+}
+
+pub(crate) fn event(sequence: u64, entry: &Entry, sees_all: bool) -> Event {
+    let nothing = Detail::default();
+    let detail = entry.detail.as_deref().unwrap_or(&nothing);
+    let private = if sees_all { detail } else { &nothing };
+    Event {
+        sequence,
+        at: entry.at,
+        instance: entry.instance,
+        event: entry.event,
+        node: text(&entry.node),
+        user: text(&detail.user),
+        task: detail.task,
+        assignee: text(&detail.assignee),
+        flow: text(&detail.flow),
+        message: private.message.as_deref().map(str::to_owned),
+        values: private.values(),
+    }
+}

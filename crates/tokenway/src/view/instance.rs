@@ -1,0 +1,153 @@
+//! Views of instances.
+
+use serde::{Deserialize, Serialize};
+use tokenway_core::{Context, InstanceRecord, Key, Root, WaitKind, find};
+use tokenway_model::Definition;
+use tokenway_script::{Fault, Name};
+
+use super::text;
+use crate::{IncidentId, IncidentKind, InstanceId, Result, Status, Timestamp, Value, Values};
+
+/// One run of a process.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Instance {
+    /// Its id.
+    pub id: InstanceId,
+    /// Its process's key.
+    pub process: String,
+    /// Its process's name for people, or else that key.
+    pub name: String,
+    /// The version that it started on, and stays on.
+    pub version: u32,
+    /// An instance with incidents is still running.
+    pub status: Status,
+    /// Its business key.
+    pub key: Option<String>,
+    /// The instance that called it.
+    pub parent: Option<InstanceId>,
+    /// The user who started it.
+    pub started_by: Option<String>,
+    /// When it started.
+    pub started_at: Timestamp,
+    /// When it completed or was cancelled.
+    pub ended_at: Option<Timestamp>,
+    /// Its top-level variables. Empty for a participant.
+    pub variables: Values,
+    /// What its process shows to participants.
+    pub summary: Summary,
+    /// Its open incidents and those of its children, oldest first.
+    pub incidents: Vec<Incident>,
+}
+
+/// A process's own account of an instance, in plain text. Empty if the process has no `summary`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The text above the table.
+    pub text: String,
+    /// The table's headings.
+    pub columns: Vec<String>,
+    /// The table's cells, row by row.
+    pub rows: Vec<Vec<String>>,
+}
+
+/// A token that is stopped until the operator retries it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Incident {
+    /// What to retry it by.
+    pub id: IncidentId,
+    /// The instance that the token is in, which may be a child.
+    pub instance: InstanceId,
+    /// The node where it stopped.
+    pub node: String,
+    /// The kind of cause.
+    pub kind: IncidentKind,
+    /// The cause. Empty for a participant, since it may hold values.
+    pub message: String,
+}
+
+pub(crate) fn running_instance(context: &Context, root: &Root, top: Key, sees_all: bool) -> Instance {
+    let incident = |key: Key| {
+        let token = &root[key];
+        let found = token.incident.as_ref().filter(|_| root.is_within(key, top))?;
+        Some(Incident {
+            id: found.id,
+            instance: root.instance_of(key).id,
+            node: context.catalog[token.definition][token.node].id.to_string(),
+            kind: found.kind,
+            message: if sees_all { found.message.clone() } else { String::new() },
+        })
+    };
+    let (record, definition) = (root.record(context.catalog, top), &context.catalog[root[top].definition]);
+    let incidents = root.waits(WaitKind::Incident, None).filter_map(incident).collect();
+    Instance { incidents, ..instance(context, definition, &record, &root[top].variables, sees_all) }
+}
+
+pub(crate) fn ended_instance(context: &Context, record: &InstanceRecord, sees_all: bool) -> Result<Instance> {
+    let definition = &context.catalog[context.catalog.version(&record.process, record.version)?];
+    Ok(instance(context, definition, record, &record.variables, sees_all))
+}
+
+fn instance(
+    context: &Context,
+    definition: &Definition,
+    record: &InstanceRecord,
+    variables: &[(Name, Value)],
+    sees_all: bool,
+) -> Instance {
+    let failed = |fault: Fault| {
+        let cause = if sees_all { format!(": {fault}") } else { String::new() };
+        Summary { text: format!("The summary cannot be shown{cause}"), ..Summary::default() }
+    };
+    let mut shown = Values::new();
+    shown.extend(variables.iter().filter(|_| sees_all).map(|(name, value)| (name.to_string(), value.clone())));
+    Instance {
+        id: record.id,
+        process: record.process.to_string(),
+        name: definition.name.clone().unwrap_or_else(|| record.process.to_string()),
+        version: record.version,
+        status: record.status,
+        key: text(&record.key),
+        parent: record.parent,
+        started_by: text(&record.started_by),
+        started_at: record.started_at,
+        ended_at: record.ended_at,
+        variables: shown,
+        summary: summary(context, definition, variables).unwrap_or_else(failed),
+        incidents: Vec::new(),
+    }
+}
+
+fn summary(context: &Context, definition: &Definition, variables: &[(Name, Value)]) -> Result<Summary, Fault> {
+    let mut summary = Summary::default();
+    let Some(source) = &definition.summary else { return Ok(summary) };
+    let setting = context.setting();
+    let read = |name: &str| find(variables, name).cloned().or_else(|| (!definition.strict).then_some(Value::Null));
+    if let Some(template) = &source.text {
+        summary.text = template.evaluate(&setting, &read)?.to_string();
+    }
+    let Some((rows, columns)) = &source.table else { return Ok(summary) };
+    summary.columns = columns.iter().map(|(heading, _)| heading.to_string()).collect();
+    let rows = rows.evaluate(&setting, &read)?;
+    if rows.as_list().is_none() && !rows.is_null() {
+        return Err(Fault::Failed(format!("`rows` must give a list, found {}", rows.kind())));
+    }
+    let (began, mut bytes) = (std::time::Instant::now(), 0);
+    for (index, row) in (0i64..).zip(rows.as_list().unwrap_or_default()) {
+        let read_row = |name: &str| match name {
+            "row" => Some(row.clone()),
+            "row_index" => Some(index.into()),
+            _ => read(name),
+        };
+        let cells = columns.iter().map(|(_, cell)| Ok(cell.evaluate(&setting, &read_row)?.to_string()));
+        let cells = cells.collect::<Result<Vec<_>, Fault>>()?;
+        bytes += cells.iter().map(String::len).sum::<usize>();
+        if bytes > context.limits.value_bytes || began.elapsed() > context.limits.script_time {
+            return Err(Fault::Limit("its table passes the limits of one value and one script".to_owned()));
+        }
+        summary.rows.push(cells);
+    }
+    Ok(summary)
+}

@@ -1,0 +1,24 @@
+//! What callers get back. As JSON, each view is what the command line and the HTTP API give.
+//!
+//! Where a view is built with `sees_all`, a participant's copy leaves out variables, values and incident texts.
+
+mod event;
+mod instance;
+mod process;
+mod task;
+mod token;
+
+pub use event::Event;
+pub(crate) use event::event;
+pub use instance::{Incident, Instance, Summary};
+pub(crate) use instance::{ended_instance, running_instance};
+pub(crate) use process::process;
+pub use process::{Coverage, Loaded, Process, ProcessVersion};
+pub use task::Task;
+pub(crate) use task::task;
+pub(crate) use token::tokens;
+pub use token::{PathStep, Token, WaitingFor};
+
+fn text(name: &Option<tokenway_script::Name>) -> Option<String> {
+    name.as_deref().map(str::to_owned)
+}

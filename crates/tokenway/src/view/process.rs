@@ -1,0 +1,75 @@
+//! Views of deployed processes.
+
+use serde::Serialize;
+use tokenway_core::{Catalog, DefIx, declared_role};
+
+use super::text;
+use crate::Diagnostic;
+
+/// What loading did.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The processes asked for, then those that they call.
+    pub processes: Vec<ProcessVersion>,
+    /// Findings that did not stop the load.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// One version of a process.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ProcessVersion {
+    /// The key that it is started by.
+    pub process: String,
+    /// Counts from 1, and rises when the content changes.
+    pub version: u32,
+}
+
+/// A deployed process.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Process {
+    /// The key that it is started by.
+    pub process: String,
+    /// Counts from 1, and rises when the content changes.
+    pub version: u32,
+    /// Its name for people, or else its key.
+    pub name: String,
+    /// What it is for.
+    pub description: Option<String>,
+    /// False if only a call or a trigger starts it.
+    pub startable: bool,
+    /// The role of whoever starts it.
+    pub role: Option<String>,
+    /// The group whose members may start it.
+    pub group: Option<String>,
+}
+
+/// What no instance of a process has reached.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The process's key.
+    pub process: String,
+    /// Its latest version.
+    pub version: u32,
+    /// Node ids.
+    pub missed_nodes: Vec<String>,
+    /// Flows, as `from->to`.
+    pub missed_flows: Vec<String>,
+}
+
+pub(crate) fn process(catalog: &Catalog, ix: DefIx) -> Process {
+    let definition = &catalog[ix];
+    let role = definition.top.start.and_then(|start| declared_role(definition, definition[start].role()));
+    Process {
+        process: definition.key.to_string(),
+        version: catalog.deployed(ix).version,
+        name: definition.name.clone().unwrap_or_else(|| definition.key.to_string()),
+        description: definition.description.clone(),
+        startable: definition.startable && definition.top.start.is_some(),
+        role: role.map(|role| role.id.to_string()),
+        group: role.and_then(|role| text(&role.group)),
+    }
+}

@@ -1,0 +1,60 @@
+//! The view of a user task.
+
+use serde::{Deserialize, Serialize};
+use tokenway_core::{Context, Key, Root, Texts, task_texts};
+use tokenway_model::RoleRef;
+
+use super::text;
+use crate::{Error, ErrorCode, Form, InstanceId, Result, TaskId, Timestamp};
+
+/// An open user task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Task {
+    /// What to complete it by.
+    pub id: TaskId,
+    /// The instance that it is in, which may be a child.
+    pub instance: InstanceId,
+    /// That instance's process.
+    pub process: String,
+    /// Its node's id.
+    pub node: String,
+    /// Its name with values filled in, or else its node's id.
+    pub name: String,
+    /// Its description with values filled in.
+    pub description: Option<String>,
+    /// Its role.
+    pub role: Option<String>,
+    /// The user whose task it is. Without one it is offered to its group, or with no group to anyone.
+    pub assignee: Option<String>,
+    /// Its role's group.
+    pub group: Option<String>,
+    /// When it was opened.
+    pub created: Timestamp,
+    /// What to ask the person.
+    pub form: Form,
+}
+
+pub(crate) fn task(context: &Context, root: &Root, key: Key) -> Result<Task> {
+    let token = &root[key];
+    let task = token.task().ok_or_else(|| Error::new(ErrorCode::Internal, "a listed token has no task"))?;
+    let definition = &context.catalog[token.definition];
+    let node = &definition[token.node];
+    let Texts { name, description, form } = task_texts(context, root, key, task)?;
+    Ok(Task {
+        id: task.id,
+        instance: root.instance_of(key).id,
+        process: definition.key.to_string(),
+        node: node.id.to_string(),
+        name,
+        description,
+        role: node.role().map(|role| match role {
+            RoleRef::Declared(place) => definition.roles[*place].id.to_string(),
+            RoleRef::Item(name) => name.to_string(),
+        }),
+        assignee: text(&task.assignee),
+        group: text(&task.group),
+        created: token.since,
+        form,
+    })
+}
