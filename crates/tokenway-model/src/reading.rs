@@ -114,7 +114,8 @@ pub fn read_choice<'a>(value: &Value, options: impl Iterator<Item = (&'a Value, 
         _ => number.as_ref() == Some(option),
     };
     // From the strictest reading to the loosest, so that options which differ only in case can be told apart.
-    let readings: [&dyn Fn(&Value, &str) -> bool; 4] = [
+    type Reading<'a> = &'a dyn Fn(&Value, &str) -> bool;
+    let readings: [Reading; 4] = [
         &|option, _| option.as_str() == Some(typed),
         &|option, _| spells(option),
         &|_, label| label == typed,

@@ -1,0 +1,17 @@
+//! Internal to Tokenway: use the `tokenway` crate or `tokenway test` instead.
+//!
+//! Scenario files (`*.test.yaml`) are a process's tests, written without code. They are run through the
+//! public library alone, so the same files test every store.
+
+mod action;
+mod expect;
+mod file;
+mod find;
+mod reader;
+mod report;
+mod runner;
+mod session;
+
+pub use find::find_files;
+pub use report::{Failure, FileReport, Mismatch, ScenarioReport, Unreached, unreached};
+pub use runner::{Opener, Runner};

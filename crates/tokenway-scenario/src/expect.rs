@@ -1,0 +1,100 @@
+//! The `expect` step: what must be true of an instance.
+
+use tokenway::{EventKind, InstanceId, TaskQuery, Value};
+use tokenway_model::yaml::Node;
+use tokenway_script::nearest;
+
+use crate::reader::Reader;
+use crate::report::{Mismatch, listed};
+use crate::session::{Session, Stop};
+
+pub(crate) enum Expectation {
+    Status(String),
+    Tokens(Vec<String>),
+    Incidents(Vec<String>),
+    Variable { name: String, value: Value },
+    Ran { node: String, times: usize },
+    Tasks { user: String, nodes: Vec<String> },
+}
+
+impl Expectation {
+    pub fn read_all(reader: &mut Reader, expect: &Node) -> Vec<Self> {
+        let problems_before = reader.diagnostics.len();
+        reader.keys(expect, "`expect`", &["status", "tokens", "incidents", "variables", "ran", "tasks"]);
+        let mut entries = |key, of| expect.get(key).map(|map| reader.entries(map, of)).unwrap_or_default();
+        let variables = entries("variables", "names to values");
+        let ran = entries("ran", "nodes to counts");
+        let tasks = entries("tasks", "users to lists of nodes");
+
+        let mut all = Vec::new();
+        let statuses = ["running", "completed", "cancelled"];
+        all.extend(expect.get("status").and_then(|node| reader.one_of(node, "status", &statuses)).map(Self::Status));
+        all.extend(expect.get("tokens").map(|nodes| Self::Tokens(reader.texts(nodes, "nodes"))));
+        all.extend(expect.get("incidents").map(|nodes| Self::Incidents(reader.texts(nodes, "nodes"))));
+        for (name, value) in variables {
+            all.extend(reader.value(value).map(|value| Self::Variable { name, value }));
+        }
+        for (node, times) in ran {
+            all.extend(reader.number(times, "a count, 0 or more").map(|times| Self::Ran { node, times }));
+        }
+        for (user, nodes) in tasks {
+            all.push(Self::Tasks { user, nodes: reader.texts(nodes, "nodes") });
+        }
+        if all.is_empty() && reader.diagnostics.len() == problems_before {
+            reader.error("tests_nothing", expect.span, "this `expect` is empty, so it tests nothing".to_owned());
+        }
+        all
+    }
+
+    pub fn check(&self, session: &Session, id: InstanceId) -> Result<Option<Mismatch>, Stop> {
+        let engine = &session.engine;
+        Ok(match self {
+            Self::Status(expected) => {
+                let found = engine.instance(id)?.status.as_str();
+                (found != expected).then(|| Mismatch::new("status", expected, found))
+            }
+            Self::Tokens(nodes) => same_nodes("tokens", nodes, engine.tokens(id)?.into_iter().map(|token| token.node)),
+            Self::Incidents(nodes) => {
+                let incidents = engine.instance(id)?.incidents;
+                same_nodes("incidents", nodes, incidents.into_iter().map(|incident| incident.node))
+            }
+            Self::Tasks { user, nodes } => {
+                let tasks = engine.as_user(user).tasks(TaskQuery::new().instance(id))?;
+                same_nodes(&format!("tasks of {user}"), nodes, tasks.into_iter().map(|task| task.node))
+            }
+            Self::Variable { name, value } => {
+                let variables = engine.instance(id)?.variables;
+                let found = match variables.get(name) {
+                    Some(found) if found == value => return Ok(None),
+                    Some(found) => found.to_json(),
+                    None => no_such("top-level variable", name, variables.keys()),
+                };
+                Some(Mismatch::new(format!("variable {name}"), value.to_json(), found))
+            }
+            Self::Ran { node, times } => {
+                let history = engine.history(id)?;
+                let completions = history.iter().filter(|event| event.event == EventKind::NodeCompleted);
+                let found = match completions.filter(|event| event.node.as_ref() == Some(node)).count() {
+                    // Otherwise a mistyped node would pass for one that never ran.
+                    0 if !session.nodes.contains(node) => no_such("node", node, session.nodes.iter()),
+                    found if found == *times => return Ok(None),
+                    found => found.to_string(),
+                };
+                Some(Mismatch::new(format!("runs of {node}"), times.to_string(), found))
+            }
+        })
+    }
+}
+
+/// In any order, with repeats counted.
+fn same_nodes(subject: &str, expected: &[String], found: impl Iterator<Item = String>) -> Option<Mismatch> {
+    let (mut expected, mut found) = (expected.to_vec(), found.collect::<Vec<_>>());
+    expected.sort();
+    found.sort();
+    (expected != found).then(|| Mismatch::new(subject, listed(&expected), listed(&found)))
+}
+
+fn no_such<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) -> String {
+    let advice = nearest(name, known.map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
+    format!("no such {kind}{}", advice.unwrap_or_default())
+}

@@ -1,0 +1,181 @@
+//! Reads a scenario file: its processes, its directory, and its scenarios with their steps.
+
+use std::path::{Path, PathBuf};
+
+use tokenway::{Deploy, Diagnostic, Roster, Severity};
+use tokenway_model::yaml::{self, Node};
+use tokenway_model::{FileLimits, Source, Span, compile_tree, read_directory};
+
+use crate::action::{Action, VERBS};
+use crate::expect::Expectation;
+use crate::find::identity;
+use crate::reader::{Reader, head};
+
+pub(crate) struct ScenarioFile {
+    pub source: Source,
+    processes: Vec<ProcessSource>,
+    pub roster: Roster,
+    pub scenarios: Vec<Scenario>,
+}
+
+enum ProcessSource {
+    File(PathBuf),
+    InPlace { key: String, text: String },
+}
+
+pub(crate) struct Scenario {
+    pub name: String,
+    pub seed: u64,
+    pub random: Option<Vec<i64>>,
+    pub steps: Vec<Step>,
+}
+
+pub(crate) struct Step {
+    pub span: Span,
+    /// The `name` of an earlier start.
+    pub instance: Option<String>,
+    pub kind: StepKind,
+}
+
+pub(crate) enum StepKind {
+    Act(Action),
+    Expect(Vec<Expectation>),
+}
+
+impl ScenarioFile {
+    pub fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
+        let (source, tree) = read_tree(path)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let mut reader = Reader { source, diagnostics: Vec::new() };
+        let place = "a scenario file";
+        if let Some(key) = tree.get("process") {
+            let message = "this is a process file; its scenarios go in a file named *.test.yaml".to_owned();
+            reader.error("not_scenarios", key.span, message);
+            return Err(reader.diagnostics);
+        }
+        if reader.keys(&tree, place, &["processes", "directory", "scenarios"]).is_none() {
+            return Err(reader.diagnostics);
+        }
+        let processes = reader.filled_list(&tree, place, "processes");
+        let processes = processes.iter().filter_map(|node| process(&mut reader, node, folder)).collect();
+        let roster = tree.get("directory").map_or_else(Roster::new, |node| roster(&mut reader, node, folder));
+        let scenarios = reader.filled_list(&tree, place, "scenarios");
+        let scenarios = scenarios.iter().filter_map(|node| scenario(&mut reader, node)).collect();
+
+        let mut errors = errors_among(reader.diagnostics);
+        errors.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
+        if errors.is_empty() { Ok(Self { source: reader.source, processes, roster, scenarios }) } else { Err(errors) }
+    }
+
+    pub fn deploy(&self) -> Deploy {
+        self.processes.iter().fold(Deploy::new(), |deploy, process| match process {
+            ProcessSource::File(path) => deploy.file(path),
+            ProcessSource::InPlace { key, text } => deploy.text(format!("{key} in {}", self.source.name()), &**text),
+        })
+    }
+
+    /// Where a process comes from, to tell whether two scenario files mean the same one by a key.
+    pub fn home_of(&self, process: &str) -> PathBuf {
+        let in_place = |source: &ProcessSource| matches!(source, ProcessSource::InPlace { key, .. } if key == process);
+        let files = self.processes.iter().filter_map(|source| match source {
+            ProcessSource::File(path) => Some(path),
+            ProcessSource::InPlace { .. } => None,
+        });
+        let beside = files.clone().map(|file| file.with_file_name(format!("{process}.yaml"))).find(|it| it.exists());
+        match beside.or_else(|| files.min().cloned()) {
+            Some(path) if !self.processes.iter().any(in_place) => identity(&path),
+            _ => self.source.name().into(),
+        }
+    }
+}
+
+fn read_tree(path: &Path) -> Result<(Source, Node), Vec<Diagnostic>> {
+    let limits = FileLimits::default();
+    let source = Source::read(path, &limits).map_err(|diagnostic| vec![diagnostic])?;
+    let (tree, diagnostics) = yaml::parse(&source, &limits);
+    let errors = errors_among(diagnostics);
+    match tree {
+        _ if !errors.is_empty() => Err(errors),
+        Some(tree) => Ok((source, tree)),
+        None => Err(vec![source.diagnostic(Severity::Error, "empty_file", Span::default(), "the file is empty")]),
+    }
+}
+
+fn errors_among(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
+    diagnostics
+}
+
+fn process(reader: &mut Reader, node: &Node, folder: &Path) -> Option<ProcessSource> {
+    if node.as_map().is_none() {
+        return existing_file(reader, node, folder, "a path or a whole process").map(ProcessSource::File);
+    }
+    // The engine compiles it again, but only here can a diagnostic point into the scenario file.
+    reader.diagnostics.extend(compile_tree(&reader.source, node).diagnostics);
+    Some(ProcessSource::InPlace { key: node.get("process")?.as_text()?.to_owned(), text: yaml::write(node) })
+}
+
+fn roster(reader: &mut Reader, node: &Node, folder: &Path) -> Roster {
+    let read = if node.as_map().is_some() {
+        read_directory(&reader.source, node)
+    } else {
+        let Some(path) = existing_file(reader, node, folder, "a path or a whole directory") else {
+            return Roster::new();
+        };
+        read_tree(&path).and_then(|(source, tree)| read_directory(&source, &tree))
+    };
+    match read {
+        Ok(directory) => {
+            let groups = directory.groups.into_iter();
+            let roster = groups.fold(Roster::new(), |roster, (group, members)| roster.group(group, members));
+            directory.users.into_iter().fold(roster, |roster, (user, name)| roster.user(user, name))
+        }
+        Err(diagnostics) => {
+            reader.diagnostics.extend(diagnostics);
+            Roster::new()
+        }
+    }
+}
+
+fn existing_file(reader: &mut Reader, node: &Node, folder: &Path, what: &str) -> Option<PathBuf> {
+    let path = folder.join(reader.text(node, what)?);
+    if !path.is_file() {
+        let message = format!("there is no file {}; a path is relative to the scenario file", path.display());
+        reader.error("file_not_found", node.span, message);
+        return None;
+    }
+    Some(path)
+}
+
+fn scenario(reader: &mut Reader, node: &Node) -> Option<Scenario> {
+    let place = "a scenario";
+    reader.keys(node, place, &["name", "steps", "seed", "random"])?;
+    if let (Some(seed), Some(_)) = (node.get("seed"), node.get("random")) {
+        reader.error("conflicting_keys", seed.span, "`seed` has no effect beside `random`; keep one".to_owned());
+    }
+    let name = reader.required(node, place, "name").and_then(|name| reader.text(name, "a name"));
+    let seed = node.get("seed").and_then(|seed| reader.number(seed, "a whole number, 0 or more"));
+    let random = node.get("random").map(|list| {
+        reader.list(list, "whole numbers").iter().filter_map(|item| reader.number(item, "a whole number")).collect()
+    });
+    let steps = reader.filled_list(node, place, "steps").iter().filter_map(|node| step(reader, node)).collect();
+    Some(Scenario { name: name?, seed: seed.unwrap_or_default(), random, steps })
+}
+
+fn step(reader: &mut Reader, node: &Node) -> Option<Step> {
+    let kind = if let Some(verb) = VERBS.iter().find(|verb| node.get(verb.word).is_some()) {
+        StepKind::Act(Action::read(reader, node, verb)?)
+    } else if let Some(expect) = node.get("expect") {
+        reader.keys(node, "an `expect` step", &["expect", "instance"]);
+        StepKind::Expect(Expectation::read_all(reader, expect))
+    } else {
+        let words: Vec<&str> = VERBS.iter().map(|verb| verb.word).chain(["expect"]).collect();
+        match node.as_map().and_then(<[_]>::first) {
+            Some((key, _)) => drop(reader.one_of(key, "step", &words)),
+            None => reader.error("wrong_type", node.span, format!("expected a map with one of {}", words.join(", "))),
+        }
+        return None;
+    };
+    let instance = node.get("instance").and_then(|name| reader.text(name, "the name that a start gave"));
+    Some(Step { span: head(node), instance, kind })
+}

@@ -1,0 +1,57 @@
+//! Finds the scenario files under the paths that a user names.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// Each named file, and every `*.test.yaml` under each named folder, once each and in a fixed order.
+///
+/// A path that leads to no scenario file is an error, since a mistyped one would otherwise pass.
+pub fn find_files(paths: &[impl AsRef<Path>]) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        let is_folder = fs::metadata(path).map_err(|error| naming(path, &error))?.is_dir();
+        let found = if is_folder { search(path)? } else { vec![path.to_owned()] };
+        if found.is_empty() {
+            let message = format!("there is no file named *.test.yaml under {}", path.display());
+            return Err(io::Error::new(io::ErrorKind::NotFound, message));
+        }
+        files.extend(found);
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(identity(file)));
+    Ok(files)
+}
+
+fn search(root: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut files, mut folders, mut seen) = (Vec::new(), vec![root.to_owned()], HashSet::new());
+    while let Some(folder) = folders.pop() {
+        // Links can form a circle, and a build folder can hold copies.
+        if !seen.insert(identity(&folder)) || (folder != root && folder.join("CACHEDIR.TAG").exists()) {
+            continue;
+        }
+        for entry in fs::read_dir(&folder).map_err(|error| naming(&folder, &error))? {
+            let entry = entry.map_err(|error| naming(&folder, &error))?;
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            if name.starts_with('.') {
+                continue;
+            }
+            if path.is_dir() {
+                folders.push(path);
+            } else if name.ends_with(".test.yaml") || name.ends_with(".test.yml") {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// The same for every way of writing a path.
+pub(crate) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn naming(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+}
