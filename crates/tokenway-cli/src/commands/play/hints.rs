@@ -1,0 +1,91 @@
+//! A field's type, limits and options, in the few words that fit in a prompt.
+
+use std::fmt::Display;
+
+use tokenway::{Field, FieldType, TextFormat, Value};
+
+use super::people::People;
+
+/// Such as "whole number, 1 to 6".
+pub fn hint(field: &Field, people: &People) -> String {
+    let kind = match field.kind {
+        FieldType::Integer => Some("whole number".to_owned()),
+        FieldType::Decimal => Some("number".to_owned()),
+        FieldType::Boolean => Some("yes or no".to_owned()),
+        FieldType::Date => Some("YYYY-MM-DD".to_owned()),
+        FieldType::Datetime => Some("YYYY-MM-DD HH:MM in UTC".to_owned()),
+        FieldType::User => people.hint(field.group.as_deref()),
+        FieldType::List if lists_users(field) => Some("names with commas, or how many".to_owned()),
+        FieldType::List => Some("a list with commas".to_owned()),
+        _ => field.format.map(|it| if it == TextFormat::Email { "email address" } else { "web address" }.to_owned()),
+    };
+    let moments = matches!(field.kind, FieldType::Date | FieldType::Datetime);
+    let (more, less) = if moments { ("or later", "or earlier") } else { ("or more", "or less") };
+    let length = range(field.min_length, field.max_length, "or more", "or fewer");
+    let items = field.of.as_deref().map(|item| hint(item, people)).filter(|hint| !hint.is_empty());
+    let parts = [
+        kind,
+        range(field.min.as_ref(), field.max.as_ref(), more, less),
+        length.map(|range| if field.kind == FieldType::List { range } else { format!("{range} characters") }),
+        field.pattern.as_ref().map(|pattern| format!("matching {pattern}")),
+        field.unique.then(|| "no repeats".to_owned()),
+        field.multiline.then(|| "end a line with \\ to add another".to_owned()),
+        items.map(|hint| format!("each: {hint}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn range<T: Display + PartialEq>(min: Option<T>, max: Option<T>, more: &str, less: &str) -> Option<String> {
+    Some(match (min, max) {
+        (Some(min), Some(max)) if min == max => format!("exactly {min}"),
+        (Some(min), Some(max)) => format!("{min} to {max}"),
+        (Some(min), None) => format!("{min} {more}"),
+        (None, Some(max)) => format!("{max} {less}"),
+        (None, None) => return None,
+    })
+}
+
+pub fn lists_users(field: &Field) -> bool {
+    field.of.as_ref().is_some_and(|item| item.kind == FieldType::User)
+}
+
+/// The field whose options and group count: for a list, that of its items.
+pub fn item(field: &Field) -> &Field {
+    field.of.as_deref().unwrap_or(field)
+}
+
+/// Options get numbers to pick them by, unless a number could also mean an option itself.
+fn is_numbered(field: &Field) -> bool {
+    let is_number = |text: &str| as_count(text).is_some();
+    !field.options.iter().any(|option| is_number(&option.value.to_string()) || is_number(&option.label))
+}
+
+pub fn option_lines(field: &Field) -> Vec<String> {
+    let numbered = is_numbered(field);
+    let line = |(number, option): (usize, &tokenway::Choice)| match option.value.to_string() {
+        _ if numbered => format!("{number}) {}", option.label),
+        value if value == option.label => format!("- {value}"),
+        value => format!("- {value}: {}", option.label),
+    };
+    (1..).zip(&field.options).map(line).collect()
+}
+
+/// The option that was picked by its number, or else the answer as it is.
+pub fn picked(field: &Field, answer: &Value) -> Value {
+    let number = answer.as_str().and_then(as_count).filter(|_| is_numbered(field));
+    let option = number.and_then(|number| field.options.get(number.checked_sub(1)?));
+    option.map_or(answer, |option| &option.value).clone()
+}
+
+pub fn as_count(text: &str) -> Option<usize> {
+    tokenway_model::read_as(FieldType::Integer, &text.into()).ok()?.as_i64()?.try_into().ok()
+}
+
+/// A value as a person would type it for this field.
+pub fn as_typed(field: &Field, value: &Value) -> String {
+    match (field.options.iter().find(|option| option.value == *value), value.as_bool()) {
+        (Some(option), _) => option.label.clone(),
+        (_, Some(yes)) => if yes { "yes" } else { "no" }.to_owned(),
+        _ => value.to_string(),
+    }
+}

@@ -1,0 +1,237 @@
+//! `tokenway play`: one instance of any process, with everyone at the same terminal.
+//!
+//! This file has the order of play. `form` asks for values, `people` for names, and `board` shows the state.
+
+mod board;
+mod form;
+mod hints;
+mod keyboard;
+mod people;
+mod secrets;
+mod terminal;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use console::style;
+use tokenway::{
+    Complete, Engine, Error, ErrorCode, Incident, IncidentId, Instance, InstanceId, Process, Retry, Roster, Start,
+    Status, Task, TaskQuery, Value, Values,
+};
+use tokenway_model::{FieldType, read_as};
+use tokenway_script::printable;
+
+use self::board::Board;
+use self::form::{Filled, Subject};
+use self::people::{Anyone, People};
+use self::terminal::{Prompt, Stop, Terminal};
+use super::Outcome;
+use crate::Context;
+use crate::output::{exit_code, inline};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A process file
+    file: PathBuf,
+    /// A file that says who is in which group; without it, any name is in every group
+    #[arg(long, value_name = "FILE")]
+    directory: Option<PathBuf>,
+    /// Fix the random numbers, so that the same answers give the same run
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+pub fn run(context: &Context, arguments: Arguments) -> Outcome {
+    let roster = arguments.directory.map(Roster::load).transpose()?;
+    let builder = arguments.seed.into_iter().fold(context.engine_builder(), |builder, seed| builder.seed(seed));
+    let engine = match &roster {
+        Some(roster) => builder.directory(roster.clone()).in_memory(),
+        None => builder.directory(Anyone).in_memory(),
+    };
+    let loaded = engine.load(&arguments.file)?;
+    context.out.warnings(&loaded.warnings);
+    let first = loaded.processes.first().ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))?;
+    let process = engine.process(&first.process)?;
+    if !process.startable {
+        let message = format!("`{}` has `startable: false`; play a process that calls it", process.process);
+        return Err(Error::new(ErrorCode::Forbidden, message));
+    }
+
+    let terminal = Terminal::new(&context.out);
+    let mut play = Play { engine, terminal, people: People::new(roster), board: Board::default(), instance: None };
+    let went_well = match play.whole(&process) {
+        Ok(ended) => ended,
+        Err(Stop::Refused(error)) => return Err(error),
+        Err(Stop::InputEnded) => {
+            play.terminal.line("\nThe input has ended, so play stops here. Nothing is saved.");
+            true
+        }
+    };
+    context.out.json(&play.instance.map(|id| play.engine.instance(id)).transpose()?);
+    Ok(exit_code(went_well))
+}
+
+struct Play<'a> {
+    engine: Engine,
+    terminal: Terminal<'a>,
+    people: People,
+    board: Board,
+    instance: Option<InstanceId>,
+}
+
+impl Play<'_> {
+    /// Whether the process reached its end.
+    fn whole(&mut self, process: &Process) -> Result<bool, Stop> {
+        self.introduce(process);
+        let mut instance = self.start(process)?;
+        self.instance = Some(instance.id);
+        let mut left_alone = HashSet::new();
+        while instance.status == Status::Running {
+            self.board.show(&self.terminal, &instance, &self.engine.tokens(instance.id)?);
+            match self.next_move(&instance, &mut left_alone)? {
+                Some(moved) => instance = moved,
+                None => {
+                    let name = inline(&instance.name);
+                    self.terminal.line(format_args!("\n{}", style(format!("{name} cannot go on from here.")).red()));
+                    return Ok(false);
+                }
+            }
+        }
+        self.board.show_result(&self.terminal, &instance);
+        Ok(true)
+    }
+
+    fn introduce(&self, process: &Process) {
+        self.terminal.line(style(inline(&process.name)).bold());
+        if let Some(description) = &process.description {
+            self.terminal.line(printable(description.trim_end()));
+        }
+        self.terminal.line("");
+        if self.people.is_open() {
+            self.terminal.aside("No --directory is given, so any name is taken as a member of any group.");
+        }
+        self.terminal.aside("Enter takes the [default]. Ctrl-D stops.");
+    }
+
+    fn start(&mut self, process: &Process) -> Result<Instance, Stop> {
+        let request = |values| Start::new(&process.process).values(values);
+        let mut caller = self.engine.clone();
+        if let Some(role) = &process.role {
+            self.terminal.heading("Start");
+            let question = format!("Who starts, as {}?", inline(role));
+            let may_start = |name: &str| self.engine.as_user(name).preview_start(request(Values::new())).map(drop);
+            let group = process.group.as_deref();
+            let Some(starter) = self.people.choose(&self.terminal, &question, role, group, &may_start)? else {
+                let message = format!("nobody in the directory's group `{}` may start", group.unwrap_or(role));
+                return Err(Error::new(ErrorCode::Forbidden, message).into());
+            };
+            caller = self.engine.as_user(starter);
+        } else if !caller.preview_start(request(Values::new()))?.form.fields.is_empty() {
+            self.terminal.heading("Start");
+        }
+        let subject = Subject {
+            preview: &|values| caller.preview_start(request(values)),
+            submit: &|values| caller.start(request(values)),
+        };
+        match form::fill(&self.terminal, &mut self.people, &subject)? {
+            Filled::Accepted(instance) => Ok(*instance),
+            Filled::Hopeless(error) => Err(error.into()),
+        }
+    }
+
+    /// Offers each new incident, then the oldest task that someone can do. `None` if nothing moved.
+    fn next_move(&mut self, now: &Instance, left_alone: &mut HashSet<IncidentId>) -> Result<Option<Instance>, Stop> {
+        let mut moved = false;
+        for incident in &now.incidents {
+            if !moved && !left_alone.contains(&incident.id) {
+                moved = self.retry(incident)?;
+                left_alone.extend((!moved).then_some(incident.id));
+            }
+        }
+        let mut query = TaskQuery::new().instance(now.id).limit(1);
+        while !moved && let Some(task) = self.engine.tasks(query.clone())?.pop() {
+            moved = self.turn(&task)?;
+            query = query.after(task.id);
+        }
+        // Not a command's own answer, which is a participant's view and may be of a called process.
+        Ok(moved.then(|| self.engine.instance(now.id)).transpose()?)
+    }
+
+    /// Whether the task was completed.
+    fn turn(&mut self, task: &Task) -> Result<bool, Stop> {
+        let whose = task.assignee.as_deref().map(|user| self.people.shown(user));
+        let whose = whose.or_else(|| task.group.as_ref().map(inline)).map(|name| format!("{name}: "));
+        self.terminal.heading(&format!("{}{}", whose.unwrap_or_default(), inline(&task.name)));
+        if let Some(description) = &task.description {
+            self.terminal.line(printable(description.trim_end()));
+        }
+        let Some(caller) = self.doer(task)? else {
+            self.terminal.problem("Nobody in the directory may do this task now.");
+            return Ok(false);
+        };
+        if !task.form.fields.iter().any(|field| field.applies) {
+            self.terminal.ask(&Prompt::new("Press Enter to go on"))?;
+        }
+        let request = |values| Complete::new(task.id).values(values);
+        let subject = Subject {
+            preview: &|values| caller.preview_task(request(values)),
+            submit: &|values| caller.complete(request(values)),
+        };
+        match form::fill(&self.terminal, &mut self.people, &subject)? {
+            Filled::Accepted(_) => Ok(true),
+            Filled::Hopeless(error) => {
+                self.terminal.problem(error.message());
+                Ok(false)
+            }
+        }
+    }
+
+    /// The engine as whoever does the task, asking who that is if it is not settled.
+    fn doer(&mut self, task: &Task) -> Result<Option<Engine>, Stop> {
+        let Some(role) = &task.role else { return Ok(Some(self.engine.clone())) };
+        let may_do = |name: &str| self.engine.as_user(name).preview_task(Complete::new(task.id)).map(drop);
+        let hand_to = |name: &str| self.engine.assign(task.id, name).map(drop);
+        let admit: &dyn Fn(&str) -> Result<(), Error> = match task.assignee.as_deref().map(|it| (it, may_do(it))) {
+            None => &may_do,
+            Some((assignee, Ok(()))) => {
+                self.people.meet(assignee);
+                return Ok(Some(self.engine.as_user(assignee)));
+            }
+            // `except` has come to bar the assignee since.
+            Some((_, Err(error))) => {
+                self.terminal.problem(error.message());
+                &hand_to
+            }
+        };
+        let question = format!("Who takes this, as {}?", inline(role));
+        let taker = self.people.choose(&self.terminal, &question, role, task.group.as_deref(), admit)?;
+        Ok(taker.map(|name| self.engine.as_user(name)))
+    }
+
+    /// Whether the incident was retried.
+    fn retry(&self, incident: &Incident) -> Result<bool, Stop> {
+        self.terminal.heading(&format!("Incident at {}", inline(&incident.node)));
+        self.terminal.problem(&incident.message);
+        self.terminal.aside("To change a variable before the retry, type name=value.");
+        let mut values = Values::new();
+        loop {
+            let default = if values.is_empty() { "no" } else { "yes" };
+            let answer = self.terminal.ask(&Prompt::new("Retry?").hint("yes or no").default(default))?;
+            if let Some((name, text)) = answer.split_once('=') {
+                values.insert(name.trim().to_owned(), Value::from_json(text).unwrap_or_else(|_| text.trim().into()));
+                continue;
+            }
+            let answer = if answer.is_empty() { default } else { &answer };
+            match read_as(FieldType::Boolean, &answer.into()).map(|value| value.as_bool()) {
+                Ok(Some(true)) => {
+                    match self.engine.retry(Retry::new(incident.id).values(std::mem::take(&mut values))) {
+                        Ok(_) => return Ok(true),
+                        Err(error) => self.terminal.problem(error.message()),
+                    }
+                }
+                Ok(_) => return Ok(false),
+                Err(_) => self.terminal.problem("Type yes, no, or name=value."),
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `tokenway` program.
+
+fn main() -> std::process::ExitCode {
+    tokenway_cli::main()
+}

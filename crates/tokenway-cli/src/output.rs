@@ -1,0 +1,144 @@
+//! All that the program writes: text for people or one JSON value, and never a panic on a closed pipe.
+
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, modifiers, presets};
+use console::style;
+use serde::Serialize;
+use tokenway::{Diagnostic, Error};
+use tokenway_script::printable;
+
+pub struct Output {
+    json: bool,
+    /// A command goes on after a failed write, so that its exit code still tells its result.
+    failure: OnceCell<io::Error>,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        if json {
+            console::set_colors_enabled(console::colors_enabled_stderr());
+        }
+        Self { json, failure: OnceCell::new() }
+    }
+
+    /// A line for people; left out with `--json`.
+    pub fn line(&self, text: impl Display) {
+        if !self.json {
+            self.write(io::stdout(), &format!("{text}\n"));
+        }
+    }
+
+    /// The command's result for programs; written only with `--json`.
+    pub fn json(&self, value: &impl Serialize) {
+        if self.json {
+            match serde_json::to_string_pretty(value) {
+                Ok(text) => self.document(&text),
+                Err(error) => drop(self.failure.set(error.into())),
+            }
+        }
+    }
+
+    /// Text that is the same for people and for programs.
+    pub fn document(&self, text: &str) {
+        self.write(io::stdout(), &format!("{}\n", text.trim_end()));
+    }
+
+    /// Part of a conversation, which must be seen even with `--json` and then goes to standard error.
+    pub fn say(&self, text: &str) {
+        if self.json { self.write(io::stderr(), text) } else { self.write(io::stdout(), text) }
+    }
+
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            self.line(format_args!("{}\n", diagnostic.render(console::colors_enabled()).trim_end()));
+        }
+    }
+
+    /// Diagnostics that are not the command's result.
+    pub fn warnings(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            complain(format_args!("{}\n", diagnostic.render(console::colors_enabled_stderr()).trim_end()));
+        }
+    }
+
+    pub fn refusal(&self, error: &Error) {
+        #[derive(Serialize)]
+        struct Refusal<'a> {
+            error: &'a Error,
+        }
+        let label = style("error:").red().bold().for_stderr();
+        if self.json {
+            self.json(&Refusal { error });
+        } else if error.diagnostics().is_empty() {
+            complain(format_args!("{label} {}", printable(error.message())));
+        } else {
+            self.warnings(error.diagnostics());
+        }
+    }
+
+    /// Whether nobody can see what is written any more.
+    pub fn is_closed(&self) -> bool {
+        self.failure.get().is_some()
+    }
+
+    /// A reader that has seen enough, such as `head`, is no fault. A full disk is.
+    pub fn finish(self, code: ExitCode) -> ExitCode {
+        match self.failure.get() {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                complain(format_args!("error: cannot write the output: {error}"));
+                ExitCode::FAILURE
+            }
+            _ => code,
+        }
+    }
+
+    fn write(&self, mut stream: impl Write, text: &str) {
+        if !self.is_closed()
+            && let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+        {
+            self.failure.get_or_init(|| error);
+        }
+    }
+}
+
+fn complain(text: impl Display) {
+    // With standard error gone too there is nowhere left to report.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn exit_code(passed: bool) -> ExitCode {
+    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Users' text, made safe for a terminal and kept to one line.
+pub fn inline(text: impl Display) -> String {
+    printable(&text.to_string()).trim_end_matches('\n').replace(['\n', '\t'], " ")
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// A table of users' text, with columns of numbers aligned to the right.
+pub fn table(columns: &[String], rows: &[Vec<String>]) -> String {
+    let cell = |text: &String| Cell::new(printable(text).replace('\t', " "));
+    let mut table = Table::new();
+    table.load_preset(presets::UTF8_FULL_CONDENSED).apply_modifier(modifiers::UTF8_ROUND_CORNERS);
+    table.apply_modifier(modifiers::UTF8_SOLID_INNER_BORDERS).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(columns.iter().map(cell)).add_rows(rows.iter().map(|row| row.iter().map(cell)));
+    for (index, column) in table.column_iter_mut().enumerate() {
+        let mut filled = rows.iter().filter_map(|row| row.get(index)).filter(|text| !text.is_empty()).peekable();
+        if filled.peek().is_some() && filled.all(|text| tokenway_script::parse_number(text).is_some()) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.to_string()
+}
