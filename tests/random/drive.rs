@@ -1,0 +1,115 @@
+//! Runs a random process to its end in a random order, checking on the way what must always hold.
+
+use std::collections::HashMap;
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use tokenway::*;
+
+use crate::generate::processes;
+
+/// Gives the engine for the next command: the same one, or the same store opened again.
+pub type Open<'a> = &'a mut dyn FnMut(Builder) -> Engine;
+
+struct Driver<'a> {
+    rng: ChaCha8Rng,
+    open: Open<'a>,
+    builder: Builder,
+    id: InstanceId,
+}
+
+/// The history of one run, with ids replaced by their order of appearance.
+pub fn run(seed: u64, open: Open) -> Vec<String> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let directory = Roster::new().group("staff", ["anna", "boris"]);
+    let builder = Engine::builder().clock(|| Timestamp::from_unix_micros(0)).directory(directory);
+    let files = processes(&mut rng).into_iter().fold(Deploy::new(), |deploy, file| deploy.text("random", file));
+    open(builder.clone()).deploy(files).unwrap();
+    let id = open(builder.clone()).start(Start::new("main").seed(seed)).unwrap().id;
+
+    let mut driver = Driver { rng, open, builder, id };
+    for _ in 0..5000 {
+        if driver.engine().instance(id).unwrap().status != Status::Running {
+            driver.check_nothing_is_left();
+            return driver.history();
+        }
+        driver.act();
+    }
+    panic!("seed {seed} did not end");
+}
+
+impl Driver<'_> {
+    fn engine(&mut self) -> Engine {
+        (self.open)(self.builder.clone())
+    }
+
+    fn act(&mut self) {
+        let engine = self.engine();
+        let tokens = engine.tokens(self.id).unwrap();
+        let listed = engine.tasks(TaskQuery::new()).unwrap();
+        let mut held: Vec<TaskId> = tokens.iter().filter_map(|token| token.task).collect();
+        held.sort();
+        assert_eq!(listed.iter().map(|task| task.id).collect::<Vec<_>>(), held, "tasks and tokens disagree");
+
+        if self.rng.random_ratio(1, 200) {
+            engine.cancel(self.id).unwrap();
+            return;
+        }
+        let movable: Vec<&Token> = tokens.iter().filter(|token| token.waiting_for != WaitingFor::Join).collect();
+        let token = movable.choose(&mut self.rng).expect("a running instance hangs in silence");
+        if let Some(incident) = token.incident {
+            assert!(token.reason.contains("zero"), "an unplanned incident: {}", token.reason);
+            self.refused(ErrorCode::InvalidInput, |engine| {
+                engine.retry(Retry::new(incident).set("divisor", 1).set("nope", 1))
+            });
+            self.engine().retry(Retry::new(incident).set("divisor", 4)).unwrap();
+        } else {
+            self.do_task(listed.iter().find(|task| Some(task.id) == token.task).unwrap());
+        }
+    }
+
+    fn do_task(&mut self, task: &Task) {
+        let user = task.assignee.as_deref().unwrap_or(if self.rng.random() { "anna" } else { "boris" });
+        let good = Complete::new(task.id).set("number", self.rng.random_range(0..10));
+        match self.rng.random_range(0..8) {
+            0 => self.refused(ErrorCode::InvalidInput, |engine| {
+                engine.as_user(user).complete(good.clone().set("number", 99))
+            }),
+            1 => self.refused(ErrorCode::Forbidden, |engine| engine.as_user("zoe").complete(good.clone())),
+            2 => drop(self.engine().as_user(user).claim(task.id).unwrap()),
+            _ => {
+                self.engine().as_user(user).complete(good.clone()).unwrap();
+                self.refused(ErrorCode::Conflict, |engine| engine.as_user(user).complete(good.clone()));
+            }
+        }
+    }
+
+    fn refused(&mut self, code: ErrorCode, command: impl Fn(&Engine) -> Result<Instance>) {
+        let (engine, id) = (self.engine(), self.id);
+        let state = || (engine.instance(id).unwrap(), engine.tokens(id).unwrap(), engine.history(id).unwrap().len());
+        let before = state();
+        assert_eq!(command(&engine).unwrap_err().code(), code);
+        assert_eq!(state(), before, "a refused command changed something");
+    }
+
+    fn check_nothing_is_left(&mut self) {
+        let engine = self.engine();
+        assert_eq!(engine.tokens(self.id).unwrap(), []);
+        assert_eq!(engine.tasks(TaskQuery::new()).unwrap(), []);
+        assert_eq!(engine.instances(InstanceQuery::new().status(Status::Running)).unwrap(), []);
+    }
+
+    fn history(&mut self) -> Vec<String> {
+        let (engine, mut instances) = (self.engine(), HashMap::new());
+        let describe = |event: Event| {
+            let count = instances.len();
+            let instance = *instances.entry(event.instance).or_insert(count);
+            let Event { sequence, at, event, node, user, assignee, flow, message, values, .. } = event;
+            format!("{sequence} {at} {instance} {event} {node:?} {user:?} {assignee:?} {flow:?} {message:?} {values:?}")
+        };
+        let mut history: Vec<String> = engine.history(self.id).unwrap().into_iter().map(describe).collect();
+        history.push(format!("{:?}", engine.instance(self.id).unwrap().variables));
+        history
+    }
+}
