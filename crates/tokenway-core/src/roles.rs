@@ -32,9 +32,11 @@ pub fn declared_role<'a>(definition: &'a Definition, role: Option<&RoleRef>) -> 
     }
 }
 
-/// Roles are declared at the top level, so a subprocess's variable of the same name must not lift an exclusion.
-pub(crate) fn role_variable(root: &Root, key: Key, name: &str) -> Option<Value> {
-    root.lookup(root[key].instance, name).or_else(|| root.lookup(key, name)).map(|(_, value)| value.clone())
+/// The users that an `except` name rules out at a token. An inner variable adds to the top-level one of the same
+/// name and does not hide it, so that no scope can lift an exclusion.
+pub(crate) fn excepted(root: &Root, key: Key, name: &str) -> Option<Value> {
+    let values = [key, root[key].instance].into_iter().filter_map(|from| Some(root.lookup(from, name)?.1));
+    Some(values.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))).cloned().collect())
 }
 
 /// Whether a user may do the task at this token now, and if not, why.
@@ -48,7 +50,7 @@ pub fn may_do(context: &Context, root: &Root, key: Key, task: &Task, user: &str)
     }
     let definition = &context.catalog[root[key].definition];
     let Some(role) = declared_role(definition, definition[root[key].node].role()) else { return Ok(()) };
-    match exclusion(role, user, &|name| role_variable(root, key, name)) {
+    match exclusion(role, user, &|name| excepted(root, key, name)) {
         Some(other) => Err(format!("{user} cannot be both {other} and {}", role.id)),
         None => Ok(()),
     }

@@ -69,6 +69,8 @@ pub struct Loop {
     pub items: Arc<[Value]>,
     /// As long as `items` if results are collected.
     pub results: Vec<Value>,
+    /// The size of the results so far, as JSON.
+    pub result_bytes: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -59,6 +59,7 @@ impl Root {
     /// Keeps the result of one item of a loop.
     pub(crate) fn collect(&mut self, key: Key, index: u32, result: Value) {
         if let State::Loop(body) = &mut self.edit(key).state {
+            body.result_bytes += result.to_json().len() + 1;
             body.results[index as usize] = result;
         }
     }

@@ -5,7 +5,7 @@ use tokenway_script::{Name, Value, Values};
 
 use super::{Actor, Command, forbidden};
 use crate::form::{Checked, Submission, work_out_texts};
-use crate::roles::{declared_role, may_do, objection, role_variable};
+use crate::roles::{declared_role, excepted, may_do, objection};
 use crate::run::Run;
 use crate::token::Step;
 use crate::variables::check_submission;
@@ -77,13 +77,13 @@ pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values
     if !problems.is_empty() {
         return Err(problems.into());
     }
+    values.iter().for_each(|(name, value)| run.root.write(key, name, value.clone()));
     if let Some(user) = &actor.user {
         if let Some((owner, role)) = role_target(run.context, run.root, key) {
             run.root.declare(owner, role, Value::Text(user.clone()));
         }
         run.admit(key, user);
     }
-    values.iter().for_each(|(name, value)| run.root.write(key, name, value.clone()));
     run.set_state(key, State::Moving);
     run.submitted = Some(Box::new(Detail { user: actor.user.clone(), task: Some(id), values, ..Detail::default() }));
     run.drive(key, Step::Finish);
@@ -119,7 +119,7 @@ pub(super) fn assign(run: &mut Run, id: TaskId, actor: &Actor, user: &str) -> Re
     }
     let definition = &run.context.catalog[run.root[key].definition];
     if let Some(role) = declared_role(definition, definition[run.root[key].node].role()) {
-        let read = |name: &str| role_variable(run.root, key, name);
+        let read = |name: &str| excepted(run.root, key, name);
         objection(role, user, run.context.directory, &read).map_or(Ok(()), |why| Err(forbidden(why)))?;
     }
     hand_over(run, key, actor, Some(user.into()), EventKind::TaskAssigned);

@@ -79,11 +79,13 @@ impl Submission<'_> {
             Err(fault) if !undecided.get() => Err(vec![cannot_check(&source.name, &fault)]),
             outcome => Ok(outcome.unwrap_or(false)),
         };
+        let applied = field.applies;
         field.applies = source.when.as_ref().map_or(Ok(true), |when| judge(when.test(&setting, &read)))?;
         if !field.applies || undecided.get() {
             return Ok(Value::Null);
         }
-        let constrained = constrain(field, source, &setting, &read, &|template| reads_any(template, earlier));
+        let constrained =
+            constrain(field, source, &setting, &read, &|template| !applied || reads_any(template, earlier));
         if !judge(constrained.map(|()| true))? {
             return Ok(Value::Null);
         }

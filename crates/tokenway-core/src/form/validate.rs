@@ -51,7 +51,24 @@ fn read(field: &Field, given: &Value) -> Result<Value, (&'static str, String)> {
             ("options", format!("must be one of: {}", labels.join(", ")))
         });
     }
+    let holds_numbers =
+        field.of.as_ref().is_some_and(|item| matches!(item.kind, FieldType::Integer | FieldType::Decimal));
+    if holds_numbers && given.as_str().is_some_and(has_commas_in_numbers) {
+        return Err((
+            "ambiguous",
+            "has commas that may be inside numbers or between them; write it as 1234.5, 2.5".to_owned(),
+        ));
+    }
     read_as(field.kind, given).map_err(|why| (why.code, why.message))
+}
+
+/// `1,2,3` is a list, but `1,5, 2,5` and `1,234.50` are hardly meant as lists of four and two.
+fn has_commas_in_numbers(text: &str) -> bool {
+    let bytes = text.trim().as_bytes();
+    let is_tight = |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
+    let groups_thousands = |six: &[u8]| is_tight(six) && six[3..5].iter().all(u8::is_ascii_digit) && six[5] == b'.';
+    let is_mixed = text.contains(", ") && bytes.windows(3).any(is_tight);
+    bytes.first() != Some(&b'[') && (is_mixed || bytes.windows(6).any(groups_thousands))
 }
 
 fn check_constraints(

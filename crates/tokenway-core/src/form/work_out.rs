@@ -52,8 +52,22 @@ pub(crate) fn work_out(
             None => read(name),
         };
         let mut field = describe(source, setting, read)?;
-        field.applies = source.when.as_ref().is_none_or(|when| when.test(setting, &with_defaults).unwrap_or(false));
-        constrain(&mut field, source, setting, read, &|template| !reads_any(template, earlier))?;
+        if let Some(when) = &source.when {
+            let waits = when.uses().iter().any(|used| earlier.iter().any(|field| field.name == used.name));
+            field.applies = match when.test(setting, &with_defaults) {
+                Err(_) if waits => false,
+                outcome => outcome.map_err(|fault| in_field(source, "when", &fault.to_string()))?,
+            };
+        }
+        let is_ready = |template: &Template| !reads_any(template, earlier);
+        let constrained = constrain(&mut field, source, setting, read, &is_ready);
+        // If it comes to apply after all, its limits are worked out again then.
+        if field.applies {
+            constrained?;
+            if field.required && field.options.is_empty() && source.options.as_ref().is_some_and(is_ready) {
+                return Err(in_field(source, "options", "the list is empty, so the form could never be completed"));
+            }
+        }
         if field.kind == FieldType::User && field.group.is_none() {
             field.group = definition.role(&field.name).and_then(|role| role.group.as_deref()).map(str::to_owned);
         }
@@ -62,7 +76,11 @@ pub(crate) fn work_out(
     Ok(Form { fields })
 }
 
-/// A limit that names an earlier field has to wait for that field's value.
+fn in_field(source: &model::Field, key: &str, why: &str) -> Fault {
+    Fault::Failed(format!("`{key}` of the field `{}`: {why}", source.name))
+}
+
+/// A limit or default that names an earlier field has to wait for that field's value.
 pub(super) fn reads_any(template: &Template, fields: &[model::Field]) -> bool {
     template.literal().is_none() && fields.iter().any(|field| template.reads(&field.name))
 }
@@ -72,13 +90,12 @@ fn text(template: &Option<Template>, setting: &Setting, read: Read) -> Result<Op
 }
 
 fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Field, Fault> {
-    let default = source.default.as_ref().map(|default| default.evaluate(setting, read)).transpose()?;
     Ok(Field {
         name: source.name.to_string(),
         kind: source.kind,
         label: text(&source.label, setting, read)?.unwrap_or_else(|| source.name.to_string()),
         help: text(&source.help, setting, read)?,
-        default: default.filter(|value| !value.is_null()),
+        default: None,
         secret: source.secret,
         required: source.required,
         conditional: source.when.is_some(),
@@ -97,7 +114,7 @@ fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Fiel
     })
 }
 
-/// Fills in the limits and options that `wanted` picks. One that comes out null is no limit.
+/// Fills in the default, limits and options that `wanted` picks. One that comes out null is no limit.
 pub(super) fn constrain(
     field: &mut Field,
     source: &model::Field,
@@ -105,13 +122,17 @@ pub(super) fn constrain(
     read: Read,
     wanted: &dyn Fn(&Template) -> bool,
 ) -> Result<(), Fault> {
-    let value = |template: &Option<Template>| match template.as_ref().filter(|template| wanted(template)) {
-        Some(template) => template.evaluate(setting, read).map(|value| Some(value).filter(|value| !value.is_null())),
+    let unfit = |key: &str, why: &str| in_field(source, key, why);
+    let value = |key: &str, template: &Option<Template>| match template.as_ref().filter(|template| wanted(template)) {
+        Some(template) => match template.evaluate(setting, read) {
+            Ok(value) => Ok(Some(value).filter(|value| !value.is_null())),
+            Err(fault) => Err(unfit(key, &fault.to_string())),
+        },
         None => Ok(None),
     };
-    let unfit = |key: &str, why: &str| Fault::Failed(format!("`{key}` of the field `{}` {why}", source.name));
+    field.default = value("default", &source.default)?.or(field.default.take());
     for (key, template, bound) in [("min", &source.min, &mut field.min), ("max", &source.max, &mut field.max)] {
-        if let Some(value) = value(template)? {
+        if let Some(value) = value(key, template)? {
             let is_number =
                 matches!(source.kind, FieldType::Integer | FieldType::Decimal) && value.as_decimal().is_some();
             let read_bound = || read_as(source.kind, &value).map_err(|why| unfit(key, &why.message));
@@ -123,12 +144,12 @@ pub(super) fn constrain(
         ("max_length", &source.max_length, &mut field.max_length),
     ];
     for (key, template, length) in lengths {
-        if let Some(value) = value(template)? {
+        if let Some(value) = value(key, template)? {
             let whole = read_as(FieldType::Integer, &value).ok().and_then(|whole| u64::try_from(whole.as_i64()?).ok());
             *length = Some(whole.ok_or_else(|| unfit(key, "must be a whole number, 0 or more"))?);
         }
     }
-    if let Some(options) = value(&source.options)? {
+    if let Some(options) = value("options", &source.options)? {
         let found = || unfit("options", &format!("must be a list, found {}", options.kind()));
         field.options = options.as_list().ok_or_else(found)?.iter().map(choice).collect();
     }

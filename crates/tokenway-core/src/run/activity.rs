@@ -1,11 +1,11 @@
 //! The one life that every node has: enter, begin, work, finish. Only `work` differs between kinds.
 
 use tokenway_model::NodeKind;
-use tokenway_script::{Code, Value, check_size};
+use tokenway_script::{Code, Name, Value};
 
-use super::{Failure, Outcome, Run};
+use super::{Outcome, Run};
 use crate::token::Step;
-use crate::{EventKind, IncidentKind, Key, State};
+use crate::{EventKind, Key, State};
 
 impl Run<'_> {
     pub(super) fn enter(&mut self, key: Key) -> Outcome {
@@ -25,7 +25,11 @@ impl Run<'_> {
         if let NodeKind::Subprocess(scope) = &node.kind {
             scope.variables.iter().for_each(|(name, value)| self.declare_unless_own(key, name, value));
         }
-        node.activity.local_fields.iter().for_each(|name| self.declare_unless_own(key, name, &Value::Null));
+        for name in &node.activity.local_fields {
+            // Until it is submitted, the task's texts and limits mean the outer variable by that name.
+            let outer = self.reader(key)(name).unwrap_or_default();
+            self.declare_unless_own(key, name, &outer);
+        }
         for (name, value) in input {
             self.root.declare(key, &name, value);
         }
@@ -33,7 +37,7 @@ impl Run<'_> {
     }
 
     /// An item's own variables win over initial values.
-    fn declare_unless_own(&mut self, key: Key, name: &tokenway_script::Name, value: &Value) {
+    fn declare_unless_own(&mut self, key: Key, name: &Name, value: &Value) {
         if crate::find(&self.root[key].variables, name).is_none() {
             self.root.declare(key, name, value.clone());
         }
@@ -69,9 +73,7 @@ impl Run<'_> {
         let collect = activity.each.as_ref().and_then(|each| each.collect.as_ref());
         let result = collect.map(|(_, value)| self.evaluate(key, value)).transpose()?;
         if let Some(result) = &result {
-            let limits = self.context.limits;
-            check_size(result, limits.value_bytes, limits.value_depth.saturating_sub(1))
-                .map_err(|why| Failure::new(IncidentKind::Limit, format!("the result cannot be collected: {why}")))?;
+            self.check_result(key, result)?;
         }
 
         let (parent, index) = (self.root[key].parent, self.root[key].index);

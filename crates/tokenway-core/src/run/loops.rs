@@ -1,7 +1,7 @@
 //! `each` and `repeat`. The token at the node holds one token for each running item or pass.
 
 use tokenway_model::{Each, Repeat};
-use tokenway_script::{Name, Value, check_size};
+use tokenway_script::{Code, Name, Value, check_size};
 
 use super::{Failure, Outcome, Run};
 use crate::token::{Loop, Step};
@@ -32,7 +32,7 @@ impl Run<'_> {
         };
         let results = vec![Value::Null; if each.collect.is_some() { items.len() } else { 0 }];
         let runs = if each.sequential { items.len().min(1) } else { items.len() };
-        Ok((Loop { items, results }, runs))
+        Ok((Loop { items, results, result_bytes: 0 }, runs))
     }
 
     fn runs_pass(&self, body: Key, repeat: &Repeat, index: u32) -> Result<bool, Failure> {
@@ -54,7 +54,7 @@ impl Run<'_> {
     fn test_around(
         &self,
         body: Key,
-        condition: &tokenway_script::Code,
+        condition: &Code,
         name: Option<&Name>,
         value: impl Fn() -> Value,
     ) -> Result<bool, Failure> {
@@ -117,10 +117,22 @@ impl Run<'_> {
         Ok(None)
     }
 
+    /// Refuses an item's result that would take the collected list past the limits of one variable.
+    pub(super) fn check_result(&self, item: Key, result: &Value) -> Result<(), Failure> {
+        let (limits, used) =
+            (self.context.limits, self.body(self.root[item].parent).map_or(0, |body| body.result_bytes));
+        check_size(result, limits.value_bytes.saturating_sub(used), limits.value_depth.saturating_sub(1)).map_err(
+            |_| {
+                let bounds = format!("{} bytes or {} levels", limits.value_bytes, limits.value_depth);
+                Failure::new(
+                    IncidentKind::Limit,
+                    format!("the collected results would pass {bounds}, which is the limit"),
+                )
+            },
+        )
+    }
+
     pub(super) fn close_loop(&mut self, key: Key) -> Outcome {
-        let limits = self.context.limits;
-        check_size(&self.results(key), limits.value_bytes, limits.value_depth)
-            .map_err(|why| Failure::new(IncidentKind::Limit, format!("the results cannot be collected: {why}")))?;
         self.write_results(key);
         self.set_state(key, State::Moving);
         Ok(Some(Step::Leave))

@@ -5,7 +5,7 @@ use tokenway_script::{Name, Value};
 
 use super::{Failure, Outcome, Run};
 use crate::form::{is_fixed, work_out_texts};
-use crate::roles::{objection, role_variable};
+use crate::roles::{excepted, objection};
 use crate::{Detail, EventKind, IncidentKind, Key, State, Task};
 
 fn user_in(value: Option<Value>) -> Option<Name> {
@@ -41,8 +41,9 @@ impl Run<'_> {
                 return Ok((Some(user), None));
             }
         };
-        let read = |name: &str| role_variable(self.root, key, name);
-        let holder = user_in(read(&role.id)).filter(|_| role.sticky || role.group.is_none());
+        let read = |name: &str| excepted(self.root, key, name);
+        let holder =
+            user_in(self.reader(self.root[key].instance)(&role.id)).filter(|_| role.sticky || role.group.is_none());
         let why_not = match &holder {
             Some(user) => objection(role, user, self.context.directory, &read),
             None => Some(format!("`{}` holds no user", role.id)),
