@@ -1,0 +1,31 @@
+//! Internal to Tokenway: values, times and scripts. Applications use the `tokenway` crate.
+//!
+//! Scripts are Rhai, and no Rhai type leaves this crate. [`Code`] is compiled once, at load, and every run of it
+//! is bounded by [`ScriptLimits`].
+
+mod code;
+mod dice;
+mod fault;
+mod json;
+mod load;
+mod number;
+mod run;
+mod setting;
+mod text;
+mod time;
+mod value;
+
+pub use code::{Code, Functions, Use};
+pub use dice::{Dice, RandomSource};
+pub use fault::{Fault, Problem};
+pub use json::JsonError;
+pub use load::is_variable_name;
+pub use number::parse_number;
+pub use rust_decimal::Decimal;
+pub use setting::{ScriptLimits, Setting};
+pub use text::{nearest, printable};
+pub use time::{Period, TimeError, Timestamp};
+pub use value::{Value, Values, check_size};
+
+/// The name of a variable, node or role. Cheap to clone.
+pub type Name = std::sync::Arc<str>;

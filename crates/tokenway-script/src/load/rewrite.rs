@@ -1,0 +1,106 @@
+//! Writes the calls of [`guards`] into a copy of the source. Nothing is removed and no line moves.
+//!
+//! Most guards are operators that bind more loosely than any other, so that they take in the whole expression that
+//! follows, wherever it ends.
+
+use rhai::{Position, Token};
+
+use super::syntax::Syntax;
+use crate::run::guards::{self, case};
+
+/// A place that needs a guard.
+pub(super) enum Site {
+    /// An assignment's operator.
+    Assignment(Position),
+    /// The opening bracket of a list or map.
+    Literal(Position),
+    /// The name in a call that collects what a closure gives.
+    Collecting(Position),
+    /// The start of a closure that captures variables.
+    Capture(Position),
+    /// The start of a closure that must give a boolean.
+    Predicate(Position),
+    /// The name of a function that is passed on. Inside a closure, Rhai would take it for a variable.
+    FunctionName(Position, usize),
+    Switch(Position),
+}
+
+pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
+    let start = |token: usize| syntax.tokens.get(token).map_or(source.len(), |(_, offset)| *offset);
+    let after_bracket = |token: usize| start(syntax.closers.get(token).copied().unwrap_or(token)) + 1;
+    let operator = |name: &str| format!(" () {name} ");
+    let mut insertions = Vec::new();
+    for site in sites {
+        insertions.push(match *site {
+            Site::Assignment(at) => {
+                let token = syntax.token_at(at);
+                (start(token) + syntax.tokens[token].0.to_string().len(), operator(guards::STORE))
+            }
+            Site::Literal(at) => (after_bracket(syntax.token_at(at)), format!(".{}()", guards::STORED)),
+            Site::Collecting(at) => (after_bracket(syntax.token_at(at) + 1), format!(".{}()", guards::STORED)),
+            Site::Capture(at) => (syntax.offset(at), operator(guards::CAPTURE)),
+            Site::Predicate(at) => (after_parameters(syntax, syntax.token_at(at)), operator(guards::CONDITION)),
+            Site::FunctionName(at, _) => (syntax.offset(at), "Fn(\"".into()),
+            Site::Switch(at) => {
+                let cases = kinds_of_cases(syntax, syntax.token_at(at));
+                (syntax.offset(at) + "switch".len(), format!(" {cases} {} ", guards::SWITCH))
+            }
+        });
+        if let Site::FunctionName(at, length) = *site {
+            insertions.push((syntax.offset(at) + length, "\")".into()));
+        }
+    }
+    insertions.sort_by_key(|(offset, _)| *offset);
+    let mut guarded = String::new();
+    let mut copied = 0;
+    for (offset, text) in insertions {
+        guarded.extend([source.get(copied..offset).unwrap_or_default(), &text]);
+        copied = offset;
+    }
+    guarded + source.get(copied..).unwrap_or_default()
+}
+
+fn after_parameters(syntax: &Syntax, closure: usize) -> usize {
+    let (first, start) = &syntax.tokens[closure];
+    let closing = syntax.tokens[closure + 1..].iter().find(|(token, _)| *token == Token::Pipe);
+    closing.filter(|_| *first == Token::Pipe).map_or(start + "||".len(), |(_, offset)| offset + 1)
+}
+
+/// The indexes of the tokens from `first` on that lie in no deeper bracket.
+fn level(syntax: &Syntax, first: usize) -> impl Iterator<Item = usize> {
+    let is_inside = |index: &usize| {
+        !matches!(
+            syntax.tokens.get(*index),
+            None | Some((Token::RightBrace | Token::RightParen | Token::RightBracket, _))
+        )
+    };
+    std::iter::successors(Some(first).filter(is_inside), move |&index| {
+        Some(syntax.closers[index] + 1).filter(is_inside)
+    })
+}
+
+/// The tree keeps only the hashes of the cases, so their kinds are read from the tokens.
+fn kinds_of_cases(syntax: &Syntax, switch: usize) -> i64 {
+    let token = |index: usize| syntax.tokens.get(index).map_or(&Token::EOF, |(token, _)| token);
+    let has_arms = |brace: usize| {
+        *token(brace + 1) == Token::RightBrace
+            || level(syntax, brace + 1).any(|index| *token(index) == Token::DoubleArrow)
+    };
+    let Some(brace) = level(syntax, switch + 1).find(|&index| *token(index) == Token::LeftBrace && has_arms(index))
+    else {
+        return 0;
+    };
+    let is_case = |&index: &usize| {
+        use Token::*;
+        matches!(token(index - 1), LeftBrace | RightBrace | Comma | Pipe | Minus)
+            && matches!(token(index + 1), DoubleArrow | Pipe | If | ExclusiveRange | InclusiveRange)
+    };
+    level(syntax, brace + 1).filter(is_case).fold(0, |kinds, index| match token(index) {
+        Token::IntegerConstant(_) => kinds | case::INTEGER,
+        Token::DecimalConstant(_) => kinds | case::DECIMAL,
+        Token::StringConstant(_) => kinds | case::TEXT,
+        Token::CharConstant(_) => kinds | case::CHARACTER,
+        Token::True | Token::False => kinds | case::BOOLEAN,
+        _ => kinds,
+    })
+}

@@ -1,0 +1,61 @@
+//! Running code: the one Rhai engine, what it offers to scripts, and what keeps them within their limits.
+
+mod added;
+mod compare;
+pub(crate) mod convert;
+pub(crate) mod explain;
+mod growth;
+pub(crate) mod guards;
+pub(crate) mod watch;
+
+use std::sync::LazyLock;
+
+use rhai::packages::{self, Package};
+use rhai::{Dynamic, Engine, EvalAltResult};
+
+pub(crate) use compare::COMPARISONS;
+
+use crate::printable;
+
+const MAX_CALL_DEPTH: usize = 128;
+
+/// What a function that scripts call gives back.
+type Outcome<T> = Result<T, Box<EvalAltResult>>;
+
+/// Runs all code on all threads. What belongs to one run is in [`watch`].
+///
+/// Rhai's own size limits are left off: they measure a whole list after each `push`, and miss much.
+pub(crate) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
+    let mut engine = standard_engine();
+    engine.set_max_call_levels(MAX_CALL_DEPTH).set_fail_on_invalid_map_property(true);
+    engine.on_progress(|_| watch::must_stop().then_some(Dynamic::UNIT));
+    engine.on_print(|text| tracing::info!(target: "tokenway::script", "{}", printable(text)));
+    engine.on_debug(|text, _, _| tracing::debug!(target: "tokenway::script", "{}", printable(text)));
+    added::register(&mut engine);
+    compare::register(&mut engine);
+    growth::register(&mut engine);
+    guards::register(&mut engine);
+    engine
+});
+
+/// Rhai's library, without the packages that hold `sleep`, `exit`, blobs and reflection.
+fn standard_engine() -> Engine {
+    let mut engine = Engine::new_raw();
+    // The interner is one lock for all threads.
+    engine.set_max_strings_interned(0);
+    packages::BasicIteratorPackage::new().register_into_engine(&mut engine);
+    packages::BasicFnPackage::new().register_into_engine(&mut engine);
+    packages::BasicMathPackage::new().register_into_engine(&mut engine);
+    packages::LogicPackage::new().register_into_engine(&mut engine);
+    packages::ArithmeticPackage::new().register_into_engine(&mut engine);
+    packages::BasicStringPackage::new().register_into_engine(&mut engine);
+    packages::MoreStringPackage::new().register_into_engine(&mut engine);
+    packages::BasicMapPackage::new().register_into_engine(&mut engine);
+    packages::BasicArrayPackage::new().register_into_engine(&mut engine);
+    engine
+}
+
+/// An error that a script may catch.
+fn failure<T>(message: impl Into<String>) -> Outcome<T> {
+    Err(message.into().into())
+}

@@ -1,0 +1,150 @@
+//! Moments and periods of time, always in UTC.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use jiff::civil::DateTime;
+use jiff::{SignedDuration, Span};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::text::excerpt;
+
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
+/// Why text could not be read as a time or a period.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TimeError(String);
+
+/// A moment in UTC, to the microsecond, in the years 1 to 9999.
+///
+/// It is written and serialized as RFC 3339, such as `2026-01-05T09:00:00Z`. When it is parsed, any offset is
+/// accepted; a time without an offset, or a date alone, is taken as UTC.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(i64);
+
+impl Timestamp {
+    const EARLIEST: i64 = -62_135_596_800_000_000;
+    const LATEST: i64 = 253_402_300_799_999_999;
+
+    /// The present moment, by the system's clock.
+    pub fn now() -> Timestamp {
+        SystemTime::now().into()
+    }
+
+    /// The moment that many microseconds after 1970 began, kept within the years 1 to 9999.
+    pub fn from_unix_micros(micros: i64) -> Timestamp {
+        Timestamp(micros.clamp(Self::EARLIEST, Self::LATEST))
+    }
+
+    /// The microseconds since 1970 began.
+    pub fn unix_micros(self) -> i64 {
+        self.0
+    }
+
+    /// The moment `duration` later, or the end of the year 9999 if that comes first.
+    #[must_use]
+    pub fn saturating_add(self, duration: Duration) -> Timestamp {
+        Timestamp::from_unix_micros(self.0.saturating_add(micros(duration)))
+    }
+
+    /// The time that has passed since `earlier`: zero if that is in fact later.
+    pub fn duration_since(self, earlier: Timestamp) -> Duration {
+        Duration::from_micros(u64::try_from(self.0 - earlier.0).unwrap_or(0))
+    }
+
+    pub(crate) fn civil(self) -> DateTime {
+        EPOCH.saturating_add(SignedDuration::from_micros(self.0))
+    }
+
+    fn from_civil(time: DateTime) -> Timestamp {
+        Timestamp::from_unix_micros(time.duration_since(EPOCH).as_micros() as i64)
+    }
+}
+
+fn micros(duration: Duration) -> i64 {
+    i64::try_from(duration.as_micros()).unwrap_or(i64::MAX)
+}
+
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Timestamp {
+        Timestamp::from_unix_micros(time.duration_since(UNIX_EPOCH).map_or_else(|e| -micros(e.duration()), micros))
+    }
+}
+
+impl From<Timestamp> for SystemTime {
+    fn from(time: Timestamp) -> SystemTime {
+        let distance = Duration::from_micros(time.0.unsigned_abs());
+        // Not every system's clock reaches back to the year 1.
+        if time.0 < 0 { UNIX_EPOCH.checked_sub(distance).unwrap_or(UNIX_EPOCH) } else { UNIX_EPOCH + distance }
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}Z", self.civil()))
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = TimeError;
+
+    fn from_str(text: &str) -> Result<Timestamp, TimeError> {
+        let refuse = || TimeError(format!("`{}` is not a time such as 2026-01-05T09:00:00Z", excerpt(text)));
+        let pieces = jiff::fmt::temporal::Pieces::parse(text.trim()).map_err(|_| refuse())?;
+        let offset = pieces.to_numeric_offset();
+        // A zone's name without its offset would be taken for UTC.
+        if pieces.date().year() < 1 || (offset.is_none() && pieces.time_zone_annotation().is_some()) {
+            return Err(refuse());
+        }
+        let local = Timestamp::from_civil(pieces.date().to_datetime(pieces.time().unwrap_or_default()));
+        Ok(Timestamp::from_unix_micros(local.0 - offset.map_or(0, |offset| i64::from(offset.seconds()) * 1_000_000)))
+    }
+}
+
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+/// A length of time that may count in calendar units: `90s`, `1h 30m`, `1w`, or ISO 8601 such as `P1M`.
+#[derive(Clone, Copy, Debug)]
+pub struct Period(Span);
+
+impl Period {
+    /// Whether it is too short to move a [`Timestamp`].
+    pub fn is_zero(&self) -> bool {
+        self.after(Timestamp(0)) == Timestamp(0)
+    }
+
+    /// The moment this long after `start`, or the end of the year 9999 if that comes first.
+    pub fn after(&self, start: Timestamp) -> Timestamp {
+        Timestamp::from_civil(start.civil().saturating_add(self.0))
+    }
+}
+
+impl FromStr for Period {
+    type Err = TimeError;
+
+    fn from_str(text: &str) -> Result<Period, TimeError> {
+        match text.trim().parse::<Span>() {
+            Ok(span) if span.is_negative() => Err(TimeError(format!("the period `{}` is negative", excerpt(text)))),
+            Ok(span) => Ok(Period(span)),
+            Err(_) => Err(TimeError(format!("`{}` is not a period such as 90s, 1h 30m, 2d or PT2H", excerpt(text)))),
+        }
+    }
+}
