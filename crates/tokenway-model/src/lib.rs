@@ -1,0 +1,30 @@
+//! Internal to Tokenway: use the `tokenway` crate instead.
+//!
+//! Process files and their compiled graph. Bytes become a [`Source`], a source becomes a positioned
+//! [`yaml::Node`] tree, and [`compile_tree`] turns a tree into a [`Definition`]. Each step reports
+//! what is wrong as [`Diagnostic`]s and goes on where it can.
+
+mod compile;
+mod decode;
+mod definition;
+mod diagnostic;
+mod directory;
+mod form;
+mod keys;
+mod reading;
+mod report;
+mod schema;
+mod shape;
+mod source;
+mod template;
+pub mod yaml;
+
+pub use compile::{Compiled, compile, compile_tree};
+pub use definition::*;
+pub use diagnostic::{Diagnostic, Severity};
+pub use directory::{DirectoryFile, read_directory};
+pub use form::*;
+pub use reading::{Unreadable, compare, has_format, is_blank, read_as, read_choice};
+pub use schema::schema;
+pub use source::{FileLimits, Source, Span};
+pub use template::Template;

@@ -1,0 +1,68 @@
+//! What all activities may have: `input`, `output`, `each` and `repeat`.
+
+use super::Compiler;
+use super::outline::{Draft, Outline};
+use super::scopes::Sight;
+use crate::keys::NodeType;
+use crate::yaml::Node;
+use crate::{Activity, Each, Repeat};
+
+impl Compiler<'_> {
+    pub(super) fn activity(&mut self, outline: &Outline, draft: &Draft) -> Activity {
+        let keys = &draft.keys;
+        if outline.is_event_subprocess(draft) {
+            let reason = "an event subprocess runs once each time its trigger fires, outside the flow";
+            self.refuse_keys(keys, &["each", "repeat", "boundary"], reason);
+        } else if keys.get("each").is_some() {
+            self.refuse_keys(keys, &["repeat"], "the node has `each`; to do both, put it in a subprocess");
+        }
+        // What the activity sees as it completes.
+        let result = match (draft.kind, draft.inside) {
+            (NodeType::ServiceTask | NodeType::Call, _) | (NodeType::Subprocess, None) => {
+                Sight::unchecked(draft.layers.inner)
+            }
+            (_, Some(inside)) => Sight::of(outline.scopes[inside].layer),
+            (_, None) => Sight::of(draft.layers.inner),
+        };
+        let input =
+            self.mapping(keys.get("input"), "input", Sight::of(draft.layers.item), |compiler, key| match draft.kind {
+                NodeType::ServiceTask | NodeType::Call => compiler.report.key_name(key, "a value's name"),
+                _ => compiler.variable_key(key),
+            });
+        Activity {
+            input,
+            output: self.output(keys, result, Sight::of(draft.layers.around)),
+            local_fields: draft.local_fields.clone(),
+            each: self.each(draft, result).map(Box::new),
+            repeat: self.repeat(draft).map(Box::new),
+            boundaries: draft.boundaries.clone(),
+        }
+    }
+
+    fn each(&mut self, draft: &Draft, result: Sight) -> Option<Each> {
+        let (keys, around) = (&draft.each, Sight::of(draft.layers.around));
+        // The names were checked when they were declared.
+        let name = |node: &Node| node.as_text().map(Into::into);
+        let (item, index) = (keys.get("as").and_then(name), keys.get("index").and_then(name));
+        if item.is_some() && item == index {
+            self.refuse_keys(keys, &["index"], "`as` has the same name");
+        }
+        let collect = draft.collect.get("into").and_then(name).zip(self.expression(&draft.collect, "value", result));
+        let until = self.expression(keys, "until", around);
+        let sequential = self.report.flag(keys, "sequential", false);
+        Some(Each { items: self.expression(keys, "in", around)?, item, index, sequential, collect, until })
+    }
+
+    fn repeat(&mut self, draft: &Draft) -> Option<Repeat> {
+        let (keys, place) = (&draft.repeat, draft.keys.place("repeat")?);
+        if keys.written("while").is_none() && keys.get("max").is_none() && !keys.damaged {
+            self.report.error("missing_key", place, "`repeat` needs `while` or `max`, or it would never end");
+        }
+        Some(Repeat {
+            condition: self.expression(keys, "while", Sight::of(draft.layers.item)),
+            max: self.count(keys, "max", 0, Sight::of(draft.layers.around)),
+            index: keys.get("index").and_then(|node| node.as_text()).map(Into::into),
+            test_first: self.report.flag(keys, "test_first", false),
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! The last pass: each draft becomes a node of its kind.
+
+use std::mem::take;
+
+use super::Compiler;
+use super::events::Waiter;
+use super::outline::{Draft, Outline};
+use super::scopes::Sight;
+use crate::keys::NodeType;
+use crate::shape::Keys;
+use crate::{Activity, Flow, FlowIx, Node, NodeIx, NodeKind, Scope, Template};
+
+const DEFAULT_RETRIES: u32 = 3;
+const DEFAULT_BACKOFF: &str = "10s";
+
+impl Compiler<'_> {
+    /// Gives the top level and all the nodes.
+    pub(super) fn nodes(&mut self, mut outline: Outline, flows: &[Flow]) -> (Scope, Vec<Node>) {
+        let numbered = outline.drafts.iter().zip((0..).map(NodeIx));
+        let mut nodes: Vec<Node> = numbered.map(|(draft, ix)| self.node(&outline, draft, ix)).collect();
+        for (flow, ix) in flows.iter().zip((0..).map(FlowIx)) {
+            nodes[flow.from.0 as usize].outgoing.push(ix);
+            nodes[flow.to.0 as usize].incoming.push(ix);
+        }
+        let mut top = Scope::default();
+        for draft in &mut outline.scopes {
+            let mut scope = take(&mut draft.scope);
+            let joins = |node: &Node| matches!(node.kind, NodeKind::InclusiveGateway) && node.incoming.len() > 1;
+            scope.inclusive_joins = scope.nodes.iter().copied().filter(|ix| joins(&nodes[ix.0 as usize])).collect();
+            match draft.subprocess {
+                Some(ix) => nodes[ix.0 as usize].kind = NodeKind::Subprocess(scope),
+                None => top = scope,
+            }
+        }
+        (top, nodes)
+    }
+
+    fn node(&mut self, outline: &Outline, draft: &Draft, ix: NodeIx) -> Node {
+        let inner = Sight::of(draft.layers.inner);
+        let kind = self.kind(outline, draft, ix);
+        self.well_formed &= kind.is_some();
+        Node {
+            id: draft.id.clone(),
+            name: self.text_template(&draft.keys, "name", inner),
+            description: self.text_template(&draft.keys, "description", inner),
+            lane: self.report.optional_text(&draft.keys, "lane"),
+            parent: outline.scopes[draft.scope].subprocess,
+            kind: kind.unwrap_or(NodeKind::Task),
+            activity: if draft.is_activity() { self.activity(outline, draft) } else { Activity::default() },
+            incoming: Vec::new(),
+            outgoing: Vec::new(),
+            span: draft.span,
+        }
+    }
+
+    /// `None` if what the kind needs is missing, which has been reported.
+    fn kind(&mut self, outline: &Outline, draft: &Draft, ix: NodeIx) -> Option<NodeKind> {
+        let keys = &draft.keys;
+        let (around, inner) = (Sight::of(draft.layers.around), Sight::of(draft.layers.inner));
+        Some(match draft.kind {
+            NodeType::Start => self.start(outline, draft, ix)?,
+            NodeType::End => NodeKind::End(self.throw(draft)),
+            NodeType::Terminate => NodeKind::Terminate,
+            NodeType::Task => NodeKind::Task,
+            NodeType::UserTask => NodeKind::UserTask {
+                role: self.role(draft),
+                form: self.form(draft, ix),
+                due: self.duration_or_time(keys, "due", inner),
+            },
+            NodeType::ScriptTask => NodeKind::ScriptTask(self.script(keys.get("script"), inner)),
+            NodeType::ServiceTask => self.service_task(draft)?,
+            NodeType::ExclusiveGateway => NodeKind::ExclusiveGateway,
+            NodeType::ParallelGateway => NodeKind::ParallelGateway,
+            NodeType::InclusiveGateway => NodeKind::InclusiveGateway,
+            NodeType::EventGateway => NodeKind::EventGateway,
+            // Its scope is moved in once every node is built.
+            NodeType::Subprocess => draft.inside.map(|_| NodeKind::Subprocess(Scope::default()))?,
+            NodeType::Call => NodeKind::Call(self.process_key(keys.get("process")?)?),
+            NodeType::Catch => NodeKind::Catch(self.event(draft, Waiter::Catch, around)?),
+            NodeType::Throw => NodeKind::Throw(self.throw(draft)),
+            NodeType::Boundary => {
+                NodeKind::Boundary { host: draft.host?, event: self.event(draft, Waiter::Boundary, around)? }
+            }
+            NodeType::Untyped => return None,
+        })
+    }
+
+    fn start(&mut self, outline: &Outline, draft: &Draft, ix: NodeIx) -> Option<NodeKind> {
+        let subprocess = outline.scopes[draft.scope].subprocess.map(|ix| outline.draft(ix));
+        if subprocess.is_some() || draft.has_trigger() {
+            let reason = "only the start that a person uses, at the top level and without a trigger, has one";
+            self.refuse_keys(&draft.keys, &["role", "form"], reason);
+        }
+        if !draft.has_trigger() {
+            self.refuse_keys(&draft.keys, &["times", "key", "output", "interrupt"], "this start has no trigger");
+            let role = if subprocess.is_none() { self.role(draft) } else { None };
+            return Some(NodeKind::Start { role, form: self.form(draft, ix), event: None });
+        }
+        // An event subprocess's trigger is armed before the subprocess's own variables exist.
+        let waiter = if subprocess.is_some() { Waiter::EventSubprocess } else { Waiter::Process };
+        let armed = Sight::of(subprocess.unwrap_or(draft).layers.around);
+        Some(NodeKind::Start { role: None, form: None, event: Some(self.event(draft, waiter, armed)?) })
+    }
+
+    fn service_task(&mut self, draft: &Draft) -> Option<NodeKind> {
+        let (keys, inner) = (&draft.keys, Sight::of(draft.layers.inner));
+        let retries = keys.get("retries").and_then(|node| {
+            let retries = node.as_key().parse().ok();
+            if retries.is_none() {
+                self.report.expected(node, "`retries` to be a whole number from 0 up");
+            }
+            retries
+        });
+        let backoff = self.duration(keys, "backoff", inner).unwrap_or_else(|| Template::of_value(DEFAULT_BACKOFF));
+        let job = self.text_template(keys, "job", inner)?;
+        if job.literal().is_some() {
+            self.report.optional_name(keys, "job");
+        }
+        Some(NodeKind::ServiceTask { job, retries: retries.unwrap_or(DEFAULT_RETRIES), backoff })
+    }
+
+    /// Reports those of `names` that are there: keys that the node's type has, but not in this use.
+    pub(super) fn refuse_keys(&mut self, keys: &Keys, names: &[&str], reason: &str) {
+        for (name, place) in names.iter().filter_map(|name| Some((name, keys.place(name)?))) {
+            self.report.error("misplaced_key", place, format!("`{name}` cannot be here: {reason}"));
+        }
+    }
+}

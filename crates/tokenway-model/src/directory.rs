@@ -1,0 +1,52 @@
+//! Directory files: who is in which group, and what users are called.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::keys::DIRECTORY;
+use crate::report::Report;
+use crate::shape::one_or_many;
+use crate::yaml::Node;
+use crate::{Diagnostic, Source};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct DirectoryFile {
+    /// Each group's members, in the order written and without repeats.
+    pub groups: BTreeMap<String, Vec<String>>,
+    /// User ids, each with the name to show.
+    pub users: BTreeMap<String, String>,
+}
+
+pub fn read_directory(source: &Source, tree: &Node) -> Result<DirectoryFile, Vec<Diagnostic>> {
+    let mut report = Report::new(source);
+    let mut directory = DirectoryFile::default();
+    let keys = report.keys(tree, &DIRECTORY, tree.span);
+
+    let groups = report.entries(keys.get("groups"), "`groups` to be a map, such as `{ managers: [boris, vera] }`");
+    for (group, members) in groups.unwrap_or_default() {
+        let mut seen = HashSet::new();
+        let members = one_or_many(Some(members)).iter().filter_map(|member| {
+            let id = report.text(member, "a user id")?;
+            user_id(&mut report, member, id)
+        });
+        let members = members.filter(|member| seen.insert(*member)).map(str::to_owned).collect();
+        if let Some(group) = report.key_name(group, "a group's name") {
+            directory.groups.insert(group.to_string(), members);
+        }
+    }
+
+    let users = report.entries(keys.get("users"), "`users` to be a map, such as `{ boris: Boris Petrov }`");
+    for (user, name) in users.unwrap_or_default() {
+        let Some(id) = user_id(&mut report, user, user.as_key()) else { continue };
+        let name = if name.is_null() { Some(id) } else { report.text(name, "a user's name") };
+        directory.users.extend(name.map(|name| (id.to_owned(), name.to_owned())));
+    }
+    if report.has_errors() { Err(report.finish()) } else { Ok(directory) }
+}
+
+fn user_id<'t>(report: &mut Report, node: &Node, id: &'t str) -> Option<&'t str> {
+    if id.trim().is_empty() {
+        report.error("invalid_name", node.span, "a user id cannot be empty");
+        return None;
+    }
+    Some(id)
+}

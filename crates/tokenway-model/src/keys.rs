@@ -1,0 +1,122 @@
+//! Every key of the format. The compiler accepts exactly these, and the JSON Schema is made from them.
+
+mod forms;
+mod nodes;
+
+pub(crate) use forms::{FIELD_TYPES, FORM, OPTION, RULE, UNTYPED_FIELD};
+pub(crate) use nodes::{BOUNDARY, COLLECT, EACH, FLOW, NODE_TYPES, NodeType, REPEAT, UNTYPED_NODE};
+
+/// The keys of one kind of map.
+pub(crate) struct Table {
+    /// What messages call it: "a role".
+    pub title: &'static str,
+    pub groups: &'static [&'static [Key]],
+}
+
+pub(crate) struct Key {
+    pub name: &'static str,
+    pub holds: Holds,
+    pub required: bool,
+    pub about: &'static str,
+}
+
+/// One value of a map's `type` key, with the keys that go with it.
+pub(crate) struct Variant<T> {
+    pub name: &'static str,
+    pub kind: T,
+    pub about: &'static str,
+    pub table: Table,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Holds {
+    Anything,
+    /// Any scalar, taken as written.
+    Text,
+    Code,
+    Flag,
+    Count,
+    /// A count, or `${...}`.
+    LiveCount,
+    Words(&'static [&'static str]),
+    Table(&'static Table),
+    /// Names of the author's choice, each with one of these.
+    Named(&'static Holds),
+    List(&'static Holds),
+    Either(&'static [Holds]),
+    Node,
+    Field,
+}
+
+impl Table {
+    pub fn keys(&self) -> impl Iterator<Item = &'static Key> + Clone + use<> {
+        self.groups.iter().copied().flatten()
+    }
+
+    pub fn key(&self, name: &str) -> Option<&'static Key> {
+        self.keys().find(|key| key.name == name)
+    }
+}
+
+const fn key(name: &'static str, holds: Holds, about: &'static str) -> Key {
+    Key { name, holds, required: false, about }
+}
+
+const fn required(name: &'static str, holds: Holds, about: &'static str) -> Key {
+    Key { name, holds, required: true, about }
+}
+
+const VALUES: Holds = Holds::Named(&Holds::Anything);
+const MAPPING: Holds = Holds::Named(&Holds::Code);
+const NAMES: Holds = Holds::Either(&[Holds::Text, Holds::List(&Holds::Text)]);
+
+pub(crate) const FILE: Table = Table {
+    title: "a process",
+    groups: &[&[
+        required("process", Holds::Text, "The key to start or call it by: letters, digits, _, - and inner dots."),
+        key("name", Holds::Text, "Its title, for people."),
+        key("description", Holds::Text, "What it is for."),
+        key("format", Holds::Count, "The version of the file format. Default: 1."),
+        key("startable", Holds::Flag, "False if only a call may start it. Default: true."),
+        key("strict", Holds::Flag, "False allows undeclared variables, and nodes with no way in or out."),
+        key("variables", VALUES, "The top-level variables and their first values, taken literally."),
+        key("roles", Holds::Named(&Holds::Table(&ROLE)), "Who takes part. Each role is a variable that holds a user."),
+        key("functions", Holds::Code, "Rhai functions for all of the file's code. They see only their arguments."),
+        key("summary", Holds::Table(&SUMMARY), "What participants are shown of an instance."),
+        required("nodes", Holds::Named(&Holds::Node), "The nodes, by id. An id is used once in the whole file."),
+    ]],
+};
+
+pub(crate) const ROLE: Table = Table {
+    title: "a role",
+    groups: &[&[
+        key("name", Holds::Text, "Its title, for people."),
+        key("group", Holds::Text, "The directory group whose members may act in it."),
+        key("except", NAMES, "Variables that hold the users who may not act in it."),
+        key("sticky", Holds::Flag, "Whether its later tasks go to whoever did the last. Default: true."),
+    ]],
+};
+
+pub(crate) const SUMMARY: Table = Table {
+    title: "the summary",
+    groups: &[&[
+        key("text", Holds::Text, "Text about the instance. May use ${...}."),
+        key("table", Holds::Table(&SUMMARY_TABLE), "A table about the instance."),
+    ]],
+};
+
+pub(crate) const SUMMARY_TABLE: Table = Table {
+    title: "the summary's table",
+    groups: &[&[
+        required("rows", Holds::Code, "An expression that gives a list, with one item for each row."),
+        required("columns", MAPPING, "Each heading, with an expression that may use row and row_index."),
+    ]],
+};
+
+pub(crate) const DIRECTORY: Table = Table {
+    title: "a directory",
+    groups: &[&[
+        key("groups", Holds::Named(&NAMES), "Each group, with the ids of its members."),
+        key("users", Holds::Named(&Holds::Text), "User ids, each with the name to show."),
+    ]],
+};

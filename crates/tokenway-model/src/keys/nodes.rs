@@ -1,0 +1,168 @@
+//! The node types, and the keys of nodes, flows, triggers and loops.
+
+use super::Holds::{self, Code, Count, Flag, LiveCount, Text};
+use super::{FORM, Key, MAPPING, Table, VALUES, Variant, key, required};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NodeType {
+    Start,
+    End,
+    Terminate,
+    Task,
+    UserTask,
+    ScriptTask,
+    ServiceTask,
+    ExclusiveGateway,
+    ParallelGateway,
+    InclusiveGateway,
+    EventGateway,
+    Subprocess,
+    Call,
+    Catch,
+    Throw,
+    Boundary,
+    /// Its type is missing or unknown, which has been reported.
+    Untyped,
+}
+
+const TYPE: &[Key] = &[required("type", Text, "What kind of node it is.")];
+
+const LABELS: &[Key] = &[
+    key("name", Text, "Its title, for people. May use ${...}."),
+    key("description", Text, "A longer explanation. May use ${...}."),
+    key("lane", Text, "The lane that it is drawn in, when that is not its role's."),
+];
+
+const NEXT: &[Key] = &[key(
+    "next",
+    Holds::Either(&[Text, Holds::Table(&FLOW), Holds::List(&Holds::Either(&[Text, Holds::Table(&FLOW)]))]),
+    "Where tokens go from here: a node's id, or a list of ids and flows.",
+)];
+
+const ACTIVITY: &[Key] = &[
+    key("input", MAPPING, "Variables of this activity alone, each with an expression for its value."),
+    key("output", MAPPING, "Outer variables to set as it completes, each with an expression. Nothing else is set."),
+    key("each", Holds::Table(&EACH), "Runs it once for every item of a list."),
+    key("repeat", Holds::Table(&REPEAT), "Runs it again and again."),
+    key("boundary", Holds::Named(&Holds::Table(&BOUNDARY)), "Events to watch for while it runs, by id."),
+];
+
+const PERSON: &[Key] = &[
+    key("role", Text, "Who does it: a role, or the `as` variable of an `each` around it."),
+    key("form", Holds::Table(&FORM), "What the person is asked."),
+];
+
+const TRIGGER: &[Key] = &[
+    key("after", Text, "Fires after a duration, such as 2h or PT2H."),
+    key("at", Text, "Fires at a time, such as 2026-01-05T09:00:00Z."),
+    key("every", Text, "Fires each time this duration passes."),
+    key("times", LiveCount, "How often `every` fires at most."),
+    key("message", Text, "Fires on the message of this name."),
+    key("key", Text, "The key that the message must have. May use ${...}."),
+    key("signal", Text, "Fires on the signal of this name."),
+    key("error", Text, "Fires on the error with this code; \"*\" stands for any other."),
+    key("output", MAPPING, "Variables to set, each with an expression over the message's or signal's values."),
+];
+
+const INTERRUPT: &[Key] = &[key("interrupt", Flag, "Whether firing cancels what was running. Default: true.")];
+
+const SEND: &[Key] = &[
+    key("message", Text, "Sends the message of this name to one receiver."),
+    key("key", Text, "The message's key. May use ${...}."),
+    key("ttl", Text, "How long the message waits for a receiver. Default: 1h."),
+    key("signal", Text, "Sends the signal of this name to all who wait for it."),
+    key("input", MAPPING, "The values to send, each with an expression."),
+];
+
+const RAISE: &[Key] = &[key("error", Text, "Throws the error with this code.")];
+const DUE: &[Key] = &[key("due", Text, "When it should be done: a duration from its creation, or a time.")];
+const SCRIPT: &[Key] = &[required("script", Code, "The Rhai script to run.")];
+const CALL: &[Key] = &[required("process", Text, "The key of the process to run.")];
+
+const JOB: &[Key] = &[
+    required("job", Text, "The type of job that workers ask for."),
+    key("retries", Count, "How many more attempts follow a failed one. Default: 3."),
+    key("backoff", Text, "The wait before another attempt. Default: 10s."),
+];
+
+const SCOPE: &[Key] = &[
+    required("nodes", Holds::Named(&Holds::Node), "The nodes inside it, by id."),
+    key("variables", VALUES, "Its own variables and their values each time it is entered."),
+];
+
+macro_rules! node_types {
+    ($($kind:ident, $article:literal $name:literal, [$($group:expr),*], $about:literal;)*) => {
+        [$(Variant {
+            name: $name,
+            kind: NodeType::$kind,
+            about: $about,
+            table: Table { title: concat!($article, " `", $name, "` node"), groups: &[TYPE, LABELS, $($group),*] },
+        }),*]
+    };
+}
+
+pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
+    Start, "a" "start", [PERSON, TRIGGER, INTERRUPT, NEXT], "Where a process or subprocess begins.";
+    End, "an" "end", [RAISE, SEND], "Consumes one token.";
+    Terminate, "a" "terminate", [], "Ends its scope, with all the tokens in it.";
+    Task, "a" "task", [ACTIVITY, NEXT], "A step that the engine only passes through.";
+    UserTask, "a" "user_task", [PERSON, DUE, ACTIVITY, NEXT], "Waits for a person.";
+    ScriptTask, "a" "script_task", [SCRIPT, ACTIVITY, NEXT], "Runs a script.";
+    ServiceTask, "a" "service_task", [JOB, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
+    ExclusiveGateway, "an" "exclusive_gateway", [NEXT], "Chooses one flow.";
+    ParallelGateway, "a" "parallel_gateway", [NEXT], "Waits for all incoming flows, then takes all outgoing ones.";
+    InclusiveGateway, "an" "inclusive_gateway", [NEXT], "Waits for the tokens that can arrive, then takes all true flows.";
+    EventGateway, "an" "event_gateway", [NEXT], "Waits for the first of the catch nodes after it.";
+    Subprocess, "a" "subprocess", [SCOPE, ACTIVITY, NEXT], "Runs the nodes inside it.";
+    Call, "a" "call", [CALL, ACTIVITY, NEXT], "Runs another process and waits for it.";
+    Catch, "a" "catch", [TRIGGER, NEXT], "Waits for a time, a message or a signal.";
+    Throw, "a" "throw", [SEND, NEXT], "Sends a message or a signal and goes on.";
+};
+
+/// What is let through on a node whose type is not known.
+pub(crate) const UNTYPED_NODE: Table = Table {
+    title: "a node",
+    groups: &[TYPE, LABELS, NEXT, ACTIVITY, PERSON, TRIGGER, INTERRUPT, SEND, DUE, SCRIPT, CALL, JOB, SCOPE],
+};
+
+pub(crate) const BOUNDARY: Table = Table { title: "a boundary event", groups: &[LABELS, TRIGGER, INTERRUPT, NEXT] };
+
+pub(crate) const FLOW: Table = Table {
+    title: "a flow",
+    groups: &[&[
+        required("to", Text, "The id of a node in the same scope."),
+        key("when", Code, "The condition for taking it."),
+        key("default", Flag, "True if it is taken only when no condition holds."),
+        key("name", Text, "Its label in diagrams."),
+    ]],
+};
+
+pub(crate) const EACH: Table = Table {
+    title: "`each`",
+    groups: &[&[
+        required("in", Code, "An expression that gives a list or a range."),
+        key("as", Text, "The variable that holds the item."),
+        key("index", Text, "The variable that holds the item's place, from 0."),
+        key("sequential", Flag, "True runs one item at a time. Default: false."),
+        key("collect", Holds::Table(&COLLECT), "Gathers a result from each item."),
+        key("until", Code, "Tested after each item; when true, the rest are cancelled."),
+    ]],
+};
+
+pub(crate) const COLLECT: Table = Table {
+    title: "`collect`",
+    groups: &[&[
+        required("into", Text, "The variable that gets the list of results."),
+        required("value", Code, "An expression for one item's result."),
+    ]],
+};
+
+pub(crate) const REPEAT: Table = Table {
+    title: "`repeat`",
+    groups: &[&[
+        key("while", Code, "Another pass runs while this is true."),
+        key("max", LiveCount, "The greatest number of passes."),
+        key("index", Text, "The variable that holds the number of the pass, from 0."),
+        key("test_first", Flag, "True tests `while` before the first pass too. Default: false."),
+    ]],
+};
