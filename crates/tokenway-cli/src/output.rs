@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, modifiers, presets};
-use console::style;
+use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, TableComponent, modifiers, presets};
+use console::{Term, measure_text_width, style};
 use serde::Serialize;
 use tokenway::{Diagnostic, Error};
 use tokenway_script::printable;
@@ -119,6 +119,31 @@ pub fn inline(text: impl Display) -> String {
     printable(&text.to_string()).trim_end_matches('\n').replace(['\n', '\t'], " ")
 }
 
+/// The width for running text, if the output is a terminal.
+pub fn text_width() -> Option<usize> {
+    const WIDEST: usize = 100;
+    Term::stdout().size_checked().map(|(_, columns)| WIDEST.min(columns.into()))
+}
+
+/// Users' text, made safe for a terminal and broken between words to fit it.
+pub fn paragraph(text: &str) -> String {
+    wrapped(&printable(text.trim_end()), text_width().unwrap_or(usize::MAX))
+}
+
+fn wrapped(text: &str, width: usize) -> String {
+    let (mut all, mut column) = (String::new(), 0);
+    for word in text.split_inclusive([' ', '\n']) {
+        if column > 0 && column + measure_text_width(word.trim_end()) > width {
+            all.truncate(all.trim_end_matches(' ').len());
+            all.push('\n');
+            column = 0;
+        }
+        all += word;
+        column = if word.ends_with('\n') { 0 } else { column + measure_text_width(word) };
+    }
+    all
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -132,7 +157,7 @@ pub fn table(columns: &[String], rows: &[Vec<String>]) -> String {
     let cell = |text: &String| Cell::new(printable(text).replace('\t', " "));
     let mut table = Table::new();
     table.load_preset(presets::UTF8_FULL_CONDENSED).apply_modifier(modifiers::UTF8_ROUND_CORNERS);
-    table.apply_modifier(modifiers::UTF8_SOLID_INNER_BORDERS).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_style(TableComponent::VerticalLines, '│').set_content_arrangement(ContentArrangement::Dynamic);
     table.set_header(columns.iter().map(cell)).add_rows(rows.iter().map(|row| row.iter().map(cell)));
     for (index, column) in table.column_iter_mut().enumerate() {
         let mut filled = rows.iter().filter_map(|row| row.get(index)).filter(|text| !text.is_empty()).peekable();
@@ -141,4 +166,24 @@ pub fn table(columns: &[String], rows: &[Vec<String>]) -> String {
         }
     }
     table.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_broken_between_words_by_its_width_on_screen() {
+        assert_eq!(
+            wrapped("one two three\nfour unbreakable 骰子 骰子", 7),
+            "one two\nthree\nfour\nunbreakable\n骰子\n骰子"
+        );
+    }
+
+    #[test]
+    fn a_table_aligns_numbers_to_the_right() {
+        let texts = |cells: [&str; 2]| cells.map(String::from).to_vec();
+        let drawn = table(&texts(["Who", "Total"]), &[texts(["al", "50"]), texts(["7", "1200"])]);
+        assert!(drawn.contains("│ al  │    50 │\n│ 7   │  1200 │"), "{drawn}");
+    }
 }

@@ -42,6 +42,11 @@ pub(crate) enum StepKind {
     Expect(Vec<Expectation>),
 }
 
+/// The errors in a scenario file, without running it.
+pub fn check_file(path: &Path) -> Vec<Diagnostic> {
+    ScenarioFile::read(path).err().unwrap_or_default()
+}
+
 impl ScenarioFile {
     pub fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
         let (source, tree) = read_tree(path)?;

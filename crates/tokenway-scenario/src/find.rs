@@ -1,5 +1,6 @@
 //! Finds the scenario files under the paths that a user names.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -31,20 +32,27 @@ fn search(root: &Path) -> io::Result<Vec<PathBuf>> {
             continue;
         }
         for entry in fs::read_dir(&folder).map_err(|error| naming(&folder, &error))? {
-            let entry = entry.map_err(|error| naming(&folder, &error))?;
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-            if name.starts_with('.') {
+            let path = entry.map_err(|error| naming(&folder, &error))?.path();
+            if file_name(&path).starts_with('.') {
                 continue;
             }
             if path.is_dir() {
                 folders.push(path);
-            } else if name.ends_with(".test.yaml") || name.ends_with(".test.yml") {
+            } else if is_scenario_file(&path) {
                 files.push(path);
             }
         }
     }
     files.sort();
     Ok(files)
+}
+
+pub fn is_scenario_file(path: &Path) -> bool {
+    [".test.yaml", ".test.yml"].iter().any(|ending| file_name(path).ends_with(ending))
+}
+
+fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }
 
 /// The same for every way of writing a path.

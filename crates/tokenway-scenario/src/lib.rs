@@ -12,6 +12,7 @@ mod report;
 mod runner;
 mod session;
 
-pub use find::find_files;
+pub use file::check_file;
+pub use find::{find_files, is_scenario_file};
 pub use report::{Failure, FileReport, Mismatch, ScenarioReport, Unreached, unreached};
 pub use runner::{Opener, Runner};

@@ -1,9 +1,10 @@
 //! `tokenway check`: every problem of each process file, without running it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use console::style;
 use tokenway::{Report, Severity};
+use tokenway_scenario::{check_file, is_scenario_file};
 
 use super::Outcome;
 use crate::Context;
@@ -11,13 +12,13 @@ use crate::output::{counted, exit_code, inline};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Process files
+    /// Process files; those named *.test.yaml are read as scenario files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let reports: Vec<Report> = arguments.files.iter().map(tokenway::check).collect();
+    let reports: Vec<Report> = arguments.files.iter().map(|file| check(file)).collect();
     for report in &reports {
         context.out.diagnostics(&report.diagnostics);
         let verdict = if report.passes() { style("ok    ").green() } else { style("FAILED").red().bold() };
@@ -25,6 +26,15 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     }
     context.out.json(&reports);
     Ok(exit_code(reports.iter().all(Report::passes)))
+}
+
+fn check(file: &Path) -> Report {
+    let mut report = tokenway::check(file);
+    // `check *.yaml` takes in the scenario files that lie beside the processes.
+    if is_scenario_file(file) {
+        report.diagnostics = check_file(file);
+    }
+    report
 }
 
 fn tally(report: &Report) -> String {

@@ -2,10 +2,9 @@
 
 use console::style;
 use tokenway::{Instance, Summary, Token};
-use tokenway_script::printable;
 
 use super::terminal::Terminal;
-use crate::output::{inline, table};
+use crate::output::{inline, paragraph, table};
 
 #[derive(Default)]
 pub struct Board {
@@ -22,14 +21,25 @@ impl Board {
             terminal.line(&summary);
         }
         self.last_summary = summary;
-        for token in tokens.iter().take(SHOWN) {
-            let mark = if token.incident.is_some() { style("●").red() } else { style("●").green() };
+        let mut places: Vec<(String, &Token, usize)> = Vec::new();
+        let mut more = 0;
+        for token in tokens {
             // An incident's text is shown in full when its retry is offered.
             let reason = if token.incident.is_some() { "stopped by an incident" } else { &token.reason };
-            terminal.line(format_args!("{mark} {}", style(inline(format!("{}: {reason}", place(token)))).dim()));
+            let text = format!("{}: {reason}", place(token));
+            match places.iter().position(|(other, ..)| *other == text) {
+                Some(same) => places[same].2 += 1,
+                None if places.len() < SHOWN => places.push((text, token, 1)),
+                None => more += 1,
+            }
         }
-        if tokens.len() > SHOWN {
-            terminal.aside(&format!("  and {} more", tokens.len() - SHOWN));
+        for (text, token, count) in places {
+            let mark = if token.incident.is_some() { style("●").red() } else { style("●").green() };
+            let count = if count > 1 { format!(" ({count} tokens)") } else { String::new() };
+            terminal.line(format_args!("{mark} {}", style(inline(text) + count.as_str()).dim()));
+        }
+        if more > 0 {
+            terminal.aside(&format!("  and {more} more"));
         }
     }
 
@@ -49,7 +59,7 @@ impl Board {
 
 fn drawn(summary: &Summary) -> String {
     let text = summary.text.trim_end();
-    let text = (!text.is_empty()).then(|| style(printable(text)).bold().to_string());
+    let text = (!text.is_empty()).then(|| style(paragraph(text)).bold().to_string());
     let table = (!summary.rows.is_empty()).then(|| table(&summary.columns, &summary.rows));
     text.into_iter().chain(table).collect::<Vec<_>>().join("\n")
 }

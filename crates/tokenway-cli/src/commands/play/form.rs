@@ -182,6 +182,7 @@ impl Filling<'_> {
             let message = match problem.code.as_str() {
                 "rule" | "role" => masked(),
                 "expression" => format!("{label} {}", masked()),
+                "required" => "An answer is needed here.".to_owned(),
                 _ if label.ends_with('?') => format!("The answer {}", problem.message),
                 _ => format!("{label} {}", problem.message),
             };

@@ -26,9 +26,11 @@ pub fn hint(field: &Field, people: &People) -> String {
     let parts = [
         kind,
         range(field.min.as_ref(), field.max.as_ref(), more, less),
-        length.map(|range| if field.kind == FieldType::List { range } else { format!("{range} characters") }),
+        length.map(|range| {
+            if field.kind == FieldType::List { format!("{range} in all") } else { format!("{range} characters") }
+        }),
         field.pattern.as_ref().map(|pattern| format!("matching {pattern}")),
-        field.unique.then(|| "no repeats".to_owned()),
+        (field.unique && !lists_users(field)).then(|| "no repeats".to_owned()),
         field.multiline.then(|| "end a line with \\ to add another".to_owned()),
         items.map(|hint| format!("each: {hint}")),
     ];

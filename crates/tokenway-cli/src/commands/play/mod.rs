@@ -19,7 +19,6 @@ use tokenway::{
     Status, Task, TaskQuery, Value, Values,
 };
 use tokenway_model::{FieldType, read_as};
-use tokenway_script::printable;
 
 use self::board::Board;
 use self::form::{Filled, Subject};
@@ -27,7 +26,7 @@ use self::people::{Anyone, People};
 use self::terminal::{Prompt, Stop, Terminal};
 use super::Outcome;
 use crate::Context;
-use crate::output::{exit_code, inline};
+use crate::output::{exit_code, inline, paragraph};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -63,7 +62,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
         Ok(ended) => ended,
         Err(Stop::Refused(error)) => return Err(error),
         Err(Stop::InputEnded) => {
-            play.terminal.line("\nThe input has ended, so play stops here. Nothing is saved.");
+            play.terminal.line("\nThe input has ended, so play stops before the process does. Nothing is saved.");
             true
         }
     };
@@ -104,7 +103,7 @@ impl Play<'_> {
     fn introduce(&self, process: &Process) {
         self.terminal.line(style(inline(&process.name)).bold());
         if let Some(description) = &process.description {
-            self.terminal.line(printable(description.trim_end()));
+            self.terminal.line(paragraph(description));
         }
         self.terminal.line("");
         if self.people.is_open() {
@@ -163,7 +162,7 @@ impl Play<'_> {
         let whose = whose.or_else(|| task.group.as_ref().map(inline)).map(|name| format!("{name}: "));
         self.terminal.heading(&format!("{}{}", whose.unwrap_or_default(), inline(&task.name)));
         if let Some(description) = &task.description {
-            self.terminal.line(printable(description.trim_end()));
+            self.terminal.line(paragraph(description));
         }
         let Some(caller) = self.doer(task)? else {
             self.terminal.problem("Nobody in the directory may do this task now.");

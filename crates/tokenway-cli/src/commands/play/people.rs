@@ -47,7 +47,7 @@ impl People {
 
     pub fn shown(&self, user: &str) -> String {
         match self.roster.as_ref().and_then(|roster| roster.display_name(user)) {
-            Some(name) if name != user => inline(format!("{name} ({user})")),
+            Some(name) if name.to_lowercase() != user.to_lowercase() => inline(format!("{name} ({user})")),
             _ => inline(user),
         }
     }

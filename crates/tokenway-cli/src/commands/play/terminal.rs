@@ -4,12 +4,11 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, IsTerminal};
 
-use console::{Term, measure_text_width, style};
+use console::{measure_text_width, style};
 use tokenway::{Error, ErrorCode};
-use tokenway_script::printable;
 
 use super::keyboard::{self, HiddenTyping};
-use crate::output::{Output, inline};
+use crate::output::{Output, inline, paragraph, text_width};
 
 /// What stands in for a secret, whatever its length.
 pub const HIDDEN: &str = "(hidden)";
@@ -80,16 +79,15 @@ impl<'a> Terminal<'a> {
     }
 
     pub fn aside(&self, text: &str) {
-        self.line(style(printable(text.trim_end())).dim());
+        self.line(style(paragraph(text)).dim());
     }
 
     pub fn problem(&self, text: &str) {
-        self.line(style(format!("✗ {}", printable(text.trim_end()))).red());
+        self.line(style(paragraph(&format!("✗ {text}"))).red());
     }
 
     pub fn heading(&self, title: &str) {
-        const WIDEST: usize = 80;
-        let width = Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| WIDEST.min(columns.into()));
+        let width = text_width().unwrap_or(80);
         let rule = "─".repeat(width.saturating_sub(measure_text_width(title) + 4));
         self.line(format_args!("\n{} {} {}", style("──").cyan(), style(title).cyan().bold(), style(rule).cyan()));
     }
