@@ -1,0 +1,157 @@
+//! `tokenway play`, with its answers piped in.
+
+use serde_json::json;
+use tokenway_tests::{Ran, Sandbox, repository};
+
+fn sandbox() -> Sandbox {
+    Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test"))
+}
+
+fn game(name: &str, input: &str, options: &[&str]) -> Ran {
+    let file = repository(&format!("processes/{name}.yaml"));
+    sandbox().pipe(input, &[&["play", file.to_str().unwrap()], options].concat())
+}
+
+/// Plays a process that has one task with this form.
+fn form(form: &str, input: impl Into<Vec<u8>>) -> Ran {
+    let text = format!(
+        "process: ask\nnodes:\n  start: {{ type: start, next: ask }}\n  done: {{ type: end }}\n  \
+         ask:\n    type: user_task\n    next: done\n    form: {form}"
+    );
+    sandbox().with("ask.yaml", &text).pipe(input, &["play", "ask.yaml", "--json"])
+}
+
+#[test]
+fn blotto_is_played_to_a_winner() {
+    let input = "hanna\n1\nanna\nboris\n6\n2\n2\n2\n1\n1\n4\n".to_owned() + &"\n".repeat(6);
+    game("blotto", &input, &[]).exits(0).shows(&["any name is taken", "Who starts", "●", "completed", "anna"]);
+    let end = game("blotto", &input, &["--json"]).json();
+    assert_eq!((&end["variables"]["winner"], &end["variables"]["score1"]), (&json!("anna"), &json!(2)));
+}
+
+#[test]
+fn blotto_keeps_a_move_from_the_other_player() {
+    let ran = game("blotto", "\n1\n\n\n9000\n4141\n2727\n3333\n4141\n2727\n2132\n", &[]);
+    ran.exits(0).shows(&["✗", "9000", "The input has ended"]).never_shows(&["4141", "2727", "3333", "2132"]);
+}
+
+#[test]
+fn greed_is_played_to_a_winner_and_a_seed_repeats_it() {
+    let input = "3\n\nzoe\n\n".to_owned() + &"no\n".repeat(1000);
+    let ran = game("greed", &input, &["--seed", "7"]);
+    ran.exits(0).shows(&["Name 1 of 3 [anna]", "[boris]: zoe", "[boris]", "│", "completed"]);
+    assert_eq!(game("greed", &input, &["--seed", "7"]).stdout, ran.stdout);
+    assert_ne!(game("greed", &input, &["--seed", "8"]).stdout, ran.stdout);
+
+    let end = game("greed", &input, &["--seed", "7", "--json"]).json()["variables"].take();
+    assert_eq!(end["players"], json!(["anna", "zoe", "boris"]));
+    let winner = end["players"].as_array().unwrap().iter().position(|player| *player == end["winner"]).unwrap();
+    assert!(end["totals"][winner].as_i64().unwrap() >= 3000);
+}
+
+#[test]
+fn play_stops_cleanly_wherever_the_input_ends() {
+    let answers = ["hanna\n", "1\n", "anna\n", "boris\n", "6\n", "2\n", "2\n", "2\n", "1\n", "1\n", "4\n", "\n"];
+    for count in 0..=answers.len() {
+        let ran = game("blotto", &answers[..count].concat(), &[]);
+        assert_eq!(ran.exits(0).shows(&["The input has ended"]).stderr, "");
+    }
+}
+
+#[test]
+fn a_prompt_shows_what_the_field_takes() {
+    let fields = "{ fields: {
+        count: { type: integer, label: How many, help: Boxes only, min: 1, max: 9, default: 4 },
+        size: { type: choice, options: [{ value: s, label: Small }, { value: l, label: Large }] },
+        floor: { type: choice, options: [2, 1] },
+        extras: { type: list, of: { type: choice, options: [ice, lime] } },
+        note: { type: text, multiline: true },
+        buddy: { type: user, required: false } } }";
+    let ran = form(fields, "\n2\n2\n2, ICE\r\none \\\ntwo\n\n");
+    ran.exits(0).shows(&["Boxes only", "How many (whole number, 1 to 9) [4]", "2) Large", "optional"]);
+    let expected =
+        json!({ "count": 4, "size": "l", "floor": 2, "extras": ["lime", "ice"], "note": "one\ntwo", "buddy": null });
+    assert_eq!(ran.json()["variables"], expected);
+}
+
+#[test]
+fn only_what_was_refused_is_asked_again() {
+    let fields = "{ fields: {
+        low: { type: integer, min: 1 },
+        high: { type: integer },
+        why: { type: text, when: high > 100 },
+        last: { type: text } },
+      rules: [{ check: low < high, message: Too low, fields: [high] }] }";
+    let ran = form(fields, b"0\nfive\n\xff\n5\n3\nz\n500\nbecause\n");
+    ran.exits(0).shows(&["at least 1", "whole number", "not UTF-8", "last: z", "Too low", "500", "why: because"]);
+    assert_eq!(ran.json()["variables"], json!({ "low": 5, "high": 500, "why": "because", "last": "z" }));
+}
+
+#[test]
+fn a_secret_is_not_repeated_in_a_refusal_or_the_result() {
+    let fields = r#"{ fields: { bid: { type: decimal, secret: true }, word: { type: text, secret: true } },
+      rules: [{ check: bid < 500, message: "${bid} and ${word} will not do" },
+              { check: bid > 400 && bid < 500, message: "Stay under 777", fields: [bid] }] }"#;
+    let ran = form(fields, "8,888\n９９９\nswordfish\n777\n432\n");
+    assert!(!["888", "999", "９９９", "swordfish", "432"].iter().any(|it| ran.stderr.contains(it)), "{}", ran.stderr);
+    ran.shows(&["ambiguous", "(hidden) and (hidden) will not do", "Stay under 777", "Stay under 777", "completed"]);
+}
+
+#[test]
+fn users_text_cannot_command_the_terminal() {
+    let fields = r#"{ fields: { a: { type: text, label: "x\e[2J", help: "\e]0;title\a", default: "\e[1A" } } }"#;
+    form(fields, "\x1b[31m\n").exits(0).shows(&["completed"]).never_shows(&["\x1b", "\x07"]);
+}
+
+const APPROVAL: &str = "
+process: approval
+roles:
+  requester: {}
+  manager: { group: managers, except: [requester] }
+nodes:
+  start: { type: start, role: requester, next: approve }
+  approve: { type: user_task, role: manager, next: done }
+  done: { type: end }
+";
+
+#[test]
+fn an_offered_task_asks_who_takes_it() {
+    let sandbox = sandbox()
+        .with("approval.yaml", APPROVAL)
+        .with("staff.yaml", "groups: { managers: [ivan, olga] }")
+        .with("alone.yaml", "groups: { managers: [ivan] }");
+    let ran = sandbox.pipe("ivan\nzoe\nivan\n\n\n", &["play", "approval.yaml", "--directory", "staff.yaml", "--json"]);
+    ran.exits(0).shows(&["Who takes this", "[olga]", "zoe is not", "ivan cannot"]).never_shows(&["any name"]);
+    assert_eq!(ran.json()["variables"], json!({ "requester": "ivan", "manager": "olga" }));
+
+    let ran = sandbox.pipe("\n\n\n", &["play", "approval.yaml", "--json"]);
+    assert_eq!(ran.exits(0).json()["variables"], json!({ "requester": "anna", "manager": "boris" }));
+
+    let ran = sandbox.pipe("ivan\n", &["play", "approval.yaml", "--directory", "alone.yaml"]);
+    ran.exits(1).shows(&["Nobody", "cannot go on"]);
+}
+
+#[test]
+fn an_incident_is_shown_and_can_be_retried() {
+    let text = "
+process: share
+variables: { people: 0, share: 0, day: null }
+nodes:
+  start: { type: start, next: divide }
+  divide: { type: script_task, script: share = 12 / people; day = today(), next: done }
+  done: { type: end }
+";
+    let sandbox = sandbox().with("share.yaml", text);
+    sandbox.pipe("\n", &["play", "share.yaml"]).exits(1).shows(&["Incident at divide", "zero", "cannot go on"]);
+    let ran = sandbox.pipe("yes\npeple=4\n\npeople=4\n\n", &["play", "share.yaml", "--json", "--now", "2030-02-03"]);
+    ran.exits(0).shows(&["Incident", "Incident", "`people`", "completed"]);
+    assert_eq!(ran.json()["variables"], json!({ "people": 4, "share": 3, "day": "2030-02-03" }));
+}
+
+#[test]
+fn a_file_that_does_not_load_is_refused() {
+    let sandbox = sandbox().with("broken.yaml", &APPROVAL.replace("next: done", "next: dome"));
+    sandbox.run(&["play", "broken.yaml"]).exits(1).shows(&["`done`", "broken.yaml:8"]);
+    assert_eq!(sandbox.run(&["play", "broken.yaml", "--json"]).exits(1).json()["error"]["code"], "invalid_definition");
+    sandbox.run(&["play", "gone.yaml"]).exits(1).shows(&["gone.yaml"]);
+}
