@@ -134,15 +134,22 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    /// Counts one more node, flow, field or piece of code. False if the rest is not worth compiling.
+    /// Counts one more node, flow or field. False if the rest is not worth compiling.
     fn has_room(&mut self, span: Span) -> bool {
         self.parts += 1;
-        if self.parts == MOST_PARTS + 1 {
-            let message = format!("the process has more than {MOST_PARTS} nodes, flows, fields and pieces of code");
+        if self.parts > MOST_PARTS && !self.report.is_full() {
+            let message =
+                format!("the process has more than {MOST_PARTS} nodes, flows, fields and short statements of code");
             self.report.stop("file_too_large", span, message);
         }
         self.well_formed &= !self.report.is_full();
         !self.report.is_full()
+    }
+
+    /// Like [`Self::has_room`]. Compiled code grows with its operators and brackets, at about four to a part.
+    fn has_room_for_code(&mut self, code: &str, span: Span) -> bool {
+        self.parts += code.bytes().filter(u8::is_ascii_punctuation).count() / 4;
+        self.has_room(span)
     }
 
     /// Reports an error after which the graph cannot be handed on.

@@ -43,9 +43,8 @@ fn deep_nesting_is_refused() {
 fn the_deepest_process_that_any_limit_allows_fits_the_stack() {
     let nested = |levels: usize| {
         let scope = |level, inner: String| {
-            format!(
-                "{{ s{level}: {{ type: start, next: n{level} }}, e{level}: {{ type: end }}, n{level}: {{ next: e{level}, {inner} }} }}"
-            )
+            let ends = format!("s{level}: {{ type: start, next: n{level} }}, e{level}: {{ type: end }}");
+            format!("{{ {ends}, n{level}: {{ next: e{level}, {inner} }} }}")
         };
         let innermost = scope(0, "type: task".to_owned());
         let nodes =
@@ -87,6 +86,12 @@ fn a_long_process_on_one_line_loads() {
 fn the_number_of_diagnostics_is_bounded() {
     let found = codes(chain(2000, |place| format!("type: task, next: m{place}")));
     assert_eq!((found.len(), found[100].as_str()), (101, "too_many_problems"));
+}
+
+#[test]
+fn code_that_would_fill_memory_is_refused_before_it_is_compiled() {
+    let node = format!("type: script_task, next: n1, script: {}", ";".repeat(3_100_000));
+    assert_eq!(codes(chain(1, |_| node.clone())), ["file_too_large"]);
 }
 
 fn mutate(bytes: &mut Vec<u8>, random: &mut ChaCha8Rng) {

@@ -80,8 +80,7 @@ fn anchors_and_merges_are_as_if_written_out() {
 
 #[test]
 fn scalars_become_values() {
-    let text =
-        r#"[007, 1.10, no, 2026-01-05, 1e3, .5, +5, -0.50, 0x1F, 1_000, 12:30, ~, True, "1", !!str 2, "a !b \ufdd0"]"#;
+    let text = r#"[007,1.10,no,2026-01-05,1e3,.5,+5,-0.50,0x1F,1_000,12:30,~,True,"1",!!str 2,"a !b \ufdd0"]"#;
     let json =
         r#"["007",1.10,"no","2026-01-05",1000.0,0.5,5,-0.50,31,"1_000","12:30",null,true,"1","2","a !b \ufdd0"]"#;
     assert_eq!(parse(text.as_bytes()).to_value().unwrap().to_json(), Value::from_json(json).unwrap().to_json());

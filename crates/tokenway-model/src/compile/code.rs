@@ -42,7 +42,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn script(&mut self, node: Option<&Node>, sight: Sight) -> Code {
-        let text = node.filter(|node| self.has_room(node.span)).and_then(|node| self.code_text(node, "script"));
+        let text = node
+            .filter(|node| self.has_room_for_code(node.as_key(), node.span))
+            .and_then(|node| self.code_text(node, "script"));
         let (code, problems) = Code::script(text.unwrap_or_default(), &self.functions);
         if let Some(node) = node {
             self.check_code(node, 0, &code, &problems, sight);
@@ -56,7 +58,7 @@ impl Compiler<'_> {
     }
 
     fn expression_at(&mut self, node: &Node, key: &str, sight: Sight) -> Option<Code> {
-        if !self.has_room(node.span) {
+        if !self.has_room_for_code(node.as_key(), node.span) {
             return None;
         }
         let text = match self.code_text(node, key) {
@@ -172,7 +174,7 @@ impl Compiler<'_> {
         });
         let compiled = parts.ok()?.into_iter().map(|part| match part {
             Part::Text(text) => Some(Part::Text(text)),
-            Part::Code(_) if !self.has_room(node.span) => None,
+            Part::Code((_, code)) if !self.has_room_for_code(code, node.span) => None,
             Part::Code((at, code)) if code.trim().is_empty() => {
                 let span = node.span_within(self.report.source, at - 2, code.len() + 3);
                 self.report.error("missing_value", span, "`${}` needs an expression between its braces");

@@ -111,7 +111,7 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
     ServiceTask, "a" "service_task", [JOB, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
     ExclusiveGateway, "an" "exclusive_gateway", [NEXT], "Chooses one flow.";
     ParallelGateway, "a" "parallel_gateway", [NEXT], "Waits for all incoming flows, then takes all outgoing ones.";
-    InclusiveGateway, "an" "inclusive_gateway", [NEXT], "Waits for the tokens that can arrive, then takes all true flows.";
+    InclusiveGateway, "an" "inclusive_gateway", [NEXT], "Waits for all that can arrive, then takes all true flows.";
     EventGateway, "an" "event_gateway", [NEXT], "Waits for the first of the catch nodes after it.";
     Subprocess, "a" "subprocess", [SCOPE, ACTIVITY, NEXT], "Runs the nodes inside it.";
     Call, "a" "call", [CALL, ACTIVITY, NEXT], "Runs another process and waits for it.";
