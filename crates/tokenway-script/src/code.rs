@@ -1,5 +1,6 @@
 //! Scripts and expressions: compiled once, and run against variables that the caller looks up.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,7 +12,7 @@ use crate::load::{Defined, Purpose, load};
 use crate::run::ENGINE;
 use crate::run::convert::{to_dynamic, to_value};
 use crate::run::explain::explain;
-use crate::run::watch::{Chance, watched};
+use crate::run::watch::{Chance, give_back_memory, watched};
 use crate::{Dice, Fault, Name, Problem, RandomSource, Setting, Value};
 
 /// The `functions` of a file, which all of its code may call. Cheap to clone.
@@ -98,7 +99,7 @@ impl Code {
 
     /// Gives the code's value, within the value limits. `read` gives `None` for a name that does not exist.
     pub fn evaluate(&self, setting: &Setting, read: Read) -> Result<Value, Fault> {
-        let result = self.execute(setting, read, &mut Scope::new(), &mut None)?;
+        let result = self.execute(setting, read, &mut Bindings::new().0, &mut None)?;
         to_value(&result, setting.limits.value_bytes, setting.limits.value_depth)
             .map_err(|unfit| unfit.fault("the result"))
     }
@@ -120,9 +121,9 @@ impl Code {
         dice: &mut Dice,
         source: Option<&RandomSource>,
     ) -> Result<Vec<(Name, Value)>, Fault> {
-        let mut scope = Scope::new();
+        let Bindings(scope) = &mut Bindings::new();
         let mut chance = Some(Chance { dice: dice.clone(), source: source.cloned() });
-        let outcome = self.execute(setting, read, &mut scope, &mut chance);
+        let outcome = self.execute(setting, read, scope, &mut chance);
         if let Some(chance) = chance {
             *dice = chance.dice;
         }
@@ -165,6 +166,27 @@ impl Code {
         });
         scope.rewind(outer);
         result
+    }
+}
+
+/// The variables of one run. Their storage is handed on to the thread's next run, which then allocates none.
+struct Bindings(Scope<'static>);
+
+thread_local! {
+    static SPARE_SCOPE: Cell<Option<Scope<'static>>> = const { Cell::new(None) };
+}
+
+impl Bindings {
+    fn new() -> Bindings {
+        Bindings(SPARE_SCOPE.take().unwrap_or_default())
+    }
+}
+
+impl Drop for Bindings {
+    fn drop(&mut self) {
+        self.0.clear();
+        give_back_memory();
+        SPARE_SCOPE.set(Some(std::mem::take(&mut self.0)));
     }
 }
 

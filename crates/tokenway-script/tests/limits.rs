@@ -28,6 +28,8 @@ const RUNAWAYS: &str = r#"
     memory: let s = ""; s.pad(20000000, 'x'); s.split("")
     memory: let s = ""; s.pad(20000000, 'x'); s.to_chars()
     memory: let s = ""; s.pad(10000000, 'x'); let a = []; a.pad(1000, 0); for i in 0..1000 { a[i] = s + i }
+    memory: let s = ""; s.pad(20000000, 'x'); s.sub_string(1)
+    memory: let s = ""; s.pad(20000000, 'x'); for c in s.chars {}
     memory: let a = [0]; loop { a += a }
     memory: let a = [0]; loop { a = [a, a, a, a, a, a, a, a] }
     memory: let m = #{}; loop { m = #{a: m, b: m, c: m} }
@@ -101,6 +103,11 @@ fn limits_stop_runaways_and_nothing_else() {
             ScriptLimits { operations: 2_000_000, time: Duration::MAX, memory: 64 << 20, ..Default::default() };
         for (word, source) in lines(RUNAWAYS).filter_map(|line| line.split_once(": ")) {
             assert_stopped(source, limits, word);
+        }
+        // What one runaway took must not be a head start for the next.
+        if cfg!(all(target_os = "linux", target_env = "gnu")) {
+            let in_use = memory_stats::memory_stats().unwrap().physical_mem;
+            assert!(in_use < limits.memory, "{in_use} bytes are still held");
         }
         for source in lines(SLOW) {
             assert_stopped(source, ScriptLimits { time: Duration::from_millis(100), ..Default::default() }, "longer");

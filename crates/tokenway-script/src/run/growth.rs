@@ -47,6 +47,14 @@ pub(super) fn register(engine: &mut Engine) {
         splits,
     );
     checked(&["split", "to_chars"], &[&[text]], splits);
+    checked(&["sub_string", "crop", "chars", "pop", "split"], &[&[text, integer]], lists_its_characters);
+    checked(
+        &["sub_string", "crop", "chars"],
+        &[&[text, integer, integer], &[text, range], &[text, inclusive_range]],
+        lists_its_characters,
+    );
+    checked(&["chars", "get$chars"], &[&[text]], lists_its_characters);
+    checked(&["index_of"], &[&[text, text, integer], &[text, character, integer]], lists_its_characters);
     // Given text for a closure, these would call whichever function it names.
     checked(
         &["map", "filter", "some", "all", "dedup", "sort", "drain", "retain", "reduce", "reduce_rev"],
@@ -80,6 +88,10 @@ fn splits(arguments: &[&mut Dynamic]) -> Outcome<()> {
     let text = text_of(arguments[0]);
     let pieces = arguments.get(1).map_or(text.len(), |separator| text.matches(text_of(separator).as_str()).count());
     watch::reserve(pieces.saturating_mul(PIECE_BYTES))
+}
+
+fn lists_its_characters(arguments: &[&mut Dynamic]) -> Outcome<()> {
+    watch::reserve(text_of(arguments[0]).len().saturating_mul(size_of::<char>()))
 }
 
 fn missing(length: i64, present: usize) -> usize {

@@ -55,6 +55,7 @@ struct Run {
 
 thread_local! {
     static PACE: Cell<Pace> = const { Cell::new(Pace { operations: 0, next_look: 0, stack: Stack(0) }) };
+    static HAS_GROWN: Cell<bool> = const { Cell::new(false) };
     static RUN: RefCell<Option<Run>> = const { RefCell::new(None) };
 }
 
@@ -162,6 +163,21 @@ pub(super) fn with_chance<T>(action: impl FnOnce(&mut Chance) -> T) -> Option<T>
     with_run(|run| run.chance.as_mut().map(action))
 }
 
+/// To be called once a run's values are freed. glibc keeps freed memory, and the next script would fill it unseen
+/// before growing by a whole limit more: a few runaways in a row would add up to gigabytes.
+pub(crate) fn give_back_memory() {
+    if HAS_GROWN.replace(false) {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        {
+            #[expect(unsafe_code, reason = "declares a function of glibc that takes no pointer and is thread-safe")]
+            unsafe extern "C" {
+                safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+            }
+            malloc_trim(0);
+        }
+    }
+}
+
 pub(super) fn too_deep() -> Fault {
     Fault::Limit(
         "the script's function calls nest deeper than the limit; does a function call itself without end?".into(),
@@ -205,7 +221,10 @@ impl Run {
         let least = self.least_memory.map_or(in_use, |least| least.min(in_use));
         self.least_memory = Some(least);
         let growth = (in_use - least).saturating_add(wanted);
-        self.has_large_values |= growth > LARGE_GROWTH;
+        if growth > LARGE_GROWTH {
+            self.has_large_values = true;
+            HAS_GROWN.set(true);
+        }
         let limit = self.setting.limits.memory;
         if growth > limit {
             return Err(Fault::Limit(format!("the script needs more memory than the limit of {}", byte_size(limit))));

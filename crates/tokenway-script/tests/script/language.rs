@@ -32,6 +32,9 @@ fn expressions_give_exact_values() {
         "n: " + list + nothing ⇒ "n: 3, 1, 2"
         #{a: price, b: "\""}.to_json() ⇒ "{\"a\":19.99,\"b\":\"\\\"\"}"
         ["a b".split(), text.split("0", 2), "a,b".split(',')] ⇒ [["a","b"],["5","00"],["a","b"]]
+        [text.sub_string(1), text.sub_string(0..2), text.index_of('0', 2), text.split(1)] ⇒ ["000","50",2,["5","000"]]
+        let seen = []; for c in "да".chars { seen.push(c) } const T = "a b"; seen + T.split(" ") ⇒ ["д","а","a","b"]
+        const L = [2, 1]; [1 in L, L.index_of(1), L.order(), sum(L), L == [2, 1]] ⇒ [true,1,[1,2],3,true]
         switch whole { 1 => "one", 2 => "two", _ => "many" } ⇒ "two"
         switch price { 0..10 => "low", 10..=100 => "high" } ⇒ "high"
         switch text[0] { "4" | "5" => x, _ => 0 } ⇒ 1
