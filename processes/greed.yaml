@@ -104,7 +104,6 @@ nodes:
       seat = turns % players.len();
       turns += 1;
       player = players[seat];
-      dice_left = 6;
 
       sheet[seat].round += 1;
       sheet[seat].throws = 0;
@@ -128,6 +127,7 @@ nodes:
           Round ${sheet[seat].round}.
           ${if sheet[seat].is_in { "Your total is " + totals[seat] } else { "You need 300 in this throw to get in" }}.
         role: player
+        output: { dice_left: 6 }
         next: throw_dice
 
       throw_dice:

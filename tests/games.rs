@@ -1,7 +1,9 @@
 //! The two games, played through the library by their fixed names, against scorers and tables that are written here.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use tokenway::{Complete, Engine, Instance, InstanceId, Roster, Start, Status, Task, TaskQuery, Value};
 use tokenway_tests::repository;
@@ -85,10 +87,16 @@ fn the_independent_scorer_matches_the_published_examples() {
 
 #[test]
 fn greed_scores_all_46656_throws_as_the_independent_scorer_does() {
+    let parts = [0, 1, 2, 3, 4, 5].map(|part| thread::spawn(move || play_throws(part * 7776..(part + 1) * 7776)));
+    assert_eq!(parts.into_iter().map(|part| part.join().unwrap()).sum::<i32>(), 1440);
+}
+
+/// Checks the throws whose faces are these numbers' digits in base six. Gives how many scored nothing.
+fn play_throws(numbers: Range<i64>) -> i32 {
     let greed = Greed::new();
     let (mut game, mut player) = (greed.start(), "anna");
     let mut scoreless = 0;
-    for number in 0..46_656 {
+    for number in numbers {
         let faces: Vec<i64> = (0..6).map(|die| number / 6_i64.pow(die) % 6 + 1).collect();
         let (points, left) = greed_score(&faces);
         let variables = greed.throw(game, player, &[], &faces).variables;
@@ -105,7 +113,7 @@ fn greed_scores_all_46656_throws_as_the_independent_scorer_does() {
             (game, player) = (greed.start(), "anna");
         }
     }
-    assert_eq!(scoreless, 1440);
+    scoreless
 }
 
 fn table(game: &Instance) -> Vec<String> {
@@ -174,7 +182,11 @@ fn blotto_agrees_with_the_published_table() {
         let id = open_round(&engine, 6);
         deploy(&engine, id, "anna", first);
         deploy(&engine, id, "boris", second);
-        let game = [EVERYONE; 2].as_flattened().iter().map(|user| act(&engine, id, user, &[])).last().unwrap();
+        // Each reads the round's result, and then the game's.
+        for user in EVERYONE.repeat(2) {
+            act(&engine, id, user, &[]);
+        }
+        let game = engine.instance(id).unwrap();
         let expected: [Value; 3] = match (first, second) {
             ([2, 2, 2], [1, 1, 4]) => ["anna".into(), 2.into(), 0.into()],
             ([1, 1, 4], [2, 2, 2]) => ["boris".into(), 0.into(), 2.into()],
