@@ -29,7 +29,8 @@ words! {
     }
 }
 
-#[derive(Debug, Clone)]
+/// Stored as JSON, so its fields are a released format. So are those of [`Detail`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct InstanceRecord {
     pub id: InstanceId,
     pub root: InstanceId,
@@ -78,14 +79,12 @@ words! {
 }
 
 /// One event of the history, kept small because there are many.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Entry {
     pub at: Timestamp,
     pub instance: InstanceId,
     pub event: EventKind,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub node: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<Box<Detail>>,
 }
 
@@ -137,6 +136,15 @@ pub enum Topic {
 pub enum WaitKind {
     Task,
     Incident,
+}
+
+impl WaitKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::Incident => "incident",
+        }
+    }
 }
 
 impl Topic {

@@ -14,6 +14,7 @@ mod ids;
 mod roles;
 mod root;
 mod run;
+mod stored;
 mod table;
 mod token;
 mod variables;

@@ -1,12 +1,12 @@
 //! A root instance: the tree of its tokens, with indexes that keep each command's cost apart from the tree's size.
 //!
-//! Every change goes through `insert`, `update`, `remove` or `edit`, so the indexes cannot drift.
+//! Every change goes through `insert`, `update`, `remove` or `edit`, so that neither the indexes nor the journal can drift.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, Index};
 
 use tokenway_model::FlowIx;
-use tokenway_script::Dice;
+use tokenway_script::{Dice, Name};
 use uuid::Uuid;
 
 use crate::table::Table;
@@ -29,6 +29,16 @@ pub struct Root {
     pub(crate) changed_waits: Vec<Wait>,
     /// Instances that may have become stuck since the command began.
     pub(crate) maybe_stuck: Vec<Key>,
+    /// What has changed since it was last stored. `None` if it never has been.
+    pub(crate) journal: Option<Vec<Touch>>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Touch {
+    Token(Key),
+    /// Kept apart from its token, so that one write does not store all of a scope's variables again.
+    Variable(Key, Name),
+    Result(Key, u32),
 }
 
 /// What the indexes know of a token.
@@ -61,6 +71,7 @@ impl Root {
             innermost: 0,
             changed_waits: Vec::new(),
             maybe_stuck: Vec::new(),
+            journal: None,
         }
     }
 
@@ -160,6 +171,7 @@ impl Root {
         self.next_key += 1;
         let (parent, instance, indexed) = (token.parent, token.instance, Indexed::of(&token));
         self.tokens.push(key, token);
+        self.note(|| Touch::Token(key));
         if let Some(parent) = self.tokens.get_mut(parent) {
             parent.held += 1;
         }
@@ -176,13 +188,28 @@ impl Root {
         result
     }
 
-    /// For changes that no index cares about: its variables, and the place of a moving token.
+    fn note(&mut self, touch: impl FnOnce() -> Touch) {
+        if let Some(journal) = &mut self.journal {
+            let touch = touch();
+            if journal.last() != Some(&touch) {
+                journal.push(touch);
+            }
+        }
+    }
+
+    /// For changes that no index cares about, such as the place of a moving token.
     pub(crate) fn edit(&mut self, key: Key) -> &mut Token {
+        self.edit_part(key, || Touch::Token(key))
+    }
+
+    pub(crate) fn edit_part(&mut self, key: Key, part: impl FnOnce() -> Touch) -> &mut Token {
+        self.note(part);
         self.tokens.get_mut(key).expect("only live tokens are changed")
     }
 
     /// Removes a token that holds no others.
     pub(crate) fn remove(&mut self, key: Key) -> Token {
+        self.note(|| Touch::Token(key));
         let token = self.tokens.remove(key).expect("only live tokens are removed");
         if let Some(parent) = self.tokens.get_mut(token.parent) {
             parent.held -= 1;

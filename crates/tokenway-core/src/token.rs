@@ -200,6 +200,20 @@ impl Token {
     }
 }
 
+impl Instance {
+    pub(crate) fn new(id: InstanceId, caller: Option<&Self>, key: Option<Name>, started_by: Option<Name>) -> Self {
+        let (parent, depth) = (caller.map(|caller| caller.id), caller.map_or(0, |caller| caller.depth + 1));
+        Self { id, parent, key, started_by, depth, hopeful: 0 }
+    }
+}
+
+impl Loop {
+    /// What a result adds to `result_bytes`.
+    pub(crate) fn weight(result: &Value) -> usize {
+        if result.is_null() { 0 } else { result.to_json().len() + 1 }
+    }
+}
+
 impl Task {
     fn audience(&self) -> Topic {
         match (&self.assignee, &self.group) {

@@ -3,6 +3,8 @@
 use tokenway_model::Definition;
 use tokenway_script::{Name, Value, Values, check_size, nearest};
 
+use crate::root::Touch;
+use crate::token::Loop;
 use crate::{Error, ErrorCode, FieldError, Key, Limits, Root, State};
 
 /// In order of declaration. A scope has few, so searching beats hashing.
@@ -49,7 +51,7 @@ impl Root {
     }
 
     pub(crate) fn declare(&mut self, owner: Key, name: &Name, value: Value) {
-        put(&mut self.edit(owner).variables, name, value);
+        put(&mut self.edit_part(owner, || Touch::Variable(owner, name.clone())).variables, name, value);
     }
 
     pub(crate) fn forget_variables(&mut self, key: Key) {
@@ -58,8 +60,8 @@ impl Root {
 
     /// Keeps the result of one item of a loop.
     pub(crate) fn collect(&mut self, key: Key, index: u32, result: Value) {
-        if let State::Loop(body) = &mut self.edit(key).state {
-            body.result_bytes += result.to_json().len() + 1;
+        if let State::Loop(body) = &mut self.edit_part(key, || Touch::Result(key, index)).state {
+            body.result_bytes += Loop::weight(&result);
             body.results[index as usize] = result;
         }
     }

@@ -58,6 +58,18 @@ impl Builder {
     pub fn in_memory(self) -> Engine {
         Engine::new(self, Box::new(Memory::default()))
     }
+
+    /// An engine on an SQLite file. See [`Engine::sqlite`].
+    #[cfg(feature = "sqlite")]
+    pub fn sqlite(self, path: impl AsRef<std::path::Path>) -> crate::Result<Engine> {
+        Ok(Engine::new(self, Box::new(crate::store::Sqlite::open(path.as_ref())?)))
+    }
+
+    /// An engine on a PostgreSQL database. See [`Engine::postgres`].
+    #[cfg(feature = "postgres")]
+    pub fn postgres(self, url: impl AsRef<str>) -> crate::Result<Engine> {
+        Ok(Engine::new(self, Box::new(crate::store::Postgres::open(url.as_ref())?)))
+    }
 }
 
 impl fmt::Debug for Builder {

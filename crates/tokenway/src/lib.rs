@@ -32,6 +32,8 @@
 //!
 //! Begin at [`Engine`]. A command is either done whole or refused with an [`Error`]. What goes wrong later,
 //! while tokens move, is not an error but an [`Incident`] on the [`Instance`] that the command returns.
+//!
+//! The features `sqlite` and `postgres` add `Engine::sqlite` and `Engine::postgres`, which keep instances for good.
 #![warn(missing_docs)]
 
 mod builder;
@@ -41,6 +43,7 @@ mod roots;
 mod roster;
 mod sources;
 mod store;
+mod turns;
 mod view;
 
 pub use builder::Builder;
@@ -61,9 +64,4 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// The JSON Schema of process files, for editors.
 pub fn schema() -> String {
     tokenway_model::schema()
-}
-
-/// A panic in an application's clock or directory must not take every other instance down with it.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

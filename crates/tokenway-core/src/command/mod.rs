@@ -22,7 +22,8 @@ pub struct Actor {
     pub privileged: bool,
 }
 
-#[derive(Debug, Clone, Copy)]
+/// Its JSON identifies a repeated request.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
 pub enum Command<'a> {
     Complete { task: TaskId, values: &'a Values },
     Claim(TaskId),

@@ -24,14 +24,8 @@ impl Run<'_> {
         let mut variables = self.context.catalog[new.definition].top.variables.clone();
         new.values.iter().for_each(|(name, value)| put(&mut variables, name, value.clone()));
         let parent = (new.caller != NOBODY).then(|| self.root.instance_of(new.caller));
-        let instance = Instance {
-            id: parent.map_or(self.root.id, |_| (self.context.new_id)().into()),
-            parent: parent.map(|parent| parent.id),
-            key: new.key,
-            started_by: new.user.clone(),
-            depth: parent.map_or(0, |parent| parent.depth + 1),
-            hopeful: 0,
-        };
+        let id = parent.map_or(self.root.id, |_| (self.context.new_id)().into());
+        let instance = Instance::new(id, parent, new.key, new.user.clone());
         let token = Token::new(new.caller, self.root.next_key, new.definition, new.start, self.context.now);
         let key = self.root.insert(Token { state: State::Instance(Box::new(instance)), variables, ..token });
 

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokenway_core::{self as core, Command, Context, Effects, Root, StartRequest};
 use tokenway_script::Dice;
 use uuid::Uuid;
@@ -24,15 +26,13 @@ impl Engine {
         if key.is_some_and(|key| key.is_empty() || key.len() > KEY_BYTES) {
             return Err(Error::new(ErrorCode::InvalidInput, format!("a key must have 1 to {KEY_BYTES} bytes")));
         }
-        self.create(|context| {
-            let start = StartRequest {
-                process: &request.process,
-                values: &request.values,
-                key,
-                dice: &|| self.dice(request.seed),
-            };
-            let (root, effects) = core::start(context, &self.caller, start)?;
-            Ok((self.as_it_stands(context, &root, &effects, root.id)?, root, effects))
+        let Start { process, values, seed, .. } = &request;
+        self.once(&("start", process, values, key, seed), |once| {
+            self.create(once, |context| {
+                let start = StartRequest { process, values, key, dice: &|| self.dice(*seed) };
+                let (root, effects) = core::start(context, &self.caller, start)?;
+                Ok((self.as_it_stands(context, &root, &effects, root.id)?, root, effects))
+            })
         })
     }
 
@@ -84,17 +84,19 @@ impl Engine {
         })
     }
 
-    pub(super) fn apply<T>(
+    pub(super) fn apply<T: Serialize + DeserializeOwned>(
         &self,
         root: InstanceId,
         command: Command,
         answer: impl Fn(&Context, &Root, &Effects) -> Result<T>,
     ) -> Result<T> {
         self.viewer()?;
-        self.write(root, |context, root| {
-            let root = root.ok_or_else(|| command.too_late())?;
-            let effects = core::step(context, root, &self.caller, command)?;
-            Ok((answer(context, root, &effects)?, effects))
+        self.once(&command, |request| {
+            self.write(root, request, |context, root| {
+                let root = root.ok_or_else(|| command.too_late())?;
+                let effects = core::step(context, root, &self.caller, command)?;
+                Ok((answer(context, root, &effects), effects))
+            })
         })
     }
 

@@ -7,8 +7,8 @@ use tokenway_core::{Catalog, Deployed};
 
 use super::Engine;
 use crate::sources::{Sources, has_errors};
-use crate::store::{Stamp, Written};
-use crate::{Deploy, Directory, Loaded, Process, ProcessVersion, Result, Roster, lock, view};
+use crate::store::{Stamp, Store, Written};
+use crate::{Deploy, Directory, Loaded, Process, ProcessVersion, Result, Roster, view};
 
 /// The definitions and the directory, as last read from the store.
 #[derive(Clone, Default)]
@@ -113,14 +113,18 @@ impl Engine {
     }
 
     pub(super) fn last_known(&self) -> Arc<Known> {
-        Arc::clone(&lock(&self.shared.known))
+        Arc::clone(&self.shared.known.lock())
     }
 
     /// The definitions and the directory as they are in the store now.
     pub(super) fn known(&self) -> Result<Arc<Known>> {
+        self.known_in(&*self.shared.store)
+    }
+
+    pub(super) fn known_in(&self, store: &dyn Store) -> Result<Arc<Known>> {
         loop {
             let before = self.last_known();
-            let news = self.shared.store.news(before.stamp())?;
+            let news = store.news(before.stamp())?;
             if news.definitions.is_empty() && news.directory.is_none() {
                 return Ok(before);
             }
@@ -130,7 +134,7 @@ impl Engine {
                 (after.directory_version, after.roster) = (version, Arc::new(roster));
             }
             // Only one thread's catalog may grow, since running roots point into it.
-            let mut current = lock(&self.shared.known);
+            let mut current = self.shared.known.lock();
             if Arc::ptr_eq(&current, &before) {
                 *current = Arc::new(after);
                 return Ok(Arc::clone(&current));

@@ -5,17 +5,21 @@ mod coverage;
 mod definitions;
 mod history;
 mod instances;
+mod requests;
 mod tasks;
 mod transaction;
+mod upkeep;
 
 use std::fmt;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokenway_core::Actor;
 
 use crate::roots::Roots;
 use crate::store::Store;
+use crate::turns::Turns;
 use crate::{Builder, Error, ErrorCode, Result, Timestamp};
 use definitions::Known;
 
@@ -27,6 +31,7 @@ use definitions::Known;
 pub struct Engine {
     shared: Arc<Shared>,
     caller: Actor,
+    request_id: Option<Arc<str>>,
 }
 
 struct Shared {
@@ -34,6 +39,7 @@ struct Shared {
     store: Box<dyn Store>,
     known: Mutex<Arc<Known>>,
     roots: Roots,
+    turns: Turns,
     /// How many instances have had a seed from [`Builder::seed`].
     seeded: AtomicU64,
 }
@@ -44,6 +50,20 @@ impl Engine {
         Self::builder().in_memory()
     }
 
+    /// An engine on an SQLite file, which is made on first use. Several processes may share it.
+    #[cfg(feature = "sqlite")]
+    pub fn sqlite(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        Self::builder().sqlite(path)
+    }
+
+    /// An engine on a PostgreSQL database, such as `postgres://user@host/name`. Any number of engines may share it.
+    ///
+    /// Its calls block, and must not be made on an async runtime's own threads.
+    #[cfg(feature = "postgres")]
+    pub fn postgres(url: impl AsRef<str>) -> Result<Self> {
+        Self::builder().postgres(url)
+    }
+
     /// Sets the clock, limits, random numbers or directory first.
     pub fn builder() -> Builder {
         Builder::default()
@@ -51,8 +71,8 @@ impl Engine {
 
     pub(crate) fn new(settings: Builder, store: Box<dyn Store>) -> Self {
         let shared =
-            Shared { settings, store, known: Mutex::default(), roots: Roots::default(), seeded: AtomicU64::new(0) };
-        Self { shared: Arc::new(shared), caller: Actor { user: None, privileged: true } }
+            Shared { settings, store, known: Mutex::default(), roots: Roots::default(), turns: Turns::default(), seeded: AtomicU64::new(0) };
+        Self { shared: Arc::new(shared), caller: Actor { user: None, privileged: true }, request_id: None }
     }
 
     /// A handle that can do and see only what this user may. Your application vouches for who the user is.

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
-use std::sync::Mutex;
 
-use tokenway_core::{Deployed, Effects, Entry, InstanceRecord, Topic, Wait, WaitKind};
+use parking_lot::Mutex;
+use tokenway_core::{Deployed, Entry, InstanceRecord, Topic, Wait, WaitKind};
 use tokenway_script::Name;
 use uuid::Uuid;
 
-use super::{Found, News, Stamp, Store, WaitQuery, Written};
-use crate::{InstanceId, InstanceQuery, Result, Roster, Status, lock};
+use super::{Commit, Found, News, Receipt, Stamp, Store, Stored, WaitQuery, Written};
+use crate::{InstanceId, InstanceQuery, Result, Roster, Status, Timestamp};
 
 #[derive(Default)]
 pub(crate) struct Memory(Mutex<Data>);
@@ -23,7 +23,8 @@ struct Data {
     children: BTreeSet<(InstanceId, InstanceId)>,
     running_keys: HashMap<(Name, Name), InstanceId>,
     participants: BTreeSet<(Name, InstanceId)>,
-    wait_roots: BTreeMap<Uuid, InstanceId>,
+    receipts: HashMap<String, (InstanceId, Receipt)>,
+    wait_roots: BTreeMap<Uuid, (InstanceId, WaitKind)>,
     open_waits: BTreeMap<Topic, BTreeMap<(i64, Uuid), InstanceId>>,
 }
 
@@ -59,7 +60,7 @@ impl Data {
 
     fn index(&mut self, root: InstanceId, wait: Wait) {
         if wait.open {
-            self.wait_roots.insert(wait.id, root);
+            self.wait_roots.insert(wait.id, (root, wait.topic.kind()));
             self.open_waits.entry(wait.topic).or_default().insert((wait.due, wait.id), root);
         } else if let Some(open) = self.open_waits.get_mut(&wait.topic) {
             open.remove(&(wait.due, wait.id));
@@ -75,14 +76,18 @@ impl Data {
 }
 
 impl Store for Memory {
+    fn is_durable(&self) -> bool {
+        false
+    }
+
     fn news(&self, known: Stamp) -> Result<News> {
-        let data = lock(&self.0);
+        let data = self.0.lock();
         let definitions = data.definitions.iter().skip(known.definitions as usize).map(copy).collect();
         Ok(News { definitions, directory: (data.directory.0 != known.directory).then(|| data.directory.clone()) })
     }
 
     fn deploy(&self, known: u32, definitions: Vec<Deployed>) -> Result<Written> {
-        let mut data = lock(&self.0);
+        let mut data = self.0.lock();
         if data.definitions.len() != known as usize {
             return Ok(Written::Stale);
         }
@@ -91,17 +96,32 @@ impl Store for Memory {
     }
 
     fn set_directory(&self, roster: &Roster) -> Result<()> {
-        let mut data = lock(&self.0);
+        let mut data = self.0.lock();
         data.directory = (data.directory.0 + 1, roster.clone());
         Ok(())
     }
 
-    fn commit(&self, root: InstanceId, effects: Effects) -> Result<Written> {
-        let mut data = lock(&self.0);
+    fn load(&self, _: InstanceId, _: u64) -> Result<(Stamp, Stored)> {
+        let data = self.0.lock();
+        Ok((Stamp { definitions: data.definitions.len() as u32, directory: data.directory.0 }, Stored::Same))
+    }
+
+    fn hold(&self, _: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()> {
+        work(self);
+        Ok(())
+    }
+
+    fn receipt(&self, request: &str) -> Result<Option<Receipt>> {
+        Ok(self.0.lock().receipts.get(request).map(|(_, receipt)| receipt.clone()))
+    }
+
+    fn commit(&self, Commit { root, effects, receipt, .. }: Commit) -> Result<Written> {
+        let mut data = self.0.lock();
         let mut holders = effects.instances.iter().filter_map(|record| data.running_keys.get(&business_key(record)?));
-        if let Some(&holder) = holders.find(|&&holder| holder != root) {
-            return Ok(Written::KeyInUse(holder));
+        if holders.any(|&holder| holder != root) {
+            return Ok(Written::KeyInUse);
         }
+        data.receipts.extend(receipt.map(|receipt| (receipt.request.clone(), (root, receipt))));
         effects.instances.into_iter().for_each(|record| data.keep(record));
         effects.waits.into_iter().for_each(|wait| data.index(root, wait));
         data.participants.extend(effects.participants);
@@ -115,11 +135,11 @@ impl Store for Memory {
     }
 
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
-        Ok(lock(&self.0).instances.get(&id).map(|kept| kept.record.clone()))
+        Ok(self.0.lock().instances.get(&id).map(|kept| kept.record.clone()))
     }
 
     fn instances(&self, query: &InstanceQuery, user: Option<&str>) -> Result<Vec<InstanceRecord>> {
-        let data = lock(&self.0);
+        let data = self.0.lock();
         let user = user.map(Name::from);
         let wanted = |record: &&InstanceRecord| {
             query.process.as_deref().is_none_or(|process| *process == *record.process)
@@ -141,20 +161,20 @@ impl Store for Memory {
     }
 
     fn family(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>> {
-        let data = lock(&self.0);
+        let data = self.0.lock();
         Ok(data.children(root).filter_map(|child| Some((child, data.instances.get(&child)?.record.parent?))).collect())
     }
 
     fn has_acted(&self, user: &str, instance: InstanceId) -> Result<bool> {
-        Ok(lock(&self.0).participants.contains(&(user.into(), instance)))
+        Ok(self.0.lock().participants.contains(&(user.into(), instance)))
     }
 
     fn root_of(&self, wait: Uuid) -> Result<Option<InstanceId>> {
-        Ok(lock(&self.0).wait_roots.get(&wait).copied())
+        Ok(self.0.lock().wait_roots.get(&wait).map(|(root, _)| *root))
     }
 
     fn waits(&self, query: &WaitQuery) -> Result<Vec<Found>> {
-        let data = lock(&self.0);
+        let data = self.0.lock();
         let lists: Vec<_> = match query.topics {
             Some(topics) => topics.iter().filter_map(|topic| data.open_waits.get(topic)).collect(),
             None => data
@@ -166,15 +186,31 @@ impl Store for Memory {
         };
         let after = query.after.map_or(Bound::Unbounded, |id| Bound::Excluded((0, id)));
         let firsts = lists.into_iter().flat_map(|open| open.range((after, Bound::Unbounded)).take(query.limit));
-        let mut found: Vec<Found> = firsts.map(|(&(_, id), &root)| Found { id, root }).collect();
-        found.sort_unstable();
-        found.truncate(query.limit);
-        Ok(found)
+        Ok(query.first_of(firsts.map(|(&(_, id), &root)| Found { id, root }).collect()))
     }
 
     fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
-        let data = lock(&self.0);
+        let data = self.0.lock();
         let history = data.instances.get(&root).and_then(|kept| kept.history.get(skip as usize..));
         Ok(history.unwrap_or_default().iter().take(limit).cloned().collect())
+    }
+
+    fn purge(&self, before: Timestamp) -> Result<u64> {
+        let Data { instances, children, participants, receipts, wait_roots, .. } = &mut *self.0.lock();
+        let is_due = |record: &&InstanceRecord| record.parent.is_none() && record.ended_at.is_some_and(|at| at < before);
+        let due: BTreeSet<InstanceId> = instances.values().map(|kept| &kept.record).filter(is_due).map(|record| record.id).collect();
+        instances.retain(|_, kept| !due.contains(&kept.record.root));
+        children.retain(|(root, _)| !due.contains(root));
+        participants.retain(|(_, instance)| instances.contains_key(instance));
+        receipts.retain(|_, (root, _)| !due.contains(root));
+        wait_roots.retain(|_, (root, _)| !due.contains(root));
+        Ok(due.len() as u64)
+    }
+
+    fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>> {
+        let data = self.0.lock();
+        let instances = data.instances.keys().filter(|_| kind == "instance").map(|&id| id.into());
+        let waits = data.wait_roots.iter().filter(|(_, (_, found))| found.as_str() == kind).map(|(&id, _)| id);
+        Ok(instances.chain(waits).filter(|id: &Uuid| id.simple().to_string().contains(digits)).take(limit).collect())
     }
 }

@@ -1,13 +1,30 @@
 //! Where definitions, instances and history are kept. A store holds no process logic.
 
-mod memory;
+// Without a database, what only databases need lies unused.
+#![cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
 
+#[cfg(all(test, feature = "sqlite"))]
+mod faults;
+mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod sql;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
 use tokenway_core::{Deployed, Effects, Entry, InstanceRecord, Topic};
 use uuid::Uuid;
 
 pub(crate) use memory::Memory;
+#[cfg(feature = "postgres")]
+pub(crate) use self::postgres::Postgres;
+#[cfg(feature = "sqlite")]
+pub(crate) use sqlite::Sqlite;
 
-use crate::{InstanceId, InstanceQuery, Result, Roster};
+use crate::{Error, ErrorCode, InstanceId, InstanceQuery, Result, Roster, Timestamp};
 
 /// How much of the definitions and the directory an engine has read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -23,13 +40,50 @@ pub(crate) struct News {
     pub directory: Option<(u64, Roster)>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+/// A root in the store, compared with the revision that the engine has.
+pub(crate) enum Stored {
+    Same,
+    Ended,
+    Changed { revision: u64, patches: Vec<String> },
+}
+
+/// All that one command did.
+pub(crate) struct Commit {
+    pub root: InstanceId,
+    pub at: Timestamp,
+    /// The revision that the command began from: the length of the root's history, so 0 for a new root.
+    pub revision: u64,
+    pub state: StateWrite,
+    pub effects: Effects,
+    pub receipt: Option<Receipt>,
+}
+
+/// With neither `inline` nor `patch`, the root has ended.
+#[derive(Default)]
+pub(crate) struct StateWrite {
+    pub inline: Option<String>,
+    pub drop_patches: bool,
+    pub patch: Option<String>,
+}
+
+/// The answer to a command that had a request id.
+#[derive(Clone)]
+pub(crate) struct Receipt {
+    pub request: String,
+    pub fingerprint: String,
+    pub answer: String,
+}
+
+/// Unless it is `Done`, nothing was written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Written {
     Done,
-    /// Someone else wrote first. Nothing was written: read again and retry.
+    /// Someone else wrote first: read again and retry.
     Stale,
-    /// This running instance holds the business key. Nothing was written.
-    KeyInUse(InstanceId),
+    /// A running instance holds the business key.
+    KeyInUse,
+    /// The request id already has a receipt.
+    Repeated,
 }
 
 /// Open waits in order of `due`, then id.
@@ -40,6 +94,16 @@ pub(crate) struct WaitQuery<'a> {
     pub limit: usize,
 }
 
+impl WaitQuery<'_> {
+    /// Merges the first waits of several topics. One that moved between them meanwhile may be there twice.
+    fn first_of(&self, mut found: Vec<Found>) -> Vec<Found> {
+        found.sort_unstable();
+        found.dedup();
+        found.truncate(self.limit);
+        found
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Found {
     pub id: Uuid,
@@ -47,6 +111,9 @@ pub(crate) struct Found {
 }
 
 pub(crate) trait Store: Send + Sync {
+    /// Whether it stores running roots. If not, the engine's copy is the only one, and no commit to it is refused.
+    fn is_durable(&self) -> bool;
+
     fn news(&self, known: Stamp) -> Result<News>;
 
     /// Appends definitions, if there are still exactly `known`.
@@ -54,8 +121,15 @@ pub(crate) trait Store: Send + Sync {
 
     fn set_directory(&self, roster: &Roster) -> Result<()>;
 
+    fn load(&self, root: InstanceId, revision: u64) -> Result<(Stamp, Stored)>;
+
     /// Stores all that one command did, or none of it.
-    fn commit(&self, root: InstanceId, effects: Effects) -> Result<Written>;
+    fn commit(&self, commit: Commit) -> Result<Written>;
+
+    /// Calls `work` once, with a store on which it is unlikely to lose a race for this root.
+    fn hold(&self, root: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()>;
+
+    fn receipt(&self, request: &str) -> Result<Option<Receipt>>;
 
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>>;
 
@@ -74,4 +148,22 @@ pub(crate) trait Store: Send + Sync {
 
     /// A root's history without its first `skip` entries.
     fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>>;
+
+    /// Deletes the roots that ended before then, with all that belongs to them, and counts them.
+    fn purge(&self, before: Timestamp) -> Result<u64>;
+
+    /// Ids of instances, or of waits of one kind, that hold these lower-case hexadecimal digits.
+    fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>>;
+}
+
+pub(crate) fn internal(error: serde_json::Error) -> Error {
+    Error::new(ErrorCode::Internal, format!("cannot convert to or from JSON: {error}"))
+}
+
+pub(crate) fn to_json<T: Serialize + ?Sized>(value: &T) -> Result<String> {
+    serde_json::to_string(value).map_err(internal)
+}
+
+pub(crate) fn digest(text: &str) -> String {
+    format!("{:x}", Sha256::digest(text))
 }

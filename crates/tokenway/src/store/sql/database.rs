@@ -1,0 +1,58 @@
+//! What the SQL store needs from a database. The statements themselves are the same for every database.
+
+use std::borrow::Cow;
+
+use uuid::Uuid;
+
+use crate::store::{Store, Written};
+use crate::{Error, ErrorCode, InstanceId, Result};
+
+/// A parameter, or a cell of a result. Every integer column is 64 bits wide.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Cell {
+    Null,
+    Integer(i64),
+    Text(String),
+    Id(Uuid),
+}
+
+pub(crate) type Row = Vec<Cell>;
+
+/// SQL with parameters `$1`, `$2` and so on. There is a bounded number of different texts, so all can be kept prepared.
+#[derive(Debug, Clone)]
+pub(crate) struct Statement {
+    pub sql: Cow<'static, str>,
+    pub parameters: Vec<Cell>,
+    /// If it changes no row, the transaction is rolled back with this outcome. Guards come first.
+    pub guard: Option<Written>,
+}
+
+/// The few things that databases spell differently.
+pub(crate) struct Dialect {
+    /// The column type of a [`Cell::Id`].
+    pub id_type: &'static str,
+    /// What follows `CREATE TABLE (...)` for a table of small rows.
+    pub small_rows: &'static str,
+    /// The column `id` as 32 lower-case hexadecimal digits.
+    pub id_digits: &'static str,
+}
+
+/// Every failure is an [`ErrorCode::Storage`] error that names its cause, and no password.
+pub(crate) trait Database: Send + Sync {
+    fn dialect(&self) -> &'static Dialect;
+
+    /// Runs one statement that only reads, and sees all that has been committed.
+    fn query(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Row>>;
+
+    /// Runs statements in order in one transaction, and answers once it is durable.
+    fn transact(&self, statements: Vec<Statement>) -> Result<Written>;
+
+    /// Calls `work` once, with a store on which nobody else can commit to this root until `work` has committed
+    /// or returned, as far as the database allows that without holding up other roots. It is only used after
+    /// a commit has lost a race.
+    fn hold(&self, root: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()>;
+}
+
+pub(crate) fn storage_error(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::Storage, message)
+}

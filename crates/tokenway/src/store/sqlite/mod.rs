@@ -1,0 +1,110 @@
+//! SQLite: a write-ahead log, full syncs, a pool of readers, and one writer that commits whatever is queued together.
+
+mod open;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{CachedStatement, Connection, ErrorCode as SqliteCode, ToSql};
+use uuid::Uuid;
+
+use super::sql::{Cell, Database, Dialect, Row, Statement, storage_error};
+use super::{Store, Written};
+use crate::{Error, InstanceId, Result};
+use writer::Writer;
+
+const DIALECT: Dialect = Dialect { id_type: "BLOB", small_rows: "WITHOUT ROWID", id_digits: "lower(hex(id))" };
+
+/// Each idle reader costs a file handle and a page cache.
+const IDLE_READERS: usize = 64;
+
+pub(crate) struct Sqlite {
+    path: PathBuf,
+    readers: Mutex<Vec<Connection>>,
+    writer: Writer,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path) -> Result<Self> {
+        // Absolute, so that a later change of the working folder does not matter, and no name is special to SQLite.
+        let path = std::path::absolute(path).map_err(|error| storage_error(format!("cannot use {path:?} as a database: {error}")))?;
+        let reader = open::prepare(&path)?;
+        Ok(Self { writer: Writer::new(path.clone()), readers: Mutex::new(vec![reader]), path })
+    }
+}
+
+impl Database for Sqlite {
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    fn query(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
+        let idle = self.readers.lock().pop();
+        let connection = idle.map_or_else(|| open::connect(&self.path, false), Ok).map_err(|error| explain(&self.path, &error))?;
+        let rows = read_rows(&connection, sql, parameters).map_err(|error| explain(&self.path, &error))?;
+        let mut readers = self.readers.lock();
+        if readers.len() < IDLE_READERS {
+            readers.push(connection);
+        }
+        Ok(rows)
+    }
+
+    fn transact(&self, statements: Vec<Statement>) -> Result<Written> {
+        self.writer.commit(statements)
+    }
+
+    /// SQLite's only lock is on the whole file, and a script must not run under that. A short random pause
+    /// keeps two processes from losing to each other in step.
+    fn hold(&self, _: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()> {
+        std::thread::sleep(std::time::Duration::from_micros(rand::random_range(0..2000)));
+        work(self);
+        Ok(())
+    }
+}
+
+impl ToSql for Cell {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(ToSqlOutput::Borrowed(match self {
+            Self::Null => ValueRef::Null,
+            Self::Integer(number) => ValueRef::Integer(*number),
+            Self::Text(text) => ValueRef::Text(text.as_bytes()),
+            Self::Id(id) => ValueRef::Blob(id.as_bytes()),
+        }))
+    }
+}
+
+/// To SQLite `$1` is a name, and `?1` a position.
+fn prepare<'c>(connection: &'c Connection, sql: &str) -> rusqlite::Result<CachedStatement<'c>> {
+    connection.prepare_cached(&sql.replace('$', "?"))
+}
+
+fn read_rows(connection: &Connection, sql: &str, parameters: &[Cell]) -> rusqlite::Result<Vec<Row>> {
+    let cell = |value: ValueRef| match value {
+        ValueRef::Integer(number) => Cell::Integer(number),
+        ValueRef::Text(bytes) => std::str::from_utf8(bytes).map_or(Cell::Null, Cell::from),
+        ValueRef::Blob(bytes) => Uuid::from_slice(bytes).map_or(Cell::Null, Cell::Id),
+        ValueRef::Null | ValueRef::Real(_) => Cell::Null,
+    };
+    let mut statement = prepare(connection, sql)?;
+    let columns = statement.column_count();
+    let read = |row: &rusqlite::Row| (0..columns).map(|column| row.get_ref(column).map(cell)).collect();
+    statement.query_map(rusqlite::params_from_iter(parameters), read)?.collect()
+}
+
+fn explain(path: &Path, error: &rusqlite::Error) -> Error {
+    let cause = match error.sqlite_error_code() {
+        Some(SqliteCode::NotADatabase) => "it is not a Tokenway database",
+        Some(SqliteCode::DiskFull) => "the disk is full",
+        Some(SqliteCode::ReadOnly) => "the file or its folder is read-only",
+        Some(SqliteCode::CannotOpen) if path.is_dir() => "it is a folder",
+        Some(SqliteCode::CannotOpen) if path.parent().is_some_and(|folder| !folder.is_dir()) => "its folder does not exist",
+        Some(SqliteCode::CannotOpen) => "it cannot be opened; the file or its folder may be read-only",
+        Some(SqliteCode::DatabaseBusy) => "another program keeps it locked",
+        Some(SqliteCode::DatabaseCorrupt) => "the file is damaged; restore a backup",
+        Some(SqliteCode::SystemIoFailure) => "reading or writing failed; the disk may be full",
+        _ => "SQLite failed",
+    };
+    storage_error(format!("cannot use the database {}: {cause} ({error})", path.display()))
+}
