@@ -1,0 +1,128 @@
+//! Data stored by a release must open, whole, in every later one.
+//!
+//! Each schema version has a database in `fixtures/`, with what it showed and how its games went on. Those files never
+//! change. For a new version, `cargo test --test fixtures -- --ignored` writes the next pair.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+use tokenway::*;
+use tokenway_tests::repository;
+
+const NEWEST: u32 = 1;
+
+/// Large enough to be stored as patches, with a join, a child instance, an incident and every kind of value.
+const MIXED: &str = r#"
+process: mixed
+variables: { results: [], price: 12345678901234567.80, kinds: [null, true, 2.0, "т", { a: 1 }], depth: 0, zero: 0 }
+nodes:
+  start: { type: start, next: is_child }
+  is_child: { type: exclusive_gateway, next: [{ to: inner, when: depth > 0 }, split] }
+  inner: { type: user_task, next: done }
+  split: { type: parallel_gateway, next: [many, child, fail, join] }
+  many: { type: user_task, each: { in: 0..20, as: item, collect: { into: results, value: item * price } }, next: join }
+  child: { type: call, process: mixed, input: { depth: depth + 1 }, next: join }
+  fail: { type: script_task, script: price /= zero, next: join }
+  join: { type: parallel_gateway, next: done }
+  done: { type: end }
+"#;
+
+fn open(path: &Path) -> Engine {
+    Engine::builder().clock(|| "2026-01-05T09:00:00Z".parse().unwrap()).sqlite(path).unwrap()
+}
+
+fn start_greed(engine: &Engine) -> Instance {
+    let start = Start::new("greed").key("table 1").seed(7).set("players", ["anna", "boris"]);
+    engine.with_request_id("first game").start(start).unwrap()
+}
+
+/// Completes the oldest task, up to this many times.
+fn play(engine: &Engine, instance: InstanceId, tasks: usize) {
+    for _ in 0..tasks {
+        let Some(task) = engine.tasks(TaskQuery::new().instance(instance).limit(1)).unwrap().pop() else { return };
+        let answer = |field: &Field| match (field.name.as_str(), task.assignee.as_deref()) {
+            ("again", _) => Value::from(false),
+            ("soldiers", _) => 6.into(),
+            ("field3", Some("vera")) => 4.into(),
+            (_, user) => if user == Some("vera") { 1 } else { 2 }.into(),
+        };
+        let values = task.form.fields.iter().map(|field| (field.name.clone(), answer(field)));
+        engine
+            .as_user(task.assignee.as_deref().unwrap_or("anna"))
+            .complete(Complete::new(task.id).values(values))
+            .unwrap();
+    }
+}
+
+/// All that the database shows, and how its instances end.
+fn observe(path: &Path) -> Json {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(path, folder.path().join("copy.db")).unwrap();
+    let engine = open(&folder.path().join("copy.db"));
+    let instances = engine.instances(InstanceQuery::new()).unwrap();
+    let show = |it: &Instance| json!({ "instance": it, "tokens": engine.tokens(it.id).unwrap(), "history": engine.history(it.id).unwrap() });
+    let shown: Vec<Json> = instances.iter().map(show).collect();
+    let (tasks, repeated) = (engine.tasks(TaskQuery::new()).unwrap(), start_greed(&engine).id);
+    let seen_by_vera = engine.as_user("vera").instances(InstanceQuery::new()).unwrap().len();
+
+    let finish = |instance: &Instance| {
+        for incident in &instance.incidents {
+            engine.retry(Retry::new(incident.id).set("zero", 1)).unwrap();
+        }
+        play(&engine, instance.id, 10_000);
+        let ended = engine.instance(instance.id).unwrap();
+        // As text, so that every digit counts.
+        json!({ "status": ended.status, "variables": Value::from(ended.variables).to_json() })
+    };
+    let endings: Vec<Json> = instances.iter().filter(|instance| instance.parent.is_none()).map(finish).collect();
+    json!({ "instances": shown, "tasks": tasks, "repeated": repeated, "seen_by_vera": seen_by_vera, "endings": endings })
+}
+
+/// Later versions may add keys.
+fn assert_holds(found: &Json, expected: &Json, place: &str) {
+    match (found, expected) {
+        (_, Json::Object(keys)) => {
+            keys.iter().for_each(|(key, value)| assert_holds(&found[key], value, &format!("{place}.{key}")))
+        }
+        (Json::Array(found), Json::Array(items)) if found.len() == items.len() => {
+            found.iter().zip(items).for_each(|(found, item)| assert_holds(found, item, &format!("{place}[]")));
+        }
+        _ => assert_eq!(found, expected, "at {place}"),
+    }
+}
+
+#[test]
+fn every_released_schema_opens_and_its_games_go_on_with_the_same_dice() {
+    for version in 1..=NEWEST {
+        let path = repository(&format!("tests/fixtures/schema-{version}.sqlite"));
+        let expected: Json = serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
+        assert_eq!(expected["endings"][0]["status"], "completed");
+        assert_holds(&observe(&path), &expected, "fixture");
+    }
+}
+
+#[test]
+#[ignore = "writes the fixture of a new schema version"]
+fn write_the_newest_fixture() {
+    let path = repository(&format!("tests/fixtures/schema-{NEWEST}.sqlite"));
+    assert!(!path.exists(), "a released fixture is never written again");
+    let engine = open(&path);
+    engine
+        .set_directory(
+            &Roster::load(repository("seeds/directory.yaml")).unwrap().group("Группа МП-15-1", ["boris", "vera"]),
+        )
+        .unwrap();
+    let games = ["greed", "blotto"].iter().fold(Deploy::new(), |deploy, game| {
+        deploy.text(format!("{game}.yaml"), fs::read(repository(&format!("processes/{game}.yaml"))).unwrap())
+    });
+    engine.deploy(games.text("mixed.yaml", MIXED)).unwrap();
+
+    play(&engine, start_greed(&engine).id, 9);
+    let blotto = Start::new("blotto").set("rounds", 2).set("player1", "boris").set("player2", "vera");
+    play(&engine, engine.as_user("anna").start(blotto.clone()).unwrap().id, 8);
+    play(&engine, engine.as_user("anna").start(blotto).unwrap().id, 100);
+    play(&engine, engine.start(Start::new("mixed")).unwrap().id, 3);
+    drop(engine);
+    fs::write(path.with_extension("json"), observe(&path).to_string()).unwrap();
+}
