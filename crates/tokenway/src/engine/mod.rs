@@ -58,7 +58,7 @@ impl Engine {
 
     /// An engine on a PostgreSQL database, such as `postgres://user@host/name`. Any number of engines may share it.
     ///
-    /// Its calls block, and must not be made on an async runtime's own threads.
+    /// Its calls block, so keep them off an async runtime's own threads.
     #[cfg(feature = "postgres")]
     pub fn postgres(url: impl AsRef<str>) -> Result<Self> {
         Self::builder().postgres(url)
