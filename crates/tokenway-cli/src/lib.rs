@@ -3,14 +3,21 @@
 //! It exits with 0 when all went well, 1 on a refusal or a failed check, and 2 on wrong usage.
 
 mod commands;
+mod context;
 mod output;
+mod paging;
+mod values;
+mod views;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tokenway::{Builder, Engine, Timestamp};
+use clap::builder::NonEmptyStringValueParser;
+use tokenway::{ErrorCode, Timestamp};
 
 use crate::commands::Command;
+use crate::context::Context;
 use crate::output::Output;
 
 /// Tokenway runs workflow processes that are written in YAML.
@@ -19,12 +26,23 @@ use crate::output::Output;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// An SQLite file, or a postgres:// URL [env: TOKENWAY_DB] [default: tokenway.db]
+    #[arg(long, global = true, value_name = "PATH|URL", help_heading = "Global options")]
+    db: Option<PathBuf>,
+    /// Act as this user, and not as the operator
+    #[arg(long = "as", id = "as", global = true, value_name = "USER", help_heading = "Global options")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    user: Option<String>,
     /// Write one JSON value to standard output
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
     /// Set the clock, for example to 2026-01-05T09:00:00Z
     #[arg(long, global = true, value_name = "TIME", value_parser = time, help_heading = "Global options")]
     now: Option<Timestamp>,
+    /// Make a change to an instance safe to repeat: with the same id it is done once
+    #[arg(long, global = true, value_name = "ID", help_heading = "Global options")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    request_id: Option<String>,
 }
 
 const FIRST_STEPS: &str = "New here? `tokenway init` writes sample processes, and says how to play one.";
@@ -33,24 +51,15 @@ fn time(text: &str) -> Result<Timestamp, String> {
     text.parse::<Timestamp>().map_err(|error| error.to_string())
 }
 
-/// What every command is given.
-struct Context {
-    out: Output,
-    now: Option<Timestamp>,
-}
-
-impl Context {
-    fn engine_builder(&self) -> Builder {
-        self.now.into_iter().fold(Engine::builder(), |builder, now| builder.clock(move || now))
-    }
-}
-
 /// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let context = Context { out: Output::new(arguments.json), now: arguments.now };
-    let code = arguments.command.run(&context).unwrap_or_else(|error| {
+    let Arguments { command, db, user, json, now, request_id } = Arguments::parse();
+    let context = Context { out: Output::new(json), now, db, user, request_id };
+    let code = command.run(&context).unwrap_or_else(|error| {
         context.out.refusal(&error);
+        if error.code() == ErrorCode::Forbidden && error.message().contains("needs a user") {
+            context.out.advice("Say who you are with --as USER.");
+        }
         ExitCode::FAILURE
     });
     context.out.finish(code)

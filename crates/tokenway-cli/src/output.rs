@@ -25,6 +25,11 @@ impl Output {
         Self { json, failure: OnceCell::new() }
     }
 
+    /// Text for people, which is not even worked out with `--json`; then `value` is written.
+    pub fn answer(&self, value: &impl Serialize, for_people: impl FnOnce() -> String) {
+        if self.json { self.json(value) } else { self.line(for_people().trim_end()) }
+    }
+
     /// A line for people; left out with `--json`.
     pub fn line(&self, text: impl Display) {
         if !self.json {
@@ -73,10 +78,23 @@ impl Output {
         let label = style("error:").red().bold().for_stderr();
         if self.json {
             self.json(&Refusal { error });
+        } else if !error.fields().is_empty() {
+            complain(format_args!("{label} the values are refused"));
+            for problem in error.fields() {
+                let name = if problem.field.is_empty() { String::new() } else { inline(&problem.field) + ": " };
+                complain(format_args!("  {}{}", style(name).bold().for_stderr(), inline(&problem.message)));
+            }
         } else if error.diagnostics().is_empty() {
             complain(format_args!("{label} {}", printable(error.message())));
         } else {
             self.warnings(error.diagnostics());
+        }
+    }
+
+    /// What people can do about a refusal.
+    pub fn advice(&self, text: &str) {
+        if !self.json {
+            complain(text);
         }
     }
 
@@ -144,6 +162,13 @@ fn wrapped(text: &str, width: usize) -> String {
     all
 }
 
+/// Users' text as one word of a suggested command, which must stay text when it is pasted into a shell.
+pub fn shell_word(text: impl Display) -> String {
+    let text = inline(text);
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./:@+=,".contains(c));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -178,6 +203,11 @@ mod tests {
             wrapped("one two three\nfour unbreakable 骰子 骰子", 7),
             "one two\nthree\nfour\nunbreakable\n骰子\n骰子"
         );
+    }
+
+    #[test]
+    fn a_suggested_word_cannot_run_anything() {
+        assert_eq!([shell_word("Вера"), shell_word("o'b; $(x)")], ["Вера", r"'o'\''b; $(x)'"]);
     }
 
     #[test]

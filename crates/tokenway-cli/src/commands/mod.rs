@@ -1,9 +1,14 @@
-//! The commands, one to a file. The comment on each variant is its help text.
+//! The commands, grouped by what they act on. The comment on each variant is its help text.
 
 mod check;
+mod completions;
+mod definitions;
 mod init;
+mod inspect;
+mod instances;
 mod play;
 mod schema;
+mod tasks;
 mod test;
 
 use std::process::ExitCode;
@@ -11,6 +16,7 @@ use std::process::ExitCode;
 use clap::Subcommand;
 
 use crate::Context;
+use crate::paging::Paging;
 
 type Outcome = Result<ExitCode, tokenway::Error>;
 
@@ -30,6 +36,45 @@ pub enum Command {
     Test(test::Arguments),
     /// Print the JSON Schema of process files, for editors
     Schema,
+    /// Store process files in the database: all of them, or none
+    Deploy(definitions::Deploy),
+    /// List the deployed processes
+    Processes(Paging<String>),
+    /// Say who is in which group
+    #[command(subcommand)]
+    Directory(definitions::Directory),
+    /// Start an instance of a process
+    Start(instances::Start),
+    /// List instances, oldest first
+    Instances(inspect::Instances),
+    /// Show an instance: its status, summary, variables and incidents
+    Show(instances::One),
+    /// Show where an instance's tokens are, since when, and what each waits for
+    Tokens(inspect::Tokens),
+    /// List what has happened in an instance
+    History(inspect::History),
+    /// List open tasks; with --as, those that the user may do
+    Tasks(tasks::List),
+    /// Show an open task and its form
+    Task(tasks::One),
+    /// Complete a task with the values of its form
+    Complete(tasks::Complete),
+    /// Take a task of your group for yourself (with --as)
+    Claim(tasks::One),
+    /// Return a task to its group
+    Release(tasks::One),
+    /// Give a task to a user
+    Assign(tasks::Assign),
+    /// End an instance and all that it called
+    Cancel(instances::One),
+    /// Resume the step that an incident stopped, first setting any variables given
+    Retry(instances::Retry),
+    /// Set variables of a running instance
+    Set(instances::Set),
+    /// Delete the instances that ended before a time, with their history
+    Purge(instances::Purge),
+    /// Print a script with which a shell completes these commands
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -40,6 +85,25 @@ impl Command {
             Self::Check(arguments) => check::run(context, arguments),
             Self::Test(arguments) => test::run(context, arguments),
             Self::Schema => schema::run(context),
+            Self::Deploy(arguments) => definitions::deploy(context, arguments),
+            Self::Processes(arguments) => definitions::processes(context, arguments),
+            Self::Directory(arguments) => definitions::directory(context, arguments),
+            Self::Start(arguments) => instances::start(context, arguments),
+            Self::Instances(arguments) => inspect::instances(context, arguments),
+            Self::Show(arguments) => inspect::show(context, arguments),
+            Self::Tokens(arguments) => inspect::tokens(context, arguments),
+            Self::History(arguments) => inspect::history(context, arguments),
+            Self::Tasks(arguments) => tasks::list(context, arguments),
+            Self::Task(arguments) => tasks::show(context, arguments),
+            Self::Complete(arguments) => tasks::complete(context, arguments),
+            Self::Claim(arguments) => tasks::claim(context, arguments),
+            Self::Release(arguments) => tasks::release(context, arguments),
+            Self::Assign(arguments) => tasks::assign(context, arguments),
+            Self::Cancel(arguments) => instances::cancel(context, arguments),
+            Self::Retry(arguments) => instances::retry(context, arguments),
+            Self::Set(arguments) => instances::set(context, arguments),
+            Self::Purge(arguments) => instances::purge(context, arguments),
+            Self::Completions(arguments) => completions::run(context, arguments),
         }
     }
 }

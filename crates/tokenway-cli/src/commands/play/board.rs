@@ -1,10 +1,11 @@
 //! What everyone sees between moves: the summary, where the tokens are, and in the end the result.
 
 use console::style;
-use tokenway::{Instance, Summary, Token};
+use tokenway::{Instance, Token};
 
 use super::terminal::Terminal;
-use crate::output::{inline, paragraph, table};
+use crate::output::{inline, table};
+use crate::views;
 
 #[derive(Default)]
 pub struct Board {
@@ -16,7 +17,7 @@ impl Board {
     pub fn show(&mut self, terminal: &Terminal, instance: &Instance, tokens: &[Token]) {
         const SHOWN: usize = 8;
         terminal.line("");
-        let summary = drawn(&instance.summary);
+        let summary = views::summary(&instance.summary);
         if summary != self.last_summary && !summary.is_empty() {
             terminal.line(&summary);
         }
@@ -45,7 +46,7 @@ impl Board {
 
     pub fn show_result(&self, terminal: &Terminal, instance: &Instance) {
         terminal.heading(&format!("{}: {}", inline(&instance.name), instance.status));
-        let summary = drawn(&instance.summary);
+        let summary = views::summary(&instance.summary);
         if !summary.is_empty() {
             terminal.line(summary);
         } else if terminal.heard_secret() {
@@ -55,13 +56,6 @@ impl Board {
             terminal.line(table(&["Variable".to_owned(), "Value".to_owned()], &rows));
         }
     }
-}
-
-fn drawn(summary: &Summary) -> String {
-    let text = summary.text.trim_end();
-    let text = (!text.is_empty()).then(|| style(paragraph(text)).bold().to_string());
-    let table = (!summary.rows.is_empty()).then(|| table(&summary.columns, &summary.rows));
-    text.into_iter().chain(table).collect::<Vec<_>>().join("\n")
 }
 
 /// Such as `round › moves #2 › move`, with only the innermost steps of a deep path.

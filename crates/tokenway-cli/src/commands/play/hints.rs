@@ -1,10 +1,9 @@
 //! A field's type, limits and options, in the few words that fit in a prompt.
 
-use std::fmt::Display;
-
 use tokenway::{Field, FieldType, TextFormat, Value};
 
 use super::people::People;
+use crate::views::range;
 
 /// Such as "whole number, 1 to 6".
 pub fn hint(field: &Field, people: &People) -> String {
@@ -35,16 +34,6 @@ pub fn hint(field: &Field, people: &People) -> String {
         items.map(|hint| format!("each: {hint}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn range<T: Display + PartialEq>(min: Option<T>, max: Option<T>, more: &str, less: &str) -> Option<String> {
-    Some(match (min, max) {
-        (Some(min), Some(max)) if min == max => format!("exactly {min}"),
-        (Some(min), Some(max)) => format!("{min} to {max}"),
-        (Some(min), None) => format!("{min} {more}"),
-        (None, Some(max)) => format!("{max} {less}"),
-        (None, None) => return None,
-    })
 }
 
 pub fn lists_users(field: &Field) -> bool {

@@ -1,0 +1,91 @@
+//! `deploy`, `processes` and `directory`: what instances are started from.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use console::style;
+use tokenway::{Error, ErrorCode, Process, ProcessVersion, Roster};
+use tokenway_scenario::is_scenario_file;
+
+use super::Outcome;
+use crate::Context;
+use crate::output::{inline, shell_word};
+use crate::paging::Paging;
+use crate::views::{hint, listing};
+
+#[derive(clap::Args)]
+pub struct Deploy {
+    /// Process files. What one calls is taken from KEY.yaml beside it, if that exists
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
+    // `deploy *.yaml` takes in the scenario files that lie beside the processes.
+    let (scenarios, files): (Vec<_>, Vec<_>) = arguments.files.iter().partition(|file| is_scenario_file(file));
+    if files.is_empty() {
+        let message = "files named *.test.yaml hold scenarios, not processes; run them with `tokenway test`";
+        return Err(Error::new(ErrorCode::InvalidDefinition, message));
+    }
+    for file in scenarios {
+        context.out.say(&format!("Skipped {}, which holds scenarios\n", inline(file.display())));
+    }
+    let engine = context.open()?.engine;
+    let loaded = engine.deploy(files.into_iter().fold(tokenway::Deploy::new(), |all, file| all.file(file)))?;
+    context.out.warnings(&loaded.warnings);
+    context.out.answer(&loaded.processes, || {
+        let mut known = loaded.processes.iter().filter_map(|it| engine.process(&it.process).ok());
+        let next = known.find(|process| process.startable).map(|process| {
+            let command = format!("start {}", shell_word(&process.process));
+            hint("Start one", &context.suggest(&command, process.role.as_ref().map(|_| "USER")))
+        });
+        format!("{}\n{}", deployed(&loaded.processes), next.unwrap_or_default())
+    });
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn deployed(processes: &[ProcessVersion]) -> String {
+    let line = |it: &ProcessVersion| {
+        format!("{} {}, version {}\n", style("Deployed").green(), style(inline(&it.process)).bold(), it.version)
+    };
+    processes.iter().map(line).collect()
+}
+
+pub fn processes(context: &Context, paging: Paging<String>) -> Outcome {
+    let mut processes = context.open()?.engine.processes()?;
+    processes.retain(|it| paging.after.as_ref().is_none_or(|after| it.process > *after));
+    let row = |it: &Process| {
+        let starter = match &it.group {
+            _ if !it.startable => "a call or trigger".to_owned(),
+            Some(group) => format!("group {}", inline(group)),
+            None if it.role.is_some() => "any user (--as)".to_owned(),
+            None => "anyone".to_owned(),
+        };
+        [style(inline(&it.process)).cyan().to_string(), it.version.to_string(), inline(&it.name), starter]
+    };
+    let for_people = |page: &[Process]| match (page, &context.user) {
+        ([], Some(user)) => format!("There is no process that {} may start.", inline(user)),
+        ([], None) => hint("Nothing is deployed yet. To deploy", &context.suggest("deploy FILE", None)),
+        _ => listing(["Process", "Version", "Name", "Started by"], page.iter().map(row)),
+    };
+    paging.show(&context.out, &processes, |it| it.process.clone(), for_people);
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(clap::Subcommand)]
+pub enum Directory {
+    /// Replace the stored directory with a file's groups and users
+    Load {
+        /// YAML such as {groups: {managers: [boris, vera]}, users: {boris: Boris Petrov}}
+        file: PathBuf,
+    },
+}
+
+pub fn directory(context: &Context, Directory::Load { file }: Directory) -> Outcome {
+    let roster = Roster::load(&file)?;
+    context.open()?.engine.set_directory(&roster)?;
+    context
+        .out
+        .answer(&roster, || format!("{} the directory from {}", style("Loaded").green(), inline(file.display())));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,103 @@
+//! `instances`, `show`, `tokens` and `history`: the commands that look at instances.
+
+use std::process::ExitCode;
+
+use tokenway::{Event, HistoryQuery, Instance, InstanceQuery, Status, Token};
+
+use super::Outcome;
+use super::instances::One;
+use crate::Context;
+use crate::context::only_match;
+use crate::paging::Paging;
+use crate::views::{self, hint, short};
+
+#[derive(clap::Args)]
+pub struct Instances {
+    /// Only those of this process
+    #[arg(long, value_name = "KEY")]
+    process: Option<String>,
+    /// Only those that are running, completed or cancelled
+    #[arg(long)]
+    status: Option<Status>,
+    /// Only those with this business key
+    #[arg(long)]
+    key: Option<String>,
+    #[command(flatten)]
+    paging: Paging<String>,
+}
+
+pub fn instances(context: &Context, Instances { process, status, key, paging }: Instances) -> Outcome {
+    let db = context.open()?;
+    let is_filtered = process.is_some() || status.is_some() || key.is_some();
+    let query = process.into_iter().fold(InstanceQuery::new(), InstanceQuery::process);
+    let query = status.into_iter().fold(query, InstanceQuery::status);
+    let query = key.into_iter().fold(query, InstanceQuery::key);
+    let query = paging.wanted().into_iter().fold(query, InstanceQuery::limit);
+    let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
+    let for_people = |page: &[Instance]| match page {
+        [] if is_filtered => "No instance matches.".to_owned(),
+        [] => hint("There are no instances. To start one", &context.suggest("start PROCESS", context.user.as_deref())),
+        _ => views::instance::list(page),
+    };
+    paging.show(&context.out, &db.engine.instances(query)?, |it| it.id, for_people);
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn show(context: &Context, arguments: One) -> Outcome {
+    let db = context.open()?;
+    let instance = db.engine.instance(db.id(&arguments.instance)?)?;
+    context.out.answer(&instance, || views::instance::details(context, &instance));
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(clap::Args)]
+pub struct Tokens {
+    #[command(flatten)]
+    which: One,
+    #[command(flatten)]
+    paging: Paging<String>,
+}
+
+pub fn tokens(context: &Context, Tokens { which, paging }: Tokens) -> Outcome {
+    let db = context.open()?;
+    let id = db.id(&which.instance)?;
+    let mut tokens = db.engine.tokens(id)?;
+    if let Some(part) = &paging.after {
+        let digits = part.trim().replace('-', "").to_ascii_lowercase();
+        let ids = tokens.iter().map(|token| token.id.to_string());
+        let last = only_match("token", part, ids.filter(|id| id.replace('-', "").contains(&digits)).collect())?;
+        tokens = tokens.into_iter().skip_while(|token| token.id.to_string() != last).skip(1).collect();
+    }
+    let for_people = |page: &[Token]| {
+        let title = db.engine.instance(id).map(|instance| views::instance::title(&instance)).unwrap_or_default();
+        let suggest = |command: &str| context.suggest(command, context.user.as_deref());
+        let next = if page.is_empty() {
+            hint("It has ended, so no tokens are left. What happened", &suggest(&format!("history {}", short(id))))
+        } else if let Some(incident) = page.iter().find_map(|token| token.incident).filter(|_| context.user.is_none()) {
+            hint("To resume", &suggest(&format!("retry {}", short(incident))))
+        } else {
+            String::new()
+        };
+        views::sections([title, views::tokens::tree(context, page), next])
+    };
+    paging.show(&context.out, &tokens, |token| token.id, for_people);
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(clap::Args)]
+pub struct History {
+    #[command(flatten)]
+    which: One,
+    #[command(flatten)]
+    paging: Paging<u64>,
+}
+
+pub fn history(context: &Context, History { which, paging }: History) -> Outcome {
+    let db = context.open()?;
+    let id = db.id(&which.instance)?;
+    let query = paging.wanted().into_iter().fold(HistoryQuery::new(id), HistoryQuery::limit);
+    let query = paging.after.into_iter().fold(query, HistoryQuery::after);
+    let for_people = |page: &[Event]| views::instance::history(id, page);
+    paging.show(&context.out, &db.engine.history(query)?, |event| event.sequence, for_people);
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,149 @@
+//! `start`, `cancel`, `retry`, `set` and `purge`: the commands that change instances as a whole.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use console::style;
+use serde_json::json;
+use tokenway::{Engine, Error, ErrorCode, Instance, Result, SetVariables, TaskQuery, Timestamp};
+
+use super::Outcome;
+use super::definitions::deployed;
+use crate::Context;
+use crate::output::{counted, shell_word};
+use crate::values::ValueFlags;
+use crate::views;
+
+#[derive(clap::Args)]
+pub struct One {
+    /// The instance's id, or a unique part of it
+    pub instance: String,
+}
+
+#[derive(clap::Args)]
+pub struct Start {
+    /// A deployed process's key; or a file, which is deployed first (operator only)
+    #[arg(value_name = "PROCESS|FILE")]
+    process: String,
+    #[command(flatten)]
+    values: ValueFlags,
+    /// A business key, such as an order number, which one running instance holds at a time
+    #[arg(long)]
+    key: Option<String>,
+    /// Fix the random numbers (operator only)
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+pub fn start(context: &Context, arguments: Start) -> Outcome {
+    let engine = context.open()?.engine;
+    let Start { mut process, values, key, seed } = arguments;
+    if names_a_file(&engine, &process) {
+        process = deploy_first(context, &engine, &process)?;
+    }
+    let request = tokenway::Start::new(process);
+    // Only the operator can set variables, and only where there is no form. Any refusal is left to `start`.
+    let sets_variables =
+        context.user.is_none() && engine.preview_start(request.clone()).is_ok_and(|it| it.form.fields.is_empty());
+    let request = request.values(if sets_variables { values.for_variables()? } else { values.for_form()? });
+    let request = key.into_iter().fold(request, tokenway::Start::key);
+    let request = seed.into_iter().fold(request, tokenway::Start::seed);
+    changed(context, &engine, "Started", &engine.start(request)?)
+}
+
+/// A deployed process wins over a file of the same name, unless that name is plainly a file's.
+fn names_a_file(engine: &Engine, name: &str) -> bool {
+    let path = Path::new(name);
+    let could_be = path.extension().is_some() || name.contains(std::path::is_separator) || path.is_file();
+    could_be && engine.process(name).is_err()
+}
+
+/// Gives the key of the file's process.
+fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String> {
+    let loaded = engine.load(file).map_err(|error| match error.code() {
+        ErrorCode::Forbidden => {
+            let deploy = context.suggest(&format!("deploy {}", shell_word(file)), None);
+            Error::new(error.code(), format!("{}; run `{deploy}`, then start the process by its key", error.message()))
+        }
+        _ => error,
+    })?;
+    context.out.warnings(&loaded.warnings);
+    context.out.line(deployed(&loaded.processes).trim_end());
+    let first = loaded.processes.into_iter().next().map(|it| it.process);
+    first.ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))
+}
+
+pub fn cancel(context: &Context, arguments: One) -> Outcome {
+    let db = context.open()?;
+    changed(context, &db.engine, "Cancelled", &db.engine.cancel(db.id(&arguments.instance)?)?)
+}
+
+#[derive(clap::Args)]
+pub struct Retry {
+    /// The incident's id, or a unique part of it
+    incident: String,
+    #[command(flatten)]
+    values: ValueFlags,
+}
+
+pub fn retry(context: &Context, arguments: Retry) -> Outcome {
+    let (values, db) = (arguments.values.for_variables()?, context.open()?);
+    let request = tokenway::Retry::new(db.id(&arguments.incident)?).values(values);
+    changed(context, &db.engine, "Retried a step of", &db.engine.retry(request)?)
+}
+
+#[derive(clap::Args)]
+pub struct Set {
+    #[command(flatten)]
+    which: One,
+    #[command(flatten)]
+    values: ValueFlags,
+}
+
+pub fn set(context: &Context, arguments: Set) -> Outcome {
+    let (values, db) = (arguments.values.for_variables()?, context.open()?);
+    let instance = db.engine.set(SetVariables::new(db.id(&arguments.which.instance)?).values(values))?;
+    context.out.answer(&instance, || views::instance::details(context, &instance));
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(clap::Args)]
+pub struct Purge {
+    /// A time such as 2026-01-05T09:00:00Z, or a date
+    #[arg(long, value_name = "TIME", value_parser = crate::time)]
+    before: Timestamp,
+}
+
+pub fn purge(context: &Context, Purge { before }: Purge) -> Outcome {
+    let purged = context.open()?.engine.purge(before)?;
+    let count = counted(purged.try_into().unwrap_or(usize::MAX), "instance");
+    context.out.answer(&json!({ "purged": purged }), || format!("Purged {count} that ended before {before}."));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Answers with the instance, and tells people what can be done next.
+pub fn changed(context: &Context, engine: &Engine, done: &str, instance: &Instance) -> Outcome {
+    const TASKS_SHOWN: usize = 10;
+    context.out.answer(instance, || {
+        // The command is done, so a failure to look further must not pass for a refusal.
+        let mut tasks = engine.tasks(TaskQuery::new().instance(instance.id).limit(TASKS_SHOWN + 1)).unwrap_or_default();
+        let more = (tasks.len() > TASKS_SHOWN).then(|| {
+            let command = format!("tasks --instance {}", views::short(instance.id));
+            views::hint("There are more tasks", &context.suggest(&command, context.user.as_deref()))
+        });
+        tasks.truncate(TASKS_SHOWN);
+        let next = if tasks.is_empty() && instance.incidents.is_empty() {
+            views::tokens::tree(context, &engine.tokens(instance.id).unwrap_or_default())
+        } else {
+            views::task::list(context, &tasks)
+        };
+        views::sections([
+            format!("{} {}", style(done).green(), views::instance::title(instance)),
+            views::summary(&instance.summary),
+            views::instance::incidents(context, instance),
+            next,
+            more.unwrap_or_default(),
+        ])
+    });
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,119 @@
+//! `tasks`, `task`, `complete`, `claim`, `release` and `assign`: people's work.
+
+use std::process::ExitCode;
+
+use console::style;
+use tokenway::{Engine, Result, Task, TaskId, TaskQuery};
+
+use super::Outcome;
+use super::instances::changed;
+use crate::Context;
+use crate::output::inline;
+use crate::paging::Paging;
+use crate::values::ValueFlags;
+use crate::views::{self, hint, short};
+
+#[derive(clap::Args)]
+pub struct List {
+    /// Only those of this instance and of all that it called
+    #[arg(long, value_name = "ID")]
+    instance: Option<String>,
+    #[command(flatten)]
+    paging: Paging<String>,
+}
+
+pub fn list(context: &Context, List { instance, paging }: List) -> Outcome {
+    let db = context.open()?;
+    let instance = instance.map(|part| db.id(&part)).transpose()?;
+    let query = instance.into_iter().fold(TaskQuery::new(), TaskQuery::instance);
+    let query = paging.wanted().into_iter().fold(query, TaskQuery::limit);
+    let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
+    let for_people = |page: &[Task]| {
+        if !page.is_empty() {
+            return views::task::list(context, page);
+        }
+        let user = context.user.as_deref();
+        let whose = user.map(|user| format!(" for {}", inline(user))).unwrap_or_default();
+        let (what, command) = match instance {
+            Some(id) => ("What the instance waits for", format!("tokens {}", short(id))),
+            None => ("What can be started", "processes".to_owned()),
+        };
+        hint(&format!("There are no open tasks{whose}. {what}"), &context.suggest(&command, user))
+    };
+    paging.show(&context.out, &db.engine.tasks(query)?, |task| task.id, for_people);
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(clap::Args)]
+pub struct One {
+    /// The task's id, or a unique part of it
+    task: String,
+}
+
+pub fn show(context: &Context, which: One) -> Outcome {
+    answer_with_task(context, &which, None, Engine::task)
+}
+
+pub fn claim(context: &Context, which: One) -> Outcome {
+    answer_with_task(context, &which, Some("Claimed"), Engine::claim)
+}
+
+pub fn release(context: &Context, which: One) -> Outcome {
+    answer_with_task(context, &which, Some("Released"), Engine::release)
+}
+
+#[derive(clap::Args)]
+pub struct Assign {
+    #[command(flatten)]
+    which: One,
+    /// Someone whom the task's role allows
+    user: String,
+}
+
+pub fn assign(context: &Context, Assign { which, user }: Assign) -> Outcome {
+    answer_with_task(context, &which, Some("Assigned"), |engine, task| engine.assign(task, &user))
+}
+
+fn answer_with_task(
+    context: &Context,
+    which: &One,
+    done: Option<&str>,
+    command: impl FnOnce(&Engine, TaskId) -> Result<Task>,
+) -> Outcome {
+    let db = context.open()?;
+    let task = command(&db.engine, db.id(&which.task)?)?;
+    let done = done.map(|done| format!("{} ", style(done).green())).unwrap_or_default();
+    context.out.answer(&task, || format!("{done}{}", views::task::details(context, &task)));
+    Ok(ExitCode::SUCCESS)
+}
+
+#[derive(clap::Args)]
+pub struct Complete {
+    #[command(flatten)]
+    which: One,
+    #[command(flatten)]
+    values: ValueFlags,
+    /// Only check the values, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn complete(context: &Context, Complete { which, values, dry_run }: Complete) -> Outcome {
+    let (values, db) = (values.for_form()?, context.open()?);
+    let (engine, task) = (&db.engine, db.id(&which.task)?);
+    let request = tokenway::Complete::new(task).values(values);
+    if !dry_run {
+        return changed(context, engine, "Completed a task of", &engine.complete(request)?);
+    }
+    let problems = engine.preview_task(request)?.problems;
+    if !problems.is_empty() {
+        return Err(problems.into());
+    }
+    // The root, as without --dry-run.
+    let mut instance = engine.instance(engine.task(task)?.instance)?;
+    while let Some(parent) = instance.parent {
+        instance = engine.instance(parent)?;
+    }
+    context.out.answer(&instance, || "The values would be accepted. Nothing was changed.".to_owned());
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,98 @@
+//! Instances, their incidents and their history.
+
+use console::style;
+use tokenway::{Event, Incident, Instance, InstanceId, Status};
+
+use super::{dim, hint, listing, moment, sections, short, short_styled, summary};
+use crate::Context;
+use crate::output::{counted, inline};
+
+/// Such as "Expense approval 4f1c09ab: running".
+pub fn title(instance: &Instance) -> String {
+    format!("{} {}: {}", style(inline(&instance.name)).bold(), short_styled(instance.id), status(instance))
+}
+
+fn status(instance: &Instance) -> String {
+    let word = instance.status.to_string();
+    let styled = match (instance.status, instance.incidents.len()) {
+        (Status::Running, 0) => style(word).yellow(),
+        (Status::Running, count) => style(format!("{word}, {}", counted(count, "incident"))).red(),
+        (Status::Completed, _) => style(word).green(),
+        _ => style(word).dim(),
+    };
+    styled.to_string()
+}
+
+pub fn list(instances: &[Instance]) -> String {
+    let row = |it: &Instance| {
+        [
+            short_styled(it.id),
+            inline(&it.process),
+            it.version.to_string(),
+            status(it),
+            it.key.as_ref().map(inline).unwrap_or_default(),
+            it.parent.map(short).unwrap_or_default(),
+            moment(it.started_at),
+            it.started_by.as_ref().map(inline).unwrap_or_default(),
+        ]
+    };
+    let headings = ["Instance", "Process", "Version", "Status", "Key", "Called by", "Started (UTC)", "By"];
+    listing(headings, instances.iter().map(row))
+}
+
+pub fn details(context: &Context, instance: &Instance) -> String {
+    let starter = instance.started_by.as_ref().map(|user| format!(" by {user}")).unwrap_or_default();
+    let facts = [
+        ("Id", Some(instance.id.to_string())),
+        ("Process", Some(format!("{}, version {}", instance.process, instance.version))),
+        ("Key", instance.key.clone()),
+        ("Called by", instance.parent.map(short)),
+        ("Started", Some(format!("{} UTC{starter}", moment(instance.started_at)))),
+        ("Ended", instance.ended_at.map(|time| format!("{} UTC", moment(time)))),
+    ];
+    let facts: String = facts
+        .into_iter()
+        .filter_map(|(name, fact)| Some(format!("\n  {:<10} {}", style(name).dim(), inline(fact?))))
+        .collect();
+    let variables = instance.variables.iter().map(|(name, value)| [inline(name), inline(value.to_json())]);
+    let next = (instance.status == Status::Running).then(|| {
+        hint("Where it waits", &context.suggest(&format!("tokens {}", short(instance.id)), context.user.as_deref()))
+    });
+    sections([
+        format!("{}{facts}", title(instance)),
+        summary(&instance.summary),
+        listing(["Variable", "Value"], variables),
+        incidents(context, instance),
+        next.unwrap_or_default(),
+    ])
+}
+
+pub fn incidents(context: &Context, instance: &Instance) -> String {
+    let Some(first) = instance.incidents.first() else { return String::new() };
+    let row =
+        |it: &Incident| [short_styled(it.id), inline(&it.node), style(it.kind).red().to_string(), inline(&it.message)];
+    let table = listing(["Incident", "Node", "Kind", "Cause"], instance.incidents.iter().map(row));
+    let who =
+        if context.user.is_some() { "The operator can resume it" } else { "To resume, with --set for what was wrong" };
+    sections([table, hint(who, &context.suggest(&format!("retry {}", short(first.id)), None))])
+}
+
+pub fn history(instance: InstanceId, events: &[Event]) -> String {
+    let row = |it: &Event| {
+        let values = it.values.iter().map(|(name, value)| format!("{name}={}", value.to_json()));
+        let assignee = it.assignee.as_ref().map(|user| format!("for {user}"));
+        let details: Vec<_> =
+            it.flow.clone().into_iter().chain(assignee).chain(it.message.clone()).chain(values).collect();
+        let is_routine = it.flow.is_some();
+        [
+            it.sequence.to_string(),
+            moment(it.at),
+            if it.instance == instance { String::new() } else { short_styled(it.instance) },
+            if is_routine { dim(it.event) } else { it.event.to_string() },
+            it.node.as_ref().map(inline).unwrap_or_default(),
+            it.user.as_ref().map(inline).unwrap_or_default(),
+            inline(details.join(", ")),
+        ]
+    };
+    listing(["#", "At (UTC)", "Child", "Event", "Node", "User", "Details"], events.iter().map(row))
+}

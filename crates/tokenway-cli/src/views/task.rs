@@ -1,0 +1,84 @@
+//! Tasks and their forms.
+
+use console::style;
+use tokenway::{Choice, Field, FieldType, Task};
+
+use super::{hint, listing, moment, range, sections, short, short_styled};
+use crate::Context;
+use crate::output::{indented, inline, paragraph, shell_word};
+
+/// A table, and how to go on. A single task is shown in full.
+pub fn list(context: &Context, tasks: &[Task]) -> String {
+    let row = |it: &Task| {
+        [short_styled(it.id), inline(&it.name), whose(it), inline(&it.process), short(it.instance), moment(it.created)]
+    };
+    match tasks {
+        [] => String::new(),
+        [only] => details(context, only),
+        [first, ..] => {
+            let table = listing(["Task", "Name", "For", "Process", "Instance", "Since (UTC)"], tasks.iter().map(row));
+            let read = context.suggest(&format!("task {}", short(first.id)), context.user.as_deref());
+            format!("{table}\n\n{}\n{}", hint("To read the first", &read), how_to_complete(context, first))
+        }
+    }
+}
+
+pub fn details(context: &Context, task: &Task) -> String {
+    let name = style(inline(&task.name)).bold();
+    let place = format!("{} {}", inline(&task.process), short(task.instance));
+    let mut heading = format!("{name}: task {} of {place}, for {}", short_styled(task.id), whose(task));
+    if let Some(description) = &task.description {
+        heading += &format!("\n{}", paragraph(description));
+    }
+    let row = |field: &Field| {
+        let label = (field.label != field.name).then_some(&field.label);
+        let about: Vec<&str> = label.into_iter().chain(&field.help).map(String::as_str).collect();
+        [inline(&field.name), inline(takes(field)), inline(about.join(". "))]
+    };
+    let form = listing(["Field", "Takes", "About"], task.form.fields.iter().map(row));
+    sections([heading, indented(&form), how_to_complete(context, task)])
+}
+
+fn whose(task: &Task) -> String {
+    match (&task.assignee, &task.group) {
+        (Some(user), _) => inline(user),
+        (None, Some(group)) => format!("group {}", inline(group)),
+        (None, None) => "anyone".to_owned(),
+    }
+}
+
+fn how_to_complete(context: &Context, task: &Task) -> String {
+    let needed = task.form.fields.iter().filter(|field| field.applies && field.required && field.default.is_none());
+    let values: String = needed.map(|field| format!(" --set {}=…", shell_word(&field.name))).collect();
+    let user = task.assignee.as_deref().or(context.user.as_deref()).or(task.role.as_ref().map(|_| "USER"));
+    hint("To complete it", &context.suggest(&format!("complete {}{values}", short(task.id)), user))
+}
+
+/// Such as "whole number, 1 to 6".
+fn takes(field: &Field) -> String {
+    let option = |option: &Choice| match option.value.to_string() {
+        value if value == option.label => value,
+        value => format!("{value} ({})", option.label),
+    };
+    let kind = match field.kind {
+        FieldType::Integer => "whole number".to_owned(),
+        FieldType::Decimal => "number".to_owned(),
+        FieldType::Boolean => "yes or no".to_owned(),
+        FieldType::Date => "YYYY-MM-DD".to_owned(),
+        FieldType::Datetime => "YYYY-MM-DD HH:MM in UTC".to_owned(),
+        FieldType::Choice => field.options.iter().map(option).collect::<Vec<_>>().join(" | "),
+        FieldType::User => field.group.as_ref().map_or("user".to_owned(), |group| format!("user in {group}")),
+        FieldType::List => field.of.as_ref().map_or("list".to_owned(), |item| format!("list of ({})", takes(item))),
+        _ => "text".to_owned(),
+    };
+    let parts = [
+        Some(kind),
+        range(field.min.as_ref(), field.max.as_ref(), "or above", "or below"),
+        range(field.min_length, field.max_length, "or more", "or less").map(|range| format!("length {range}")),
+        field.pattern.as_ref().map(|pattern| format!("matching {pattern}")),
+        field.default.as_ref().filter(|_| !field.secret).map(|default| format!("default {default}")),
+        (!field.required).then(|| "optional".to_owned()),
+        field.conditional.then(|| "only for some answers".to_owned()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

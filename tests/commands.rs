@@ -1,0 +1,333 @@
+//! The commands that work on a database. Each call is a new process, so state is saved and loaded at every step.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tokenway_tests::{Ran, Sandbox, repository};
+
+const EXPENSE: &str = "
+process: expense
+roles: { manager: { group: managers } }
+variables: { amount: 0, note: null, parts: 1, share: null }
+nodes:
+  start: { type: start, next: review }
+  review:
+    type: user_task
+    name: Approve ${note}
+    role: manager
+    form: { fields: { approved: { type: boolean }, code: { type: text }, paid: { type: decimal, required: false } } }
+    next: divide
+  divide: { type: script_task, script: 'share = 10 / parts;', next: done }
+  done: { type: end }
+";
+
+const TREE: &str = "
+process: tree
+nodes:
+  start: { type: start, next: split }
+  split: { type: parallel_gateway, next: [pack, join] }
+  pack:
+    type: subprocess
+    each: { in: '[1, 2]', as: parcel }
+    next: join
+    nodes:
+      begin: { type: start, next: pay }
+      pay: { type: call, process: expense, next: packed }
+      packed: { type: end }
+  join: { type: parallel_gateway, next: done }
+  done: { type: end }
+";
+
+const ANSWER: &str = "--set approved=yes --set code=007";
+
+struct Cli(Sandbox);
+
+impl Cli {
+    fn empty() -> Self {
+        Self(Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test")))
+    }
+
+    fn new() -> Self {
+        let files = Self::empty().0.with("expense.yaml", EXPENSE).with("tree.yaml", TREE);
+        let cli = Self(files.with("people.yaml", "groups: { managers: [boris, vera] }"));
+        cli.json("directory load people.yaml");
+        assert_eq!(cli.json("deploy expense.yaml"), json!([{ "process": "expense", "version": 1 }]));
+        cli
+    }
+
+    fn run(&self, line: &str) -> Ran {
+        // A developer's own database must not be touched.
+        let output = self.0.command(&line.split(' ').collect::<Vec<_>>()).env_remove("TOKENWAY_DB").output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str) -> Value {
+        self.run(&format!("--json {line}")).exits(0).json()
+    }
+
+    #[track_caller]
+    fn list(&self, line: &str) -> Vec<Value> {
+        self.json(line).as_array().unwrap().clone()
+    }
+
+    #[track_caller]
+    fn refused(&self, line: &str, code: &str) -> Value {
+        let error = self.run(&format!("{line} --json")).exits(1).json()["error"].take();
+        assert_eq!(error["code"], code, "{line}: {error}");
+        error
+    }
+
+    /// Gives the ids of the instance and of its first task.
+    fn start(&self, arguments: &str) -> (String, String) {
+        let instance = id(&self.json(&format!("start {arguments}")));
+        let task = id(&self.json(&format!("tasks --instance {instance}"))[0]);
+        (instance, task)
+    }
+
+    /// Completes the oldest task until there is none, and gives the instance as it then stands.
+    fn play(&self, answer: impl Fn(&str) -> &'static str) -> Value {
+        let mut instance = Value::Null;
+        for _ in 0..500 {
+            let Some(task) = self.list("tasks --limit 1").pop() else { break };
+            let (user, values) = (task["assignee"].as_str().unwrap(), answer(task["node"].as_str().unwrap()));
+            instance = self.json(&format!("--as {user} complete {} --values {values}", short(&id(&task))));
+        }
+        self.json(&format!("show {}", id(&instance)))
+    }
+}
+
+fn id(item: &Value) -> String {
+    item["id"].as_str().unwrap().to_owned()
+}
+
+fn short(id: &str) -> &str {
+    &id[28..]
+}
+
+fn bundled(name: &str) -> String {
+    fs::read_to_string(repository(name)).unwrap()
+}
+
+#[test]
+fn blotto_is_played_to_its_end() {
+    let files = Cli::empty().0.with("blotto.yaml", &bundled("processes/blotto.yaml"));
+    let cli = Cli(files.with("people.yaml", &bundled("seeds/directory.yaml")));
+    cli.json("directory load people.yaml");
+    cli.json("deploy blotto.yaml");
+    cli.json("--as host start blotto --set rounds=2 --set player1=anna --set player2=boris");
+    let game = cli.play(|node| match node {
+        "raise_armies" => r#"{"soldiers":6}"#,
+        "move1" => r#"{"field1":2,"field2":2,"field3":2}"#,
+        "move2" => r#"{"field1":1,"field2":1,"field3":4}"#,
+        _ => "{}",
+    });
+    assert_eq!(game["status"], "completed");
+    assert_eq!((&game["variables"]["winner"], &game["variables"]["score1"]), (&json!("anna"), &json!(4)));
+}
+
+#[test]
+fn greed_is_played_to_its_end() {
+    let cli = Cli(Cli::empty().0.with("greed.yaml", &bundled("processes/greed.yaml")));
+    cli.json("start greed.yaml --set players=ann,bob --seed 7");
+    let game = cli.play(|node| if node == "decide" { r#"{"again":false}"# } else { "{}" });
+    assert_eq!(game["status"], "completed");
+    let winner = usize::from(game["variables"]["winner"] == "bob");
+    assert!(game["variables"]["totals"][winner].as_i64().unwrap() >= 3000, "{game}");
+}
+
+#[test]
+fn the_database_is_named_by_flag_or_environment_and_made_only_when_needed() {
+    let cli = Cli(Cli::empty().0.with("expense.yaml", EXPENSE));
+    for line in ["check expense.yaml", "schema", "completions bash", "init"] {
+        cli.run(line).exits(0);
+    }
+    let with_variable = |value: &str, arguments: &[&str]| cli.0.command(arguments).env("TOKENWAY_DB", value).output();
+    assert!(with_variable("a.db", &["tasks"]).unwrap().status.success());
+    assert!(with_variable("b.db", &["tasks", "--db", "c.db"]).unwrap().status.success());
+    assert_eq!(["tokenway.db", "a.db", "b.db", "c.db"].map(|it| cli.0.path(it).exists()), [false, true, false, true]);
+    let help = String::from_utf8(with_variable("hunter2.db", &["--help"]).unwrap().stdout).unwrap();
+    assert!(help.contains("TOKENWAY_DB") && !help.contains("hunter2"));
+    cli.run("tasks --db other://me:hunter2@").exits(1).shows(&["postgres://"]).never_shows(&["hunter2"]);
+    cli.refused("tasks --db expense.yaml", "storage");
+    cli.run("completions zsh").exits(0).shows(&["--request-id", "--dry-run"]);
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let cli = Cli::empty();
+    for line in ["show", "start a --set b", "tasks --limit 0", "instances --status odd", "purge", "history a --after b"]
+    {
+        cli.run(line).exits(2);
+    }
+    assert!(!cli.0.path("tokenway.db").exists());
+}
+
+#[test]
+fn deploying_is_all_or_none_and_counts_versions() {
+    let cli = Cli(Cli::new().0.with("new.yaml", &format!("{EXPENSE}name: New")).with("bad.yaml", "process: bad"));
+    assert!(cli.refused("deploy new.yaml bad.yaml", "invalid_definition")["diagnostics"].is_array());
+    assert_eq!(cli.json("deploy expense.yaml")[0]["version"], 1);
+    assert_eq!(cli.json("start new.yaml")["version"], 2);
+    assert_eq!(cli.json("processes")[0]["name"], "New");
+    assert_eq!(cli.list("deploy new.yaml new.test.yaml").len(), 1);
+    cli.refused("deploy new.test.yaml", "invalid_definition");
+    cli.refused("start nothing", "not_found");
+    cli.refused("start nothing.yaml", "invalid_definition");
+
+    let alone = Cli(Cli::empty().0.with("tree.yaml", TREE)).run("deploy tree.yaml --json");
+    assert_eq!(alone.exits(0).json()[0]["process"], "tree");
+    assert!(alone.stderr.contains("`expense` is not loaded"));
+}
+
+#[test]
+fn a_task_is_claimed_released_assigned_and_completed() {
+    let cli = Cli::new();
+    let (instance, task) = cli.start("expense");
+    assert_eq!(cli.json(&format!("claim {task} --as boris"))["assignee"], "boris");
+    cli.refused(&format!("task {task} --as vera"), "forbidden");
+    assert_eq!(cli.json(&format!("release {task} --as boris"))["assignee"], Value::Null);
+    assert_eq!(cli.json(&format!("assign {task} vera"))["assignee"], "vera");
+    let complete = format!("complete {task} --as vera");
+    assert_eq!(cli.refused(&format!("{complete} --dry-run"), "invalid_input")["fields"][1]["field"], "code");
+    cli.run(&complete).exits(1).shows(&["\n  approved: ", "\n  code: "]);
+    assert_eq!(cli.json(&format!("{complete} {ANSWER} --dry-run"))["status"], "running");
+    assert_eq!(cli.json(&format!("{complete} {ANSWER}"))["status"], "completed");
+    cli.refused(&format!("complete {} --as vera {ANSWER}", short(&task)), "conflict");
+    let history = cli.list(&format!("history {instance}"));
+    assert!(history.iter().any(|it| it["event"] == "node_completed" && it["node"] == "review" && it["user"] == "vera"));
+}
+
+#[test]
+fn a_user_may_do_and_see_only_their_part() {
+    let cli = Cli::new();
+    let (instance, task) = cli.start("expense --set amount=5");
+    let steering =
+        [format!("cancel {instance}"), format!("set {instance} --set amount=1"), format!("assign {task} vera")];
+    let managing =
+        ["deploy expense.yaml", "start expense.yaml", "start expense --seed 1", "directory load people.yaml"];
+    for line in steering.iter().map(String::as_str).chain(managing).chain(["purge --before 2030-01-01"]) {
+        cli.refused(&format!("{line} --as boris"), "forbidden");
+    }
+    for command in ["show", "tokens", "history"] {
+        cli.refused(&format!("{command} {} --as eve", short(&instance)), "not_found");
+    }
+    assert_eq!(cli.json(&format!("tasks --instance {instance} --as eve")), json!([]));
+    cli.refused(&format!("complete {task} {ANSWER} --as eve"), "forbidden");
+    cli.refused(&format!("complete {task} {ANSWER}"), "forbidden");
+    assert_eq!(cli.json(&format!("show {instance} --as boris"))["variables"], json!({}));
+}
+
+#[test]
+fn values_keep_every_digit_in_any_encoding() {
+    let (cli, text) = (Cli::new(), "\u{feff}{\"amount\": 1234567890123456789.012345678, \"note\": \"é\"}");
+    let encodings: [Vec<u8>; 3] = [
+        text.into(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for bytes in encodings {
+        fs::write(cli.0.path("values.json"), bytes).unwrap();
+        let (instance, task) = cli.start("expense --values @values.json");
+        cli.json(&format!("complete {task} --as vera {ANSWER} --set paid=0.1000000000000000000001"));
+        let shown = [": 1234567890123456789.012345678,", "\"007\"", "\"é\"", ": 0.1000000000000000000001,"];
+        cli.run(&format!("show {instance} --json")).shows(&shown);
+    }
+    for values in ["--values [1]", "--values {", "--values @missing", "--set amount=1e999", "--set unknown=1"] {
+        cli.refused(&format!("start expense {values}"), "invalid_input");
+    }
+    let variables = &cli.json("start expense --set amount=[1,true] --set note=a=b --set parts=007")["variables"];
+    let read = json!([variables["amount"], variables["note"], variables["parts"]]);
+    assert_eq!(read, json!([[1, true], "a=b", "007"]));
+}
+
+#[test]
+fn the_operator_sets_retries_cancels_and_purges() {
+    let cli = Cli::new();
+    let (instance, task) = cli.start("expense --key A-1");
+    assert_eq!(cli.refused("start expense --key A-1", "conflict")["instance"], instance);
+    assert_eq!(cli.json(&format!("set {instance} --set parts=0"))["variables"]["parts"], 0);
+    let incident = id(&cli.json(&format!("complete {task} --as vera {ANSWER}"))["incidents"][0]);
+    cli.run(&format!("tokens {instance}")).shows(&["✗ divide", "incident ", short(&incident), "tokenway retry"]);
+    assert_eq!(cli.json(&format!("retry {} --set parts=2", short(&incident)))["variables"]["share"], 5);
+
+    let (other, _) = cli.start("expense");
+    assert_eq!(cli.json(&format!("cancel {other}"))["status"], "cancelled");
+    cli.refused(&format!("cancel {other}"), "conflict");
+    assert_eq!(cli.list("instances --process expense --status cancelled").len(), 1);
+    assert_eq!(cli.json("purge --before 2000-01-01"), json!({ "purged": 0 }));
+    assert_eq!(cli.json("purge --before 9000-01-01"), json!({ "purged": 2 }));
+    cli.run("instances").shows(&["no instances", "tokenway start"]);
+}
+
+#[test]
+fn a_request_id_makes_a_command_safe_to_repeat() {
+    let cli = Cli::new();
+    let (instance, task) = cli.start("expense --request-id a");
+    assert_eq!(id(&cli.json("start expense --request-id a")), instance);
+    cli.refused("start expense --request-id a --set amount=1", "conflict");
+    let complete = format!("complete {} --as vera {ANSWER} --request-id a", short(&task));
+    assert_eq!(cli.json(&complete), cli.json(&complete));
+}
+
+#[test]
+fn pages_add_up_to_the_whole_list() {
+    let cli = Cli::new();
+    let (instance, _) = cli.start("tree.yaml");
+    let (tokens, history) = (format!("tokens {instance}"), format!("history {instance}"));
+    for list in ["processes", "instances", "tasks", &tokens, &history] {
+        let whole = cli.list(list);
+        let limit = whole.len() / 2;
+        let first = cli.run(&format!("{list} --json --limit {limit}"));
+        let last = first.stderr.split_once("--after ").unwrap().1.trim();
+        assert_eq!(first.json(), json!(whole[..limit]));
+        assert_eq!(cli.list(&format!("{list} --after {last}")), whole[limit..]);
+        cli.run(&format!("{list} --limit {limit}")).shows(&["--after ", last]);
+        cli.run(&format!("{list} --limit {}", whole.len())).exits(0).never_shows(&["--after"]);
+    }
+}
+
+#[test]
+fn a_unique_part_of_an_id_will_do() {
+    let cli = Cli::new();
+    let ((first, task), (second, _)) = (cli.start("expense"), cli.start("expense"));
+    cli.run("instances").shows(&[short(&first), short(&second)]).never_shows(&[&first]);
+    assert_eq!(id(&cli.json(&format!("show {}", first[20..34].to_uppercase()))), first);
+    // Every id has its version, 7.
+    cli.run("show 7").exits(1).shows(&["ambiguous", &first]).shows(&[&second]);
+    for part in [short(&task), &task, "%"] {
+        cli.refused(&format!("show {part}"), "not_found");
+    }
+}
+
+#[test]
+fn tokens_are_drawn_as_a_tree() {
+    let cli = Cli::new();
+    let (instance, task) = cli.start("tree.yaml --now 2026-01-05T09:00:00Z");
+    cli.run(&format!("tokens {instance} --now 2026-01-05T11:05:00Z")).exits(0).shows(&[
+        "\n├─ pack #1\n│  └─ pay\n│     └─ ● review",
+        "2026-01-05 09:00:00 (2h 5m)",
+        short(&task),
+        "waits for someone in the group managers\n├─ pack #2\n",
+        "└─ ○ join",
+        "waits for a token from pack",
+    ]);
+    let path = json!([{ "node": "pack", "index": 0 }, { "node": "pay", "index": null }]);
+    assert_eq!(cli.json(&format!("tokens {instance}"))[0]["path"], path);
+}
+
+#[test]
+fn people_are_told_what_is_next_and_their_text_stays_text() {
+    let cli = Cli::new();
+    cli.run("tasks --as vera").shows(&["no open tasks for vera"]);
+    let started = cli.run("start expense --set note=\u{1b}[2J --key \u{1b}[2J");
+    started.shows(&["Started", "Approve \\u{1b}[2J", "yes or no", "tokenway --as USER complete ", "--set approved="]);
+    let instance = id(&cli.json("instances")[0]);
+    for command in ["claim", "complete"] {
+        cli.run(&format!("{command} {}", id(&cli.json("tasks")[0]))).exits(1).shows(&["--as USER"]);
+    }
+    for line in ["instances", "tasks", &format!("show {instance}"), &format!("history {instance}"), "show \u{1b}"] {
+        cli.run(line).never_shows(&["\u{1b}"]);
+    }
+}
