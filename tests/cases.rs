@@ -1,17 +1,57 @@
-//! Runs every scenario file in the repository.
+//! Runs every scenario file in the repository, on every store.
 
+use std::collections::HashMap;
 use std::fs;
+use std::path::Path;
 
-use tokenway::Engine;
-use tokenway_scenario::{FileReport, Runner, find_files};
+use regex::{Captures, Regex};
+use tokenway::{Engine, Event};
+use tokenway_scenario::{Runner, find_files};
 use tokenway_tests::repository;
+use tokenway_tests::stores::{Kind, Store};
+
+fn runner(kind: Kind) -> Runner {
+    Runner::new(move || {
+        let store = Store::new(kind);
+        Box::new(move |builder| store.open(builder))
+    })
+}
+
+/// Runs a file, which must pass. Gives each event as text, with ids replaced by their order of appearance.
+fn events(runner: &Runner, file: &Path, on: &str) -> Vec<String> {
+    let report = runner.run_file(file);
+    assert!(report.failed() == 0 && report.passed() > 0, "on {on}:\n{report}");
+    let (id, mut seen) = (Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").unwrap(), HashMap::new());
+    let mut number = |found: &Captures| {
+        let count = seen.len();
+        seen.entry(found[0].to_owned()).or_insert(count).to_string()
+    };
+    // Which of its limits an endless script meets first depends on how busy the machine is.
+    let limit = Regex::new(r"ran longer than the limit of \w+|passed the limit of \d+ operations").unwrap();
+    let mut events = Vec::new();
+    for scenario in &report.scenarios {
+        let describe = |event: &Event| {
+            format!("{}: {}", scenario.name, id.replace_all(&serde_json::to_string(event).unwrap(), &mut number))
+        };
+        events.extend(scenario.histories.iter().flatten().map(describe));
+    }
+    events.iter().map(|event| limit.replace(event, "met a limit").into_owned()).collect()
+}
 
 fn assert_all_pass(folder: &str) {
-    let runner = Runner::in_memory();
-    let files = find_files(&[repository(folder)]).unwrap();
-    let reports: Vec<FileReport> = files.iter().map(|file| runner.run_file(file)).collect();
-    let failures: String = reports.iter().map(FileReport::to_string).collect();
-    assert!(reports.iter().all(|report| report.failed() == 0 && report.passed() > 0), "\n{failures}");
+    for file in find_files(&[repository(folder)]).unwrap() {
+        let expected = events(&Runner::in_memory(), &file, "Memory");
+        for kind in Kind::durable() {
+            for (runner, on) in
+                [(runner(kind), format!("{kind:?}")), (runner(kind).reopening(), format!("{kind:?}, reopened"))]
+            {
+                let found = events(&runner, &file, &on);
+                for place in 0..found.len().max(expected.len()) {
+                    assert_eq!(found.get(place), expected.get(place), "{} on {on}", file.display());
+                }
+            }
+        }
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Internal to Tokenway: what the end-to-end tests share.
 
+pub mod stores;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
