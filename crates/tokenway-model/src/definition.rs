@@ -134,8 +134,14 @@ pub struct Event {
 pub enum Trigger {
     After(Template),
     At(Template),
-    Every { period: Template, times: Option<Template> },
-    Message { name: Name, key: Option<Template> },
+    Every {
+        period: Template,
+        times: Option<Template>,
+    },
+    Message {
+        name: Name,
+        key: Option<Template>,
+    },
     Signal(Name),
     /// `None` is `"*"`.
     Error(Option<Name>),

@@ -64,7 +64,7 @@ pub fn read_as(kind: FieldType, value: &Value) -> Result<Value, Unreadable> {
         | (FieldType::Boolean, Value::Bool(_))
         | (FieldType::List, Value::List(_)) => Ok(value.clone()),
         (FieldType::Integer, Value::Decimal(number)) => numbers::whole(*number),
-        (FieldType::Decimal, Value::Integer(number)) => Ok(Value::Decimal((*number).into())),
+        (FieldType::Decimal, Value::Integer(number)) => Ok(tokenway_script::Decimal::from(*number).into()),
         _ => Err(Unreadable::expected(kind)),
     }
 }

@@ -23,7 +23,7 @@ pub fn parse_number(text: &str) -> Option<Result<Value, String>> {
     }
     let decimal = exact_decimal(text.starts_with('-'), whole, fraction.unwrap_or(""), exponent.unwrap_or("0"));
     Some(
-        decimal.map(Value::Decimal).ok_or_else(|| {
+        decimal.map(Value::from).ok_or_else(|| {
             format!("the number {} cannot be held exactly: a number has at most 28 digits", excerpt(text))
         }),
     )

@@ -98,6 +98,14 @@ impl Value {
     }
 }
 
+/// A whole decimal is held as `2.0`, which is how it comes back from JSON.
+impl From<Decimal> for Value {
+    fn from(mut decimal: Decimal) -> Self {
+        decimal.rescale(decimal.scale().max(1));
+        Value::Decimal(decimal)
+    }
+}
+
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         match (self, other) {
@@ -145,7 +153,7 @@ macro_rules! value_from {
 }
 
 value_from! {
-    bool => Bool, i32 => Integer, i64 => Integer, u32 => Integer, Decimal => Decimal,
+    bool => Bool, i32 => Integer, i64 => Integer, u32 => Integer,
     &str => Text, String => Text, Arc<str> => Text, Values => Map,
 }
 

@@ -82,7 +82,8 @@ impl Roots {
     /// Runs `work` with this root to itself. With `patience`, it gets an empty slot of its own if the root stays busy.
     pub fn with<T>(&self, id: InstanceId, patience: Option<Duration>, work: impl FnOnce(&mut Slot) -> T) -> T {
         let shared = self.0.lock().share(id);
-        let Some(mut slot) = patience.map_or_else(|| Some(shared.lock()), |patience| shared.try_lock_for(patience)) else {
+        let Some(mut slot) = patience.map_or_else(|| Some(shared.lock()), |patience| shared.try_lock_for(patience))
+        else {
             return work(&mut Slot::default());
         };
         let weight_before = slot.weight();

@@ -31,7 +31,7 @@ pub(super) fn read(kind: FieldType, text: &str) -> Result<Value, Unreadable> {
     let number = Decimal::from_str_exact(&format!("{sign}0{}{point}{fraction}", whole_part.trim_start_matches('0')));
     match (kind, number) {
         (FieldType::Integer, Ok(number)) => whole(number),
-        (_, Ok(number)) => Ok(Value::Decimal(number)),
+        (_, Ok(number)) => Ok(number.into()),
         (_, Err(_)) => Err(Unreadable::wrong("has more digits than a number can hold")),
     }
 }

@@ -55,7 +55,7 @@ fn convert(dynamic: &Dynamic, allowance: &mut Allowance, depth: usize) -> Result
     } else if let Ok(boolean) = dynamic.as_bool() {
         Value::Bool(boolean)
     } else if let Ok(decimal) = dynamic.as_decimal() {
-        Value::Decimal(decimal)
+        decimal.into()
     } else if let Ok(text) = dynamic.as_immutable_string_ref() {
         text.as_str().into()
     } else if let Ok(character) = dynamic.as_char() {

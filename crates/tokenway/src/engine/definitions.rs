@@ -104,6 +104,7 @@ impl Engine {
     /// Replaces the stored directory. An engine that was built with a directory of its own goes on using that.
     pub fn set_directory(&self, roster: &Roster) -> Result<()> {
         self.require_operator("set the directory")?;
+        self.known()?;
         self.shared.store.set_directory(roster)?;
         self.known().map(drop)
     }

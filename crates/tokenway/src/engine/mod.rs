@@ -11,8 +11,8 @@ mod transaction;
 mod upkeep;
 
 use std::fmt;
-use std::sync::atomic::AtomicU64;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use parking_lot::Mutex;
 use tokenway_core::Actor;
@@ -70,8 +70,14 @@ impl Engine {
     }
 
     pub(crate) fn new(settings: Builder, store: Box<dyn Store>) -> Self {
-        let shared =
-            Shared { settings, store, known: Mutex::default(), roots: Roots::default(), turns: Turns::default(), seeded: AtomicU64::new(0) };
+        let shared = Shared {
+            settings,
+            store,
+            known: Mutex::default(),
+            roots: Roots::default(),
+            turns: Turns::default(),
+            seeded: AtomicU64::new(0),
+        };
         Self { shared: Arc::new(shared), caller: Actor { user: None, privileged: true }, request_id: None }
     }
 

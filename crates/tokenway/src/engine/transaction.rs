@@ -42,13 +42,16 @@ impl Engine {
             return Ok(self.last_known());
         }
         let (stamp, stored) = store.load(id, slot.revision)?;
-        let known = Some(self.last_known()).filter(|known| known.stamp() == stamp).map_or_else(|| self.known_in(store), Ok)?;
+        let known =
+            Some(self.last_known()).filter(|known| known.stamp() == stamp).map_or_else(|| self.known_in(store), Ok)?;
         match stored {
             Stored::Same => {}
             Stored::Ended => *slot = Slot::default(),
             Stored::Changed { revision, patches } => {
-                let damaged = |why: String| Error::new(ErrorCode::Storage, format!("the stored instance {id} is damaged: {why}"));
-                *slot = Slot::restored(Root::restore(id, &patches, &known.catalog).map_err(damaged)?, revision, &patches);
+                let damaged =
+                    |why: String| Error::new(ErrorCode::Storage, format!("the stored instance {id} is damaged: {why}"));
+                *slot =
+                    Slot::restored(Root::restore(id, &patches, &known.catalog).map_err(damaged)?, revision, &patches);
             }
         }
         Ok(known)
@@ -75,9 +78,12 @@ impl Engine {
             self.with_context(&known, |context| {
                 // Until the commit it equals no stored revision, so after any failure it is read again.
                 let revision = std::mem::take(&mut slot.revision);
-                let (answer, effects) = change(context, slot.root.as_mut()).inspect_err(|_| slot.revision = revision)?;
-                let receipt = request.zip(answer.as_ref().ok()).map(|(request, answer)| request.receipt(answer)).transpose()?;
-                let commit = Commit { root: id, at: context.now, revision, state: StateWrite::default(), effects, receipt };
+                let (answer, effects) =
+                    change(context, slot.root.as_mut()).inspect_err(|_| slot.revision = revision)?;
+                let receipt =
+                    request.zip(answer.as_ref().ok()).map(|(request, answer)| request.receipt(answer)).transpose()?;
+                let commit =
+                    Commit { root: id, at: context.now, revision, state: StateWrite::default(), effects, receipt };
                 (commit_slot(store, context, slot, commit)? == Written::Done).then_some(answer).transpose()
             })
         };
@@ -88,7 +94,10 @@ impl Engine {
                     return Ok(answer);
                 }
                 if began.get_or_insert_with(Instant::now).elapsed() > WRITE_PATIENCE {
-                    return Err(Error::new(ErrorCode::Storage, format!("other engines keep changing the instance {id}; try again")));
+                    return Err(Error::new(
+                        ErrorCode::Storage,
+                        format!("other engines keep changing the instance {id}; try again"),
+                    ));
                 }
                 let mut outcome = Ok(None);
                 self.shared.store.hold(id, &mut |store| outcome = attempt(store, slot))?;
@@ -106,11 +115,20 @@ impl Engine {
             let mut holder = InstanceQuery::new().status(Status::Running);
             let answer = self.with_context(&*self.known()?, |context| {
                 let (answer, root, effects) = make(context)?;
-                if let Some((record, key)) = effects.instances.first().and_then(|record| Some((record, record.key.as_deref()?))) {
+                if let Some((record, key)) =
+                    effects.instances.first().and_then(|record| Some((record, record.key.as_deref()?)))
+                {
                     holder = holder.clone().process(&*record.process).key(key);
                 }
                 let receipt = request.map(|request| request.receipt(&answer)).transpose()?;
-                let commit = Commit { root: root.id, at: context.now, revision: 0, state: StateWrite::default(), effects, receipt };
+                let commit = Commit {
+                    root: root.id,
+                    at: context.now,
+                    revision: 0,
+                    state: StateWrite::default(),
+                    effects,
+                    receipt,
+                };
                 // Locked before the commit makes its tasks visible.
                 self.shared.roots.with(root.id, None, |slot| {
                     slot.root = Some(root);

@@ -9,6 +9,8 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all, fields(%before))]
     pub fn purge(&self, before: Timestamp) -> Result<u64> {
         self.require_operator("purge")?;
+        // Refuses a schema that another engine has upgraded.
+        self.known()?;
         self.shared.store.purge(before)
     }
 

@@ -61,7 +61,10 @@ fn retried<T>(command: impl Fn() -> Result<T>) -> T {
 fn run(fail_at: i64, padding: usize) -> (bool, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let (path, countdown) = (folder.path().join("t.db"), Arc::new(AtomicI64::new(fail_at)));
-    let engine = Engine::new(Engine::builder(), Box::new(Faulty { inner: Sqlite::open(&path).unwrap(), countdown: countdown.clone() }));
+    let engine = Engine::new(
+        Engine::builder(),
+        Box::new(Faulty { inner: Sqlite::open(&path).unwrap(), countdown: countdown.clone() }),
+    );
 
     retried(|| engine.load_str(PROCESS));
     let start = Start::new("count").key("k").seed(1).set("padding", "x".repeat(padding));
@@ -73,8 +76,15 @@ fn run(fail_at: i64, padding: usize) -> (bool, Vec<String>) {
     }
 
     let fresh = Engine::sqlite(&path).unwrap();
-    let mut outcome: Vec<String> = fresh.history(id).unwrap().iter().map(|it| format!("{} {:?}", it.event, it.node)).collect();
-    outcome.extend(fresh.instances(InstanceQuery::new()).unwrap().iter().map(|it| format!("v{} {}", it.version, it.variables["total"])));
+    let mut outcome: Vec<String> =
+        fresh.history(id).unwrap().iter().map(|it| format!("{} {:?}", it.event, it.node)).collect();
+    outcome.extend(
+        fresh
+            .instances(InstanceQuery::new())
+            .unwrap()
+            .iter()
+            .map(|it| format!("v{} {}", it.version, it.variables["total"])),
+    );
     (countdown.load(Ordering::Relaxed) < 0, outcome)
 }
 

@@ -197,8 +197,10 @@ impl Store for Memory {
 
     fn purge(&self, before: Timestamp) -> Result<u64> {
         let Data { instances, children, participants, receipts, wait_roots, .. } = &mut *self.0.lock();
-        let is_due = |record: &&InstanceRecord| record.parent.is_none() && record.ended_at.is_some_and(|at| at < before);
-        let due: BTreeSet<InstanceId> = instances.values().map(|kept| &kept.record).filter(is_due).map(|record| record.id).collect();
+        let is_due =
+            |record: &&InstanceRecord| record.parent.is_none() && record.ended_at.is_some_and(|at| at < before);
+        let due: BTreeSet<InstanceId> =
+            instances.values().map(|kept| &kept.record).filter(is_due).map(|record| record.id).collect();
         instances.retain(|_, kept| !due.contains(&kept.record.root));
         children.retain(|(root, _)| !due.contains(root));
         participants.retain(|(_, instance)| instances.contains_key(instance));

@@ -18,9 +18,9 @@ use sha2::{Digest, Sha256};
 use tokenway_core::{Deployed, Effects, Entry, InstanceRecord, Topic};
 use uuid::Uuid;
 
-pub(crate) use memory::Memory;
 #[cfg(feature = "postgres")]
 pub(crate) use self::postgres::Postgres;
+pub(crate) use memory::Memory;
 #[cfg(feature = "sqlite")]
 pub(crate) use sqlite::Sqlite;
 

@@ -22,7 +22,10 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
         let sql = "INSERT INTO tokenway_requests (id, root, at, fingerprint, answer) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
         let texts = [receipt.request, receipt.fingerprint, receipt.answer].map(Cell::Text);
         let [request, fingerprint, answer] = texts;
-        statements.push(Statement::new(sql, [request, root.into(), at.unix_micros().into(), fingerprint, answer]).or(Written::Repeated));
+        statements.push(
+            Statement::new(sql, [request, root.into(), at.unix_micros().into(), fingerprint, answer])
+                .or(Written::Repeated),
+        );
     }
     if let Some(keyed) = instances.get(&root).filter(|record| revision == 0 && record.key.is_some()) {
         // Inserted as running even if it has already ended, because it still needs its key to be free.
@@ -83,8 +86,14 @@ fn write_state(statements: &mut Vec<Statement>, root: InstanceId, before: u64, a
     let (before, after, inline) = (before as i64, after as i64, inline.map(Cell::Text).into());
     statements.extend(match (before, is_running) {
         (0, false) => None,
-        (0, true) => Some(Statement::new("INSERT INTO tokenway_roots (id, revision, state) VALUES ($1, $2, $3)", [root.into(), after.into(), inline])),
-        (_, false) => Some(Statement::new("DELETE FROM tokenway_roots WHERE id = $1 AND revision = $2", [root.into(), before.into()]).or(Written::Stale)),
+        (0, true) => Some(Statement::new(
+            "INSERT INTO tokenway_roots (id, revision, state) VALUES ($1, $2, $3)",
+            [root.into(), after.into(), inline],
+        )),
+        (_, false) => Some(
+            Statement::new("DELETE FROM tokenway_roots WHERE id = $1 AND revision = $2", [root.into(), before.into()])
+                .or(Written::Stale),
+        ),
         (_, true) => {
             let sql = "UPDATE tokenway_roots SET revision = $3, state = $4 WHERE id = $1 AND revision = $2";
             Some(Statement::new(sql, [root.into(), before.into(), after.into(), inline]).or(Written::Stale))

@@ -57,7 +57,11 @@ pub(super) trait Columns {
 
 impl Columns for Row {
     fn integer(&self, column: usize) -> Result<i64> {
-        if let Some(Cell::Integer(number)) = self.get(column) { Ok(*number) } else { Err(damaged("a number is missing")) }
+        if let Some(Cell::Integer(number)) = self.get(column) {
+            Ok(*number)
+        } else {
+            Err(damaged("a number is missing"))
+        }
     }
 
     fn text(&self, column: usize) -> Result<&str> {
@@ -86,7 +90,13 @@ impl Statement {
             let (mut list, mut parameters) = (String::new(), Vec::new());
             for row in rows.by_ref().take(1 << power) {
                 for (column, cell) in row.into_iter().enumerate() {
-                    let opening = if column > 0 { ", $" } else if parameters.is_empty() { "($" } else { "), ($" };
+                    let opening = if column > 0 {
+                        ", $"
+                    } else if parameters.is_empty() {
+                        "($"
+                    } else {
+                        "), ($"
+                    };
                     parameters.push(cell);
                     list.extend([opening, &parameters.len().to_string()]);
                 }
@@ -141,12 +151,23 @@ struct StoredEntry {
 }
 
 pub(super) fn encode_history(root: InstanceId, at: Timestamp, entries: impl Iterator<Item = Entry>) -> Result<Cell> {
-    let store = |Entry { instance, event, node, detail, .. }| StoredEntry { event, instance: (instance != root).then_some(instance), node, detail };
+    let store = |Entry { instance, event, node, detail, .. }| StoredEntry {
+        event,
+        instance: (instance != root).then_some(instance),
+        node,
+        detail,
+    };
     encode(&Chunk { at, events: entries.map(store).collect() })
 }
 
 pub(super) fn decode_history(root: InstanceId, json: &str) -> Result<Vec<Entry>> {
     let Chunk { at, events } = decode(json)?;
-    let restore = |StoredEntry { event, instance, node, detail }| Entry { at, instance: instance.unwrap_or(root), event, node, detail };
+    let restore = |StoredEntry { event, instance, node, detail }| Entry {
+        at,
+        instance: instance.unwrap_or(root),
+        event,
+        node,
+        detail,
+    };
     Ok(events.into_iter().map(restore).collect())
 }

@@ -34,13 +34,18 @@ impl<D: Database> Store for D {
     }
 
     fn news(&self, known: Stamp) -> Result<News> {
-        let now = stamp(first(&self.query("SELECT schema_version, definitions, directory_version FROM tokenway_meta", &[])?)?)?;
+        let now = stamp(first(
+            &self.query("SELECT schema_version, definitions, directory_version FROM tokenway_meta", &[])?,
+        )?)?;
         let mut news = News::default();
         if now.definitions < known.definitions {
-            return Err(storage_error("the database has lost definitions; after restoring a backup, restart the engine"));
+            return Err(storage_error(
+                "the database has lost definitions; after restoring a backup, restart the engine",
+            ));
         }
         if now.definitions > known.definitions {
-            let sql = "SELECT process, version, file, source FROM tokenway_definitions WHERE place >= $1 ORDER BY place";
+            let sql =
+                "SELECT process, version, file, source FROM tokenway_definitions WHERE place >= $1 ORDER BY place";
             for row in self.query(sql, &[i64::from(known.definitions).into()])? {
                 let source = Source::new(row.text(2)?, decode::<String>(row.text(3)?)?);
                 news.definitions.push(Deployed::new(row.text(0)?.into(), row.integer(1)? as u32, source));
@@ -57,11 +62,16 @@ impl<D: Database> Store for D {
         // The count is the lock: places are given in commit order, which a sequence would not promise.
         let known = i64::from(known);
         let count = "UPDATE tokenway_meta SET definitions = $1 WHERE definitions = $2";
-        let mut statements = vec![Statement::new(count, [(known + definitions.len() as i64).into(), known.into()]).or(Written::Stale)];
+        let mut statements =
+            vec![Statement::new(count, [(known + definitions.len() as i64).into(), known.into()]).or(Written::Stale)];
         for (place, Deployed { key, version, source, .. }) in (known..).zip(&definitions) {
-            let sql = "INSERT INTO tokenway_definitions (place, process, version, file, source) VALUES ($1, $2, $3, $4, $5)";
+            let sql =
+                "INSERT INTO tokenway_definitions (place, process, version, file, source) VALUES ($1, $2, $3, $4, $5)";
             let file = Cell::Text(source.name().replace('\0', ""));
-            statements.push(Statement::new(sql, [place.into(), (&**key).into(), i64::from(*version).into(), file, encode(source.text())?]));
+            statements.push(Statement::new(
+                sql,
+                [place.into(), (&**key).into(), i64::from(*version).into(), file, encode(source.text())?],
+            ));
         }
         self.transact(statements)
     }
@@ -101,7 +111,13 @@ impl<D: Database> Store for D {
 
     fn receipt(&self, request: &str) -> Result<Option<Receipt>> {
         let rows = self.query("SELECT fingerprint, answer FROM tokenway_requests WHERE id = $1", &[request.into()])?;
-        let read = |row: &Row| Ok(Receipt { request: request.to_owned(), fingerprint: row.text(0)?.to_owned(), answer: row.text(1)?.to_owned() });
+        let read = |row: &Row| {
+            Ok(Receipt {
+                request: request.to_owned(),
+                fingerprint: row.text(0)?.to_owned(),
+                answer: row.text(1)?.to_owned(),
+            })
+        };
         rows.first().map(read).transpose()
     }
 
@@ -155,7 +171,8 @@ impl<D: Database> Store for D {
             rows = self.query(sql, &[after.clone(), limit.clone()])?;
         }
         for topic in query.topics.unwrap_or_default() {
-            let sql = "SELECT id, root FROM tokenway_waits WHERE topic = $1 AND due = 0 AND id > $2 ORDER BY id LIMIT $3";
+            let sql =
+                "SELECT id, root FROM tokenway_waits WHERE topic = $1 AND due = 0 AND id > $2 ORDER BY id LIMIT $3";
             rows.extend(self.query(sql, &[topic_text(topic), after.clone(), limit.clone()])?);
         }
         let found = rows.iter().map(|row| Ok(Found { id: row.id(0)?, root: row.id(1)?.into() }));
@@ -164,7 +181,8 @@ impl<D: Database> Store for D {
 
     fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
         let skip = usize::try_from(skip).unwrap_or(usize::MAX);
-        let sql = "SELECT last, entries FROM tokenway_history WHERE root = $1 AND last > $2 AND last < $3 ORDER BY last";
+        let sql =
+            "SELECT last, entries FROM tokenway_history WHERE root = $1 AND last > $2 AND last < $3 ORDER BY last";
         let end = skip.saturating_add(limit).saturating_add(HISTORY_CHUNK);
         let mut entries = Vec::new();
         for row in self.query(sql, &[root.into(), Cell::count(skip), Cell::count(end)])? {
@@ -193,14 +211,21 @@ impl<D: Database> Store for D {
             for table in ["history", "waits", "participants", "requests"] {
                 statements.push(Statement::new(format!("DELETE FROM tokenway_{table} WHERE root IN {MARKED}"), []));
             }
-            statements.push(Statement::new(format!("DELETE FROM tokenway_instances WHERE parent IS NOT NULL AND root IN {MARKED}"), []));
+            statements.push(Statement::new(
+                format!("DELETE FROM tokenway_instances WHERE parent IS NOT NULL AND root IN {MARKED}"),
+                [],
+            ));
             statements.push(Statement::new("DELETE FROM tokenway_instances WHERE status = 'purged'", []));
             self.transact(statements)?;
         }
     }
 
     fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>> {
-        let from = if kind == "instance" { "tokenway_instances WHERE $1 = 'instance'" } else { "tokenway_waits WHERE kind = $1" };
+        let from = if kind == "instance" {
+            "tokenway_instances WHERE $1 = 'instance'"
+        } else {
+            "tokenway_waits WHERE kind = $1"
+        };
         let sql = format!("SELECT id FROM {from} AND {} LIKE $2 LIMIT $3", self.dialect().id_digits);
         let rows = self.query(&sql, &[kind.into(), Cell::Text(format!("%{digits}%")), Cell::count(limit)])?;
         rows.iter().map(|row| row.id(0)).collect()

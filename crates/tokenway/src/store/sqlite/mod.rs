@@ -29,7 +29,8 @@ pub(crate) struct Sqlite {
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self> {
         // Absolute, so that a later change of the working folder does not matter, and no name is special to SQLite.
-        let path = std::path::absolute(path).map_err(|error| storage_error(format!("cannot use {path:?} as a database: {error}")))?;
+        let path = std::path::absolute(path)
+            .map_err(|error| storage_error(format!("cannot use {path:?} as a database: {error}")))?;
         let reader = open::prepare(&path)?;
         Ok(Self { writer: Writer::new(path.clone()), readers: Mutex::new(vec![reader]), path })
     }
@@ -42,7 +43,8 @@ impl Database for Sqlite {
 
     fn query(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
         let idle = self.readers.lock().pop();
-        let connection = idle.map_or_else(|| open::connect(&self.path, false), Ok).map_err(|error| explain(&self.path, &error))?;
+        let connection =
+            idle.map_or_else(|| open::connect(&self.path, false), Ok).map_err(|error| explain(&self.path, &error))?;
         let rows = read_rows(&connection, sql, parameters).map_err(|error| explain(&self.path, &error))?;
         let mut readers = self.readers.lock();
         if readers.len() < IDLE_READERS {
@@ -99,7 +101,9 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Error {
         Some(SqliteCode::DiskFull) => "the disk is full",
         Some(SqliteCode::ReadOnly) => "the file or its folder is read-only",
         Some(SqliteCode::CannotOpen) if path.is_dir() => "it is a folder",
-        Some(SqliteCode::CannotOpen) if path.parent().is_some_and(|folder| !folder.is_dir()) => "its folder does not exist",
+        Some(SqliteCode::CannotOpen) if path.parent().is_some_and(|folder| !folder.is_dir()) => {
+            "its folder does not exist"
+        }
         Some(SqliteCode::CannotOpen) => "it cannot be opened; the file or its folder may be read-only",
         Some(SqliteCode::DatabaseBusy) => "another program keeps it locked",
         Some(SqliteCode::DatabaseCorrupt) => "the file is damaged; restore a backup",

@@ -19,6 +19,10 @@ pub(super) fn connect(path: &Path, may_create: bool) -> rusqlite::Result<Connect
     let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     flags.set(OpenFlags::SQLITE_OPEN_CREATE, may_create);
     let connection = Connection::open_with_flags(path, flags)?;
+    // Even reading would leave a read-only log beside the file, and that would outlast the cause.
+    if connection.is_readonly(rusqlite::MAIN_DB)? {
+        return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_READONLY), None));
+    }
     // SQLite's own handler backs off to 100 ms, which lets a busy process starve the others.
     connection.busy_handler(Some(|tries| {
         std::thread::sleep(Duration::from_micros(rand::random_range(500..1500)));
@@ -46,7 +50,9 @@ pub(super) fn prepare(path: &Path) -> Result<Connection> {
     loop {
         match try_to_prepare(path) {
             // Processes that switch a new file to its write-ahead log together are refused without waiting.
-            Err(Failure::Sqlite(error)) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && began.elapsed() < PATIENCE => {
+            Err(Failure::Sqlite(error))
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && began.elapsed() < PATIENCE =>
+            {
                 std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
             }
             Err(Failure::Sqlite(error)) => return Err(explain(path, &error)),
@@ -86,9 +92,9 @@ fn pending(connection: &Connection) -> Result<(i64, Vec<String>), Failure> {
     let version = match header {
         (0, 0, 0, _) => 0,
         // A copy made with `.dump` has our tables but not our header.
-        (0 | APPLICATION_ID, in_header, _, 1) => {
-            connection.query_row("SELECT schema_version FROM tokenway_meta", [], |row| row.get::<_, i64>(0))?.max(in_header)
-        }
+        (0 | APPLICATION_ID, in_header, _, 1) => connection
+            .query_row("SELECT schema_version FROM tokenway_meta", [], |row| row.get::<_, i64>(0))?
+            .max(in_header),
         _ => return Err(Failure::Refused(storage_error("it is not a Tokenway database, but another program's"))),
     };
     Ok((version, migrations(&DIALECT, version).map_err(Failure::Refused)?))

@@ -95,7 +95,8 @@ fn run(connection: &Connection, statements: &[Statement]) -> rusqlite::Result<Wr
     }
     let mut outcome = Written::Done;
     for statement in statements {
-        let changed = prepare(connection, &statement.sql)?.execute(rusqlite::params_from_iter(&statement.parameters))?;
+        let changed =
+            prepare(connection, &statement.sql)?.execute(rusqlite::params_from_iter(&statement.parameters))?;
         if let Some(refusal) = statement.guard.filter(|_| changed == 0) {
             outcome = refusal;
             break;
