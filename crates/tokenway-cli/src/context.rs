@@ -3,8 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
-use tokenway::{Builder, Engine, Error, ErrorCode, IncidentId, InstanceId, Result, TaskId, Timestamp};
+use tokenway::{Builder, Engine, Error, ErrorCode, IncidentId, InstanceId, LeaseId, Result, TaskId, Timestamp};
+use tokenway_script::Period;
 
 use crate::output::{Output, shell_word};
 
@@ -17,8 +19,18 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn engine_builder(&self) -> Builder {
+    fn engine_builder(&self) -> Builder {
         self.now.into_iter().fold(Engine::builder(), |builder, now| builder.clock(move || now))
+    }
+
+    pub fn time(&self) -> Timestamp {
+        self.now.unwrap_or_else(Timestamp::now)
+    }
+
+    /// How long a period lasts if it begins now.
+    pub fn duration(&self, period: &Period) -> Duration {
+        let now = self.time();
+        period.after(now).duration_since(now)
     }
 
     /// Opens the database, which makes it if it is new.
@@ -73,6 +85,10 @@ impl Id for TaskId {
 
 impl Id for IncidentId {
     const KIND: &str = "incident";
+}
+
+impl Id for LeaseId {
+    const KIND: &str = "job";
 }
 
 impl Database {

@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use clap::builder::NonEmptyStringValueParser;
 use tokenway::{ErrorCode, Timestamp};
+use tokenway_script::Period;
 
 use crate::commands::Command;
 use crate::context::Context;
@@ -49,6 +50,10 @@ const FIRST_STEPS: &str = "New here? `tokenway init` writes sample processes, an
 
 fn time(text: &str) -> Result<Timestamp, String> {
     text.parse::<Timestamp>().map_err(|error| error.to_string())
+}
+
+fn period(text: &str) -> Result<Period, String> {
+    text.parse::<Period>().map_err(|error| error.to_string())
 }
 
 /// Runs the command that the program's arguments name.

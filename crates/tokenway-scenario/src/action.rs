@@ -5,7 +5,9 @@
 use std::collections::BTreeSet;
 
 use tokenway::{Complete, Engine, Error, ErrorCode, InstanceId, Retry, Start, Task, TaskId, TaskQuery, Values};
+use tokenway::{FailJob, FinishJob, LeaseId, Message, Signal, TakeJobs};
 use tokenway_model::yaml::Node;
+use tokenway_script::Period;
 
 use crate::reader::Reader;
 use crate::report::{Mismatch, listed};
@@ -19,15 +21,15 @@ pub(crate) struct Verb {
 }
 
 const NODE: &str = "a node's id";
+const JOB: &str = "a job's type";
 
 pub(crate) const VERBS: &[Verb] = &[
     Verb {
         word: "start",
         keys: &["with", "key", "name"],
         read: |reader, process, step| {
-            let mut optional = |key| step.get(key).and_then(|node| reader.text(node, "text"));
-            let (key, name) = (optional("key"), optional("name"));
-            Some(Command::Start { process: reader.text(process, "a process's key")?, key, name })
+            let key = reader.optional_text(step, "key");
+            Some(Command::Start { process: reader.text(process, "a process's key")?, key })
         },
     },
     Verb {
@@ -59,6 +61,34 @@ pub(crate) const VERBS: &[Verb] = &[
         keys: &["instance"],
         read: |reader, flag, _| reader.one_of(flag, "value", &["true"]).map(|_| Command::Cancel),
     },
+    Verb { word: "advance", keys: &["name"], read: |reader, period, _| reader.period(period).map(Command::Advance) },
+    // Before `message`, which is also one of its keys.
+    Verb {
+        word: "fail_job",
+        keys: &["error", "message", "with", "instance"],
+        read: |reader, job, step| {
+            let (error, message) = (reader.optional_text(step, "error"), reader.optional_text(step, "message"));
+            Some(Command::FailJob { job: reader.text(job, JOB)?, error, message })
+        },
+    },
+    Verb {
+        word: "finish_job",
+        keys: &["with", "instance"],
+        read: |reader, job, _| reader.text(job, JOB).map(Command::FinishJob),
+    },
+    Verb {
+        word: "message",
+        keys: &["key", "with", "ttl", "name"],
+        read: |reader, name, step| {
+            let (key, ttl) = (reader.optional_text(step, "key"), step.get("ttl").and_then(|ttl| reader.period(ttl)));
+            Some(Command::Message { name: reader.text(name, "a message's name")?, key, ttl })
+        },
+    },
+    Verb {
+        word: "signal",
+        keys: &["with", "name"],
+        read: |reader, name, _| reader.text(name, "a signal's name").map(Command::Signal),
+    },
 ];
 
 const ERROR_CODES: &[&str] = &[
@@ -74,18 +104,25 @@ const ERROR_CODES: &[&str] = &[
 ];
 
 enum Command {
-    Start { process: String, key: Option<String>, name: Option<String> },
+    Start { process: String, key: Option<String> },
     Complete(String),
     Claim(String),
     Release(String),
     Assign { node: String, to: String },
     Retry(String),
     Cancel,
+    Advance(Period),
+    Message { name: String, key: Option<String>, ttl: Option<Period> },
+    Signal(String),
+    FinishJob(String),
+    FailJob { job: String, error: Option<String>, message: Option<String> },
 }
 
 pub(crate) struct Action {
     command: Command,
     user: Option<String>,
+    /// For the instance that the step starts.
+    name: Option<String>,
     values: Values,
     refused: Option<String>,
     fields: Option<BTreeSet<String>>,
@@ -102,7 +139,8 @@ impl Action {
         if fields.is_some() {
             reader.required(step, "a step with `fields`", "refused");
         }
-        Some(Self { command: (verb.read)(reader, step.get(verb.word)?, step)?, user, values, refused, fields })
+        let name = reader.optional_text(step, "name");
+        Some(Self { command: (verb.read)(reader, step.get(verb.word)?, step)?, user, name, values, refused, fields })
     }
 
     /// Gives the command, and says how the answer differs from the expected one.
@@ -133,10 +171,12 @@ impl Action {
         let caller = self.user.as_ref().map_or_else(|| operator.clone(), |user| operator.as_user(user));
         let values = self.values.clone();
         let task = |node| Ok::<_, Stop>(task_at(&operator, &caller, session.instance(instance)?, node)?);
+        let lease = |job| Ok::<_, Stop>(lease_of(&caller, session.instance(instance)?, job)?);
+        let mut name = self.name.as_deref();
         match &self.command {
-            Command::Start { process, key, name } => {
+            Command::Start { process, key } => {
                 let start = key.iter().fold(Start::new(process).values(values), |start, key| start.key(key));
-                session.started(caller.start(start)?.id, name.clone());
+                session.started(caller.start(start)?.id, name.take().map(str::to_owned));
             }
             Command::Complete(node) => drop(caller.complete(Complete::new(task(node)?).values(values))?),
             Command::Claim(node) => drop(caller.claim(task(node)?)?),
@@ -149,9 +189,29 @@ impl Action {
                 caller.retry(Retry::new(incident.id).values(values))?;
             }
             Command::Cancel => drop(caller.cancel(session.instance(instance)?)?),
+            Command::Advance(period) => session.clock.advance(&caller, period.after(session.clock.now()))?,
+            Command::Message { name, key, ttl } => {
+                let now = session.clock.now();
+                let message = key.iter().fold(Message::new(name).values(values), |message, key| message.key(key));
+                caller.message(
+                    ttl.iter().fold(message, |message, ttl| message.ttl(ttl.after(now).duration_since(now))),
+                )?;
+            }
+            Command::Signal(name) => drop(caller.signal(Signal::new(name).values(values))?),
+            Command::FinishJob(job) => drop(caller.finish_job(FinishJob::new(lease(job)?).values(values))?),
+            Command::FailJob { job, error, message } => {
+                let failure = error.iter().fold(FailJob::new(lease(job)?), FailJob::error);
+                caller.fail_job(message.iter().fold(failure, FailJob::message))?;
+            }
         }
-        Ok(())
+        session.notice_starts(name)
     }
+}
+
+/// Takes a job, as its worker would.
+fn lease_of(caller: &Engine, instance: InstanceId, job: &str) -> Result<LeaseId, Error> {
+    let taken = caller.take_jobs(TakeJobs::new(job).instance(instance))?.pop();
+    taken.map(|job| job.lease).ok_or_else(|| not_found(format!("no job of type `{job}` is due")))
 }
 
 /// The oldest open task at a node that the caller may do, else the oldest, so that the engine gets to refuse it.

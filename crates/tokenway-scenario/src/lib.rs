@@ -4,6 +4,7 @@
 //! public library alone, so the same files test every store.
 
 mod action;
+mod clock;
 mod expect;
 mod file;
 mod find;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use tokenway::{Diagnostic, Severity, Value, Values};
 use tokenway_model::yaml::Node;
 use tokenway_model::{Source, Span};
-use tokenway_script::nearest;
+use tokenway_script::{Period, nearest};
 
 pub(crate) struct Reader {
     pub source: Source,
@@ -31,6 +31,14 @@ impl Reader {
 
     pub fn number<T: FromStr>(&mut self, node: &Node, what: &str) -> Option<T> {
         self.expecting(node.as_text().and_then(|text| text.parse().ok()), node, what)
+    }
+
+    pub fn period(&mut self, node: &Node) -> Option<Period> {
+        self.expecting(node.as_text().and_then(|text| text.parse().ok()), node, "a duration such as 90s, 2h or P1D")
+    }
+
+    pub fn optional_text(&mut self, map: &Node, key: &str) -> Option<String> {
+        self.text(map.get(key)?, "text")
     }
 
     pub fn one_of(&mut self, node: &Node, what: &str, known: &[&str]) -> Option<String> {

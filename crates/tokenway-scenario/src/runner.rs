@@ -4,14 +4,12 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use tokenway::{Builder, Engine, Error, Timestamp};
+use tokenway::{Builder, Engine, Error};
 
+use crate::clock::Clock;
 use crate::file::{Scenario, ScenarioFile};
 use crate::report::{Failure, FileReport, ScenarioReport, Unreached};
 use crate::session::{Session, Stop};
-
-/// 2026-01-05T09:00:00Z, where every scenario's clock starts.
-const START_MICROS: i64 = 1_767_603_600_000_000;
 
 /// Makes an engine over one store: the same store each time that it is called.
 pub type Opener = Box<dyn FnMut(Builder) -> Result<Engine, Error>>;
@@ -57,12 +55,13 @@ impl Runner {
 
     fn run(&self, file: &ScenarioFile, scenario: &Scenario) -> Result<(ScenarioReport, Vec<Unreached>), Error> {
         let mut open = (self.new_store)();
-        let builder = builders(file, scenario);
+        let clock = Clock::new();
+        let builder = builders(file, scenario, clock.clone());
         let engine = open(builder())?;
         engine.deploy(file.deploy())?;
         // Nothing has run yet, so every node is among the missed.
         let nodes = engine.coverage()?.into_iter().flat_map(|process| process.missed_nodes).collect();
-        let mut session = Session { engine, nodes, instances: Vec::new() };
+        let mut session = Session { engine, clock, nodes, instances: Vec::new() };
 
         let mut failure = None;
         for (number, step) in (1..).zip(&scenario.steps) {
@@ -88,13 +87,11 @@ impl Runner {
 }
 
 /// Gives builders that share the scenario's clock and its list of random values.
-fn builders(file: &ScenarioFile, scenario: &Scenario) -> impl Fn() -> Builder {
+fn builders(file: &ScenarioFile, scenario: &Scenario, clock: Clock) -> impl Fn() -> Builder {
     let random = scenario.random.clone().map(|values| Arc::new(Mutex::new(VecDeque::from(values))));
     move || {
-        let builder = Engine::builder()
-            .clock(|| Timestamp::from_unix_micros(START_MICROS))
-            .directory(file.roster.clone())
-            .seed(scenario.seed);
+        let clock = clock.clone();
+        let builder = Engine::builder().clock(move || clock.now()).directory(file.roster.clone()).seed(scenario.seed);
         match random.clone() {
             Some(values) => {
                 builder.random(move |_, _| values.lock().unwrap_or_else(PoisonError::into_inner).pop_front())

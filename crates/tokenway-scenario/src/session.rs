@@ -1,14 +1,16 @@
 //! One scenario while it runs: its engine, and the instances that it has started.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use tokenway::{Engine, Error, Event, InstanceId};
+use tokenway::{Engine, Error, Event, InstanceId, InstanceQuery};
 
+use crate::clock::Clock;
 use crate::file::{Step, StepKind};
 use crate::report::{Mismatch, listed};
 
 pub(crate) struct Session {
     pub engine: Engine,
+    pub clock: Clock,
     /// Of every loaded process.
     pub nodes: BTreeSet<String>,
     pub instances: Vec<(InstanceId, Option<String>)>,
@@ -39,6 +41,23 @@ impl From<Stop> for Mismatch {
 impl Session {
     pub fn started(&mut self, id: InstanceId, name: Option<String>) {
         self.instances.push((id, name));
+    }
+
+    /// Takes in the root instances that messages, signals and timers have started. The last one gets the name.
+    pub fn notice_starts(&mut self, name: Option<&str>) -> Result<(), Stop> {
+        let known: HashSet<InstanceId> = self.instances.iter().map(|(id, _)| *id).collect();
+        let mut new = self.engine.instances(InstanceQuery::new())?;
+        new.retain(|instance| instance.parent.is_none() && !known.contains(&instance.id));
+        let last = new.pop();
+        new.iter().for_each(|instance| self.started(instance.id, None));
+        match (last, name) {
+            (Some(last), _) => self.started(last.id, name.map(str::to_owned)),
+            (None, Some(name)) => {
+                return Err(Stop::Scenario(Mismatch::new("instance", format!("a new one to name {name}"), "none")));
+            }
+            (None, None) => {}
+        }
+        Ok(())
     }
 
     /// The instance of that name, or else the one started last.

@@ -3,9 +3,11 @@
 mod check;
 mod completions;
 mod definitions;
+mod events;
 mod init;
 mod inspect;
 mod instances;
+mod jobs;
 mod play;
 mod schema;
 mod tasks;
@@ -73,6 +75,15 @@ pub enum Command {
     Set(instances::Set),
     /// Delete the instances that ended before a time, with their history
     Purge(instances::Purge),
+    /// Fire the timers that are due
+    Tick,
+    /// Send a message to the one that waits for it, or start a process with it
+    Message(events::Message),
+    /// Send a signal to all that wait for it
+    Signal(events::Signal),
+    /// Act as a worker: take, finish and fail the jobs of service tasks
+    #[command(subcommand)]
+    Jobs(jobs::Jobs),
     /// Print a script with which a shell completes these commands
     Completions(completions::Arguments),
 }
@@ -103,6 +114,10 @@ impl Command {
             Self::Retry(arguments) => instances::retry(context, arguments),
             Self::Set(arguments) => instances::set(context, arguments),
             Self::Purge(arguments) => instances::purge(context, arguments),
+            Self::Tick => events::tick(context),
+            Self::Message(arguments) => events::message(context, arguments),
+            Self::Signal(arguments) => events::signal(context, arguments),
+            Self::Jobs(arguments) => jobs::run(context, arguments),
             Self::Completions(arguments) => completions::run(context, arguments),
         }
     }

@@ -30,7 +30,8 @@ pub fn list(context: &Context, List { instance, paging }: List) -> Outcome {
     let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
     let for_people = |page: &[Task]| {
         if !page.is_empty() {
-            return views::task::list(context, page);
+            let armed = if let [only] = page { armed_on(context, &db.engine, only) } else { String::new() };
+            return views::sections([views::task::list(context, page), armed]);
         }
         let user = context.user.as_deref();
         let whose = user.map(|user| format!(" for {}", inline(user))).unwrap_or_default();
@@ -83,8 +84,17 @@ fn answer_with_task(
     let db = context.open()?;
     let task = command(&db.engine, db.id(&which.task)?)?;
     let done = done.map(|done| format!("{} ", style(done).green())).unwrap_or_default();
-    context.out.answer(&task, || format!("{done}{}", views::task::details(context, &task)));
+    context.out.answer(&task, || {
+        views::sections([done + views::task::details(context, &task).as_str(), armed_on(context, &db.engine, &task)])
+    });
     Ok(ExitCode::SUCCESS)
+}
+
+/// The events that may come before the task is done.
+fn armed_on(context: &Context, engine: &Engine, task: &Task) -> String {
+    // Only an addition to the answer, so a failure here must not pass for a refusal.
+    let tokens = engine.tokens(task.instance).unwrap_or_default();
+    views::tokens::armed(tokens.iter().filter(|token| token.task == Some(task.id)), context.time())
 }
 
 #[derive(clap::Args)]

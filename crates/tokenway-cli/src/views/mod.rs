@@ -1,10 +1,13 @@
 //! What is stored, drawn for people. Users' text passes through `inline` or `paragraph` before it is styled.
 
 pub mod instance;
+pub mod job;
 pub mod task;
 pub mod tokens;
 
+use std::cmp::Ordering;
 use std::fmt::Display;
+use std::time::Duration;
 
 use console::{measure_text_width, style};
 use tokenway::{Summary, Timestamp};
@@ -28,6 +31,30 @@ fn dim(text: impl Display) -> String {
 /// In UTC, to the second.
 fn moment(time: Timestamp) -> String {
     time.to_string().replace('T', " ").split(['.', 'Z']).take(1).collect()
+}
+
+fn age(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m", seconds / 60),
+        seconds @ 3600..86400 => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
+        seconds => format!("{}d {}h", seconds / 86400, seconds % 86400 / 3600),
+    }
+}
+
+/// Such as "in 2h 0m" or "5m ago".
+fn from_now(time: Timestamp, now: Timestamp) -> String {
+    // Rounded up, or a timer of 2h would be due "in 1h 59m" as soon as it is set.
+    const ALMOST_A_SECOND: Duration = Duration::from_micros(999_999);
+    match time.cmp(&now) {
+        Ordering::Greater => format!("in {}", age(time.duration_since(now) + ALMOST_A_SECOND)),
+        Ordering::Equal => "now".to_owned(),
+        Ordering::Less => format!("{} ago", age(now.duration_since(time))),
+    }
+}
+
+pub fn when(time: Timestamp, now: Timestamp) -> String {
+    format!("{} UTC ({})", moment(time), from_now(time, now))
 }
 
 /// A command to try, after what it is for.

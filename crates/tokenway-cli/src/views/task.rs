@@ -3,20 +3,30 @@
 use console::style;
 use tokenway::{Choice, Field, FieldType, Task};
 
-use super::{hint, listing, moment, range, sections, short, short_styled};
+use super::{from_now, hint, listing, moment, range, sections, short, short_styled, when};
 use crate::Context;
 use crate::output::{indented, inline, paragraph, shell_word};
 
 /// A table, and how to go on. A single task is shown in full.
 pub fn list(context: &Context, tasks: &[Task]) -> String {
     let row = |it: &Task| {
-        [short_styled(it.id), inline(&it.name), whose(it), inline(&it.process), short(it.instance), moment(it.created)]
+        let due = it.due.map(|due| from_now(due, context.time())).unwrap_or_default();
+        [
+            short_styled(it.id),
+            inline(&it.name),
+            whose(it),
+            inline(&it.process),
+            short(it.instance),
+            moment(it.created),
+            due,
+        ]
     };
     match tasks {
         [] => String::new(),
         [only] => details(context, only),
         [first, ..] => {
-            let table = listing(["Task", "Name", "For", "Process", "Instance", "Since (UTC)"], tasks.iter().map(row));
+            let table =
+                listing(["Task", "Name", "For", "Process", "Instance", "Since (UTC)", "Due"], tasks.iter().map(row));
             let read = context.suggest(&format!("task {}", short(first.id)), context.user.as_deref());
             format!("{table}\n\n{}\n{}", hint("To read the first", &read), how_to_complete(context, first))
         }
@@ -27,6 +37,9 @@ pub fn details(context: &Context, task: &Task) -> String {
     let name = style(inline(&task.name)).bold();
     let place = format!("{} {}", inline(&task.process), short(task.instance));
     let mut heading = format!("{name}: task {} of {place}, for {}", short_styled(task.id), whose(task));
+    if let Some(due) = task.due {
+        heading += &format!("\nDue {}", when(due, context.time()));
+    }
     if let Some(description) = &task.description {
         heading += &format!("\n{}", paragraph(description));
     }

@@ -1,11 +1,11 @@
 //! The tree of tokens: subprocesses, items and calls are its branches.
 
-use std::time::Duration;
+use std::collections::HashSet;
 
 use console::style;
-use tokenway::{Timestamp, Token};
+use tokenway::{Awaited, AwaitedKind, Timestamp, Token};
 
-use super::{dim, listing, moment, short_styled};
+use super::{age, dim, from_now, listing, moment, sections, short, short_styled, when};
 use crate::Context;
 use crate::output::inline;
 
@@ -17,22 +17,26 @@ struct Line<'a> {
 }
 
 pub fn tree(context: &Context, tokens: &[Token]) -> String {
-    let now = context.now.unwrap_or_else(Timestamp::now);
+    let now = context.time();
     let lines = lines(tokens);
     let row = |(line, stem): (&Line, String)| {
         let stem = dim(stem);
         let Some(token) = line.token else {
-            return [format!("{stem}{}", line.label), String::new(), String::new(), String::new()];
+            return [format!("{stem}{}", line.label), String::new(), String::new(), String::new(), String::new()];
         };
         let (mark, handle) = match (token.incident, token.task) {
             (Some(incident), _) => (style("✗").red(), format!("incident {}", short_styled(incident))),
             (None, Some(task)) => (style("●").green(), format!("task {}", short_styled(task))),
-            (None, None) => (style("○").yellow(), String::new()),
+            (None, None) => {
+                (style("○").yellow(), token.job.map(|job| format!("job {}", short(job))).unwrap_or_default())
+            }
         };
         let since = format!("{} {}", moment(token.since), dim(format!("({})", age(now.duration_since(token.since)))));
-        [format!("{stem}{mark} {}", style(&line.label).bold()), since, handle, inline(&token.reason)]
+        let due = token.due.map(|due| from_now(due, now)).unwrap_or_default();
+        [format!("{stem}{mark} {}", style(&line.label).bold()), since, due, handle, inline(&token.reason)]
     };
-    listing(["Where", "Since (UTC)", "Act on", "Why"], lines.iter().zip(stems(&lines)).map(row))
+    let tree = listing(["Where", "Since (UTC)", "Due", "Act on", "Why"], lines.iter().zip(stems(&lines)).map(row));
+    sections([tree, armed(tokens, now)])
 }
 
 /// Tokens come depth first, so each shares the beginning of its path with the one before.
@@ -70,11 +74,24 @@ fn stems(lines: &[Line]) -> Vec<String> {
     stems
 }
 
-fn age(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ 0..60 => format!("{seconds}s"),
-        seconds @ 60..3600 => format!("{}m", seconds / 60),
-        seconds @ 3600..86400 => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
-        seconds => format!("{}d {}h", seconds / 86400, seconds % 86400 / 3600),
-    }
+/// Such as "message `paid` with key `A-1`".
+fn awaited(event: &Awaited, now: Timestamp) -> String {
+    let kind = match event.kind {
+        AwaitedKind::Timer => "timer",
+        AwaitedKind::Message => "message",
+        AwaitedKind::Signal => "signal",
+        _ => "job",
+    };
+    let name = event.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
+    let key = event.key.as_ref().map(|key| format!(" with key `{key}`")).unwrap_or_default();
+    let due = event.due.map(|due| format!(" due {}", when(due, now))).unwrap_or_default();
+    inline(format!("{kind}{name}{key}{due}"))
+}
+
+/// The events at other nodes that can move these tokens: boundaries, event subprocesses and a gateway's choices.
+pub fn armed<'a>(tokens: impl IntoIterator<Item = &'a Token>, now: Timestamp) -> String {
+    let mut seen = HashSet::new();
+    let elsewhere = |token: &'a Token| token.awaits.iter().filter(|event| event.node != token.node);
+    let rows = tokens.into_iter().flat_map(elsewhere).map(|event| [inline(&event.node), awaited(event, now)]);
+    listing(["Armed", "On"], rows.filter(|row| seen.insert(row.clone())))
 }

@@ -1,8 +1,11 @@
 //! `tokenway play`: one instance of any process, with everyone at the same terminal.
 //!
-//! This file has the order of play. `form` asks for values, `people` for names, and `board` shows the state.
+//! This file has the order of play. `form` asks for values, `people` for names, `events` for what comes
+//! from outside, and `board` shows the state.
 
 mod board;
+mod clock;
+mod events;
 mod form;
 mod hints;
 mod keyboard;
@@ -15,12 +18,14 @@ use std::path::PathBuf;
 
 use console::style;
 use tokenway::{
-    Complete, Engine, Error, ErrorCode, Incident, IncidentId, Instance, InstanceId, Process, Retry, Roster, Start,
-    Status, Task, TaskQuery, Value, Values,
+    Complete, Engine, Error, ErrorCode, Incident, IncidentId, Instance, InstanceId, InstanceQuery, Process, Retry,
+    Roster, Start, Status, Task, TaskQuery, Value, Values,
 };
 use tokenway_model::{FieldType, read_as};
 
 use self::board::Board;
+use self::clock::Clock;
+use self::events::{Offer, Outside};
 use self::form::{Filled, Subject};
 use self::people::{Anyone, People};
 use self::terminal::{Prompt, Stop, Terminal};
@@ -42,7 +47,10 @@ pub struct Arguments {
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     let roster = arguments.directory.map(Roster::load).transpose()?;
-    let builder = arguments.seed.into_iter().fold(context.engine_builder(), |builder, seed| builder.seed(seed));
+    let clock = Clock::new(context.now);
+    let engine_clock = clock.clone();
+    let builder = Engine::builder().clock(move || engine_clock.now());
+    let builder = arguments.seed.into_iter().fold(builder, |builder, seed| builder.seed(seed));
     let engine = match &roster {
         Some(roster) => builder.directory(roster.clone()).in_memory(),
         None => builder.directory(Anyone).in_memory(),
@@ -51,17 +59,19 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     context.out.warnings(&loaded.warnings);
     let first = loaded.processes.first().ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))?;
     let process = engine.process(&first.process)?;
-    if !process.startable {
+    let starts = events::starts(&arguments.file, engine.tick()?.next_due);
+    if !process.startable && starts.is_none() {
         let message = format!("`{}` has `startable: false`; play a process that calls it", process.process);
         return Err(Error::new(ErrorCode::Forbidden, message));
     }
 
     let terminal = Terminal::new(&context.out);
-    let mut play = Play { engine, terminal, people: People::new(roster), board: Board::default(), instance: None };
-    let went_well = match play.whole(&process) {
+    let mut play =
+        Play { engine, clock, terminal, people: People::new(roster), board: Board::default(), instance: None };
+    let went_well = match play.whole(&process, starts) {
         Ok(ended) => ended,
         Err(Stop::Refused(error)) => return Err(error),
-        Err(Stop::InputEnded) => {
+        Err(Stop::InputEnded | Stop::Event(_)) => {
             play.terminal.line("\nThe input has ended, so play stops before the process does. Nothing is saved.");
             true
         }
@@ -72,6 +82,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
 
 struct Play<'a> {
     engine: Engine,
+    clock: Clock,
     terminal: Terminal<'a>,
     people: People,
     board: Board,
@@ -80,24 +91,55 @@ struct Play<'a> {
 
 impl Play<'_> {
     /// Whether the process reached its end.
-    fn whole(&mut self, process: &Process) -> Result<bool, Stop> {
+    fn whole(&mut self, process: &Process, starts: Option<Vec<Offer>>) -> Result<bool, Stop> {
         self.introduce(process);
-        let mut instance = self.start(process)?;
+        let mut instance = match starts {
+            Some(offers) => self.start_by_event(process, &offers)?,
+            None => self.start(process)?,
+        };
         self.instance = Some(instance.id);
         let mut left_alone = HashSet::new();
         while instance.status == Status::Running {
-            self.board.show(&self.terminal, &instance, &self.engine.tokens(instance.id)?);
-            match self.next_move(&instance, &mut left_alone)? {
-                Some(moved) => instance = moved,
-                None => {
+            let tokens = self.engine.tokens(instance.id)?;
+            self.board.show(&self.terminal, &instance, &tokens);
+            let offers = events::offers(&tokens, self.clock.now());
+            if tokens.iter().any(|token| token.task.is_some()) {
+                self.outside(&offers).hint();
+            }
+            self.terminal.set_shortcuts(offers.len());
+            let moved = self.next_move(&instance, &mut left_alone);
+            self.terminal.set_shortcuts(0);
+            match moved {
+                Ok(true) => {}
+                Ok(false) if offers.is_empty() => {
                     let name = inline(&instance.name);
                     self.terminal.line(format_args!("\n{}", style(format!("{name} cannot go on from here.")).red()));
                     return Ok(false);
                 }
+                Ok(false) => self.outside(&offers).ask("Waiting")?,
+                Err(Stop::Event(answer)) => drop(self.outside(&offers).take(&answer)),
+                Err(stop) => return Err(stop),
             }
+            self.engine.tick()?;
+            // Not a command's own answer, which is a participant's view and may be of a called process.
+            instance = self.engine.instance(instance.id)?;
         }
         self.board.show_result(&self.terminal, &instance);
         Ok(true)
+    }
+
+    fn outside<'a>(&'a self, offers: &'a [Offer]) -> Outside<'a> {
+        Outside { engine: &self.engine, terminal: &self.terminal, clock: &self.clock, instance: self.instance, offers }
+    }
+
+    fn start_by_event(&self, process: &Process, offers: &[Offer]) -> Result<Instance, Stop> {
+        let started = || self.engine.instances(InstanceQuery::new().process(&process.process).limit(1));
+        // A timer that was due already has started it.
+        if started()?.is_empty() && !offers.is_empty() {
+            self.outside(offers).ask("Start")?;
+        }
+        let message = format!("no event has started `{}`", process.process);
+        Ok(started()?.pop().ok_or_else(|| Error::new(ErrorCode::NotFound, message))?)
     }
 
     fn introduce(&self, process: &Process) {
@@ -138,8 +180,8 @@ impl Play<'_> {
         }
     }
 
-    /// Offers each new incident, then the oldest task that someone can do. `None` if nothing moved.
-    fn next_move(&mut self, now: &Instance, left_alone: &mut HashSet<IncidentId>) -> Result<Option<Instance>, Stop> {
+    /// Offers each new incident, then the oldest task that someone can do. Whether anything moved.
+    fn next_move(&mut self, now: &Instance, left_alone: &mut HashSet<IncidentId>) -> Result<bool, Stop> {
         let mut moved = false;
         for incident in &now.incidents {
             if !moved && !left_alone.contains(&incident.id) {
@@ -152,8 +194,7 @@ impl Play<'_> {
             moved = self.turn(&task)?;
             query = query.after(task.id);
         }
-        // Not a command's own answer, which is a participant's view and may be of a called process.
-        Ok(moved.then(|| self.engine.instance(now.id)).transpose()?)
+        Ok(moved)
     }
 
     /// Whether the task was completed.

@@ -13,9 +13,11 @@ use crate::output::{Output, inline, paragraph, text_width};
 /// What stands in for a secret, whatever its length.
 pub const HIDDEN: &str = "(hidden)";
 
-/// Why play ends before the process does.
+/// Why a prompt got no answer.
 pub enum Stop {
     InputEnded,
+    /// The player typed `/` and this, to make an event happen first.
+    Event(String),
     Refused(Error),
 }
 
@@ -62,11 +64,29 @@ pub struct Terminal<'a> {
     /// Whether a person is typing, in which case the terminal itself shows the answers.
     interactive: bool,
     heard_secret: Cell<bool>,
+    /// How many events can be picked at any prompt, from `/1` up.
+    shortcuts: Cell<usize>,
 }
 
 impl<'a> Terminal<'a> {
     pub fn new(out: &'a Output) -> Self {
-        Self { out, interactive: io::stdin().is_terminal(), heard_secret: Cell::new(false) }
+        Self { out, interactive: io::stdin().is_terminal(), heard_secret: Cell::new(false), shortcuts: Cell::new(0) }
+    }
+
+    pub fn set_shortcuts(&self, count: usize) {
+        self.shortcuts.set(count);
+    }
+
+    /// Other text that begins with a slash, such as a path, is an answer. So is `/1`, if typed as `//1`.
+    fn answer_or_event(&self, line: &str) -> Result<String, Stop> {
+        let rest = line.trim_start_matches('/');
+        let number = rest.split(char::is_whitespace).next().and_then(|word| word.parse().ok());
+        let is_shortcut = number.is_some_and(|number| (1..=self.shortcuts.get()).contains(&number));
+        match line.strip_prefix('/').filter(|_| is_shortcut) {
+            Some(escaped) if escaped != rest => Ok(escaped.to_owned()),
+            Some(event) => Err(Stop::Event(event.to_owned())),
+            None => Ok(line.to_owned()),
+        }
     }
 
     pub fn heard_secret(&self) -> bool {
@@ -121,7 +141,7 @@ impl<'a> Terminal<'a> {
             }
             match String::from_utf8(line) {
                 // Some shells begin piped text with a byte order mark.
-                Ok(line) => return Ok(line.trim_start_matches('\u{feff}').trim().to_owned()),
+                Ok(line) => return self.answer_or_event(line.trim_start_matches('\u{feff}').trim()),
                 Err(_) => self.problem("That is not UTF-8 text; set the terminal or the file to UTF-8."),
             }
         }

@@ -1,0 +1,176 @@
+//! Lets the player stand in for the outside world: time, workers, and senders of messages and signals.
+
+use std::path::Path;
+
+use tokenway::{
+    AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Signal, TakeJobs, Timestamp, Token,
+    Value, Values,
+};
+use tokenway_model::{FileLimits, NodeKind, Source, Trigger, compile};
+
+use super::clock::Clock;
+use super::terminal::{Prompt, Stop, Terminal};
+use crate::output::inline;
+use crate::views::when;
+
+/// Something that the player can make happen.
+#[derive(PartialEq)]
+pub enum Offer {
+    Finish(String),
+    Fail(String),
+    Message { name: String, key: Option<String> },
+    Signal(String),
+    Skip { to: Timestamp, node: String },
+}
+
+/// What the tokens wait for. Time comes last, since a deadline is seldom the usual way on.
+pub fn offers(tokens: &[Token], now: Timestamp) -> Vec<Offer> {
+    const MOST: usize = 30;
+    let events = || tokens.iter().flat_map(|token| &token.awaits);
+    let (own, around): (Vec<_>, Vec<_>) = events().partition(|event| tokens.iter().any(|it| it.node == event.node));
+    let mut offers = Vec::new();
+    for event in own.into_iter().chain(around) {
+        let name = event.name.clone().unwrap_or_default();
+        let found = match event.kind {
+            AwaitedKind::Job if event.due.is_none_or(|due| due <= now) => {
+                vec![Offer::Finish(name.clone()), Offer::Fail(name)]
+            }
+            AwaitedKind::Message => vec![Offer::Message { name, key: event.key.clone() }],
+            AwaitedKind::Signal => vec![Offer::Signal(name)],
+            _ => Vec::new(),
+        };
+        if offers.len() < MOST && !found.iter().any(|offer| offers.contains(offer)) {
+            offers.extend(found);
+        }
+    }
+    let times = events().filter_map(|event| {
+        Some((event.due.filter(|due| event.kind == AwaitedKind::Timer || *due > now)?, &event.node))
+    });
+    offers.extend(times.min().map(|(to, node)| Offer::Skip { to, node: node.clone() }));
+    offers
+}
+
+/// The ways to begin a process that has no plain start; `None` if it has one.
+pub fn starts(file: &Path, next_timer: Option<Timestamp>) -> Option<Vec<Offer>> {
+    let limits = FileLimits::default();
+    let definition = compile(&Source::read(file, &limits).ok()?, &limits).definition?;
+    let (mut offers, mut timers) = (Vec::new(), Vec::new());
+    for node in definition.top.triggered_starts.iter().map(|&start| &definition[start]) {
+        let NodeKind::Start { event: Some(event), .. } = &node.kind else { continue };
+        match &event.trigger {
+            Trigger::Message { name, key } => {
+                let key = key.as_ref().and_then(|key| key.literal()).map(|key| key.to_string());
+                offers.push(Offer::Message { name: name.to_string(), key });
+            }
+            Trigger::Signal(name) => offers.push(Offer::Signal(name.to_string())),
+            _ => timers.push(node.id.to_string()),
+        }
+    }
+    offers.extend(next_timer.filter(|_| !timers.is_empty()).map(|to| Offer::Skip { to, node: timers.join(" or ") }));
+    definition.top.start.is_none().then_some(offers)
+}
+
+pub struct Outside<'a> {
+    pub engine: &'a Engine,
+    pub terminal: &'a Terminal<'a>,
+    pub clock: &'a Clock,
+    pub instance: Option<InstanceId>,
+    pub offers: &'a [Offer],
+}
+
+impl Outside<'_> {
+    /// Says that the offers can be taken at any prompt.
+    pub fn hint(&self) {
+        for (number, offer) in (1..).zip(self.offers) {
+            self.terminal.aside(&format!("  Type /{number} to {}", self.describe(offer)));
+        }
+    }
+
+    /// Asks until an offer is taken.
+    pub fn ask(&self, heading: &str) -> Result<(), Stop> {
+        self.terminal.heading(heading);
+        for (number, offer) in (1..).zip(self.offers) {
+            self.terminal.line(format_args!("  {number}) {}", self.describe(offer)));
+        }
+        let takes_values = self.offers.iter().any(|offer| !matches!(offer, Offer::Skip { .. }));
+        let hint = if takes_values { "a number, then any name=value" } else { "" };
+        let prompt = Prompt::new("What happens?").hint(hint).default(1);
+        while !self.take(self.terminal.ask(&prompt)?.trim_start_matches('/')) {}
+        Ok(())
+    }
+
+    /// Whether an answer such as `2 amount=70` was carried out. If not, the player is told why.
+    pub fn take(&self, answer: &str) -> bool {
+        let (number, rest) = answer.split_once(char::is_whitespace).unwrap_or((answer, ""));
+        let (number, rest) = if number.is_empty() || number.contains('=') { ("1", answer) } else { (number, rest) };
+        let offer = number.parse::<usize>().ok().and_then(|number| self.offers.get(number.checked_sub(1)?));
+        let offer = offer.ok_or_else(|| invalid(format!("Type a number from 1 to {}.", self.offers.len())));
+        let outcome = offer.and_then(|offer| self.carry_out(offer, &pairs(rest)?));
+        outcome.inspect_err(|error| self.terminal.problem(error.message())).is_ok()
+    }
+
+    fn describe(&self, offer: &Offer) -> String {
+        inline(match offer {
+            Offer::Finish(job) => format!("finish the job `{job}`"),
+            Offer::Fail(job) => format!("fail the job `{job}` (add error=CODE to throw an error)"),
+            Offer::Message { name, key: Some(key) } => format!("send the message `{name}` with key `{key}`"),
+            Offer::Message { name, key: None } => format!("send the message `{name}`"),
+            Offer::Signal(name) => format!("send the signal `{name}`"),
+            Offer::Skip { to, node } => format!("skip ahead to {node}, due {}", when(*to, self.clock.now())),
+        })
+    }
+
+    fn carry_out(&self, offer: &Offer, pairs: &[(&str, &str)]) -> Result<(), Error> {
+        let typed = |text: &str| Value::from_json(text).unwrap_or_else(|_| text.into());
+        let values: Values = pairs.iter().map(|(name, text)| ((*name).to_owned(), typed(text))).collect();
+        let lease = |job: &str| {
+            let taken =
+                self.engine.take_jobs(self.instance.into_iter().fold(TakeJobs::new(job), TakeJobs::instance))?.pop();
+            taken.map(|job| job.lease).ok_or_else(|| Error::new(ErrorCode::NotFound, "That job is not due now."))
+        };
+        match offer {
+            Offer::Finish(job) => self.engine.finish_job(FinishJob::new(lease(job)?).values(values)).map(drop),
+            Offer::Fail(_) if pairs.iter().any(|(name, _)| !["error", "message"].contains(name)) => {
+                Err(invalid("A failure takes only error=CODE and message=TEXT.".to_owned()))
+            }
+            Offer::Fail(job) => {
+                let add = |failure: FailJob, &(name, text): &(&str, &str)| {
+                    if name == "error" { failure.error(text) } else { failure.message(text) }
+                };
+                self.engine.fail_job(pairs.iter().fold(FailJob::new(lease(job)?), add)).map(drop)
+            }
+            Offer::Message { name, key } => {
+                self.engine.message(key.iter().fold(Message::new(name).values(values), Message::key)).map(drop)
+            }
+            Offer::Signal(name) => self.engine.signal(Signal::new(name).values(values)).map(drop),
+            Offer::Skip { .. } if !pairs.is_empty() => Err(invalid("Skipping ahead takes no values.".to_owned())),
+            Offer::Skip { to, .. } => {
+                self.clock.skip_to(*to);
+                self.engine.tick().map(drop)
+            }
+        }
+    }
+}
+
+/// Reads `a=1 note=two words`: a value runs up to the next name, unless that is inside double quotes.
+fn pairs(text: &str) -> Result<Vec<(&str, &str)>, Error> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let text = text.trim();
+    let (mut cuts, mut at, mut quoted) = (Vec::new(), 0, false);
+    for word in text.split_inclusive(char::is_whitespace) {
+        if !quoted && word.split_once('=').is_some_and(|(name, _)| is_name(name)) {
+            cuts.push(at);
+        }
+        quoted ^= word.replace(r"\\", "").replace("\\\"", "").matches('"').count() % 2 == 1;
+        at += word.len();
+    }
+    cuts.push(text.len());
+    if cuts[0] != 0 {
+        return Err(invalid("Give values as name=value, such as amount=70.".to_owned()));
+    }
+    Ok(cuts.windows(2).filter_map(|cut| text[cut[0]..cut[1]].trim_end().split_once('=')).collect())
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorCode::InvalidInput, message)
+}
