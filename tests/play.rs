@@ -155,3 +155,50 @@ fn a_file_that_does_not_load_is_refused() {
     assert_eq!(sandbox.run(&["play", "broken.yaml", "--json"]).exits(1).json()["error"]["code"], "invalid_definition");
     sandbox.run(&["play", "gone.yaml"]).exits(1).shows(&["gone.yaml"]);
 }
+
+const ORDER: &str = "
+process: order
+variables: { amount: 0, note: null, receipt: null }
+nodes:
+  start: { type: start, message: ordered, next: review }
+  review:
+    type: user_task
+    form: { fields: { path: { type: text } } }
+    boundary: { late: { after: 2d, next: done } }
+    next: charge
+  charge: { type: service_task, job: charge, boundary: { declined: { error: DECLINED, next: done } }, next: done }
+  done: { type: end }
+";
+
+fn order(input: &str) -> Ran {
+    sandbox().with("order.yaml", ORDER).pipe(input, &["play", "order.yaml", "--json", "--now", "2030-01-01"])
+}
+
+#[test]
+fn the_player_stands_in_for_a_sender_and_a_worker() {
+    let ran = order("7\n1 seventy\n1 amount=70 note=\"a b=c\"\n/1/2\n2\n\nreceipt=R 1\n");
+    ran.exits(0).shows(&["from 1 to 1", "Give values as", "Type /1", "skip ahead to charge", "completed"]);
+    assert_eq!(ran.json()["variables"], json!({ "amount": 70, "note": "a b=c", "receipt": "R 1", "path": "/1/2" }));
+
+    let end = order("\n//1\n2 error=DECLINED\n").json();
+    assert_eq!((&end["status"], &end["variables"]["path"]), (&json!("completed"), &json!("/1")));
+}
+
+#[test]
+fn time_can_be_skipped_while_a_task_is_open() {
+    assert_eq!(order("\n/1\n").exits(0).json()["ended_at"], "2030-01-03T00:00:00Z");
+}
+
+#[test]
+fn a_timer_or_a_signal_can_begin_play() {
+    for (trigger, offer) in [("every: 1d", "skip ahead to a"), ("signal: go", "send the signal `go`")] {
+        let text = format!("process: p\nnodes: {{ a: {{ type: start, {trigger}, next: b }}, b: {{ type: end }} }}");
+        sandbox().with("p.yaml", &text).pipe("\n", &["play", "p.yaml"]).exits(0).shows(&[offer, "completed"]);
+    }
+}
+
+#[test]
+fn without_events_a_slash_is_only_text() {
+    let ran = form("{ fields: { a: { type: text } } }", "/1\n");
+    assert_eq!(ran.exits(0).never_shows(&["Type /"]).json()["variables"]["a"], "/1");
+}
