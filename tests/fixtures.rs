@@ -12,7 +12,7 @@ use tokenway_tests::repository;
 
 const NEWEST: u32 = 1;
 
-/// Large enough to be stored as patches, with a join, a child instance, an incident and every kind of value.
+/// Large enough to be stored as patches, with a join, a child instance, an incident, a job, triggers and every kind of value.
 const MIXED: &str = r#"
 process: mixed
 variables: { results: [], price: 12345678901234567.80, kinds: [null, true, 2.0, "т", { a: 1 }], depth: 0, zero: 0 }
@@ -20,10 +20,19 @@ nodes:
   start: { type: start, next: is_child }
   is_child: { type: exclusive_gateway, next: [{ to: inner, when: depth > 0 }, split] }
   inner: { type: user_task, next: done }
-  split: { type: parallel_gateway, next: [many, child, fail, join] }
+  split: { type: parallel_gateway, next: [many, child, fail, charge, paid, join] }
   many: { type: user_task, each: { in: 0..20, as: item, collect: { into: results, value: item * price } }, next: join }
   child: { type: call, process: mixed, input: { depth: depth + 1 }, next: join }
   fail: { type: script_task, script: price /= zero, next: join }
+  charge:
+    type: service_task
+    job: charge
+    input: { amount: price }
+    boundary: { nudge: { every: 1d, times: 2, interrupt: false, next: nudged }, stop: { signal: stop, next: nudged } }
+    next: join
+  nudged: { type: end }
+  paid: { type: catch, message: paid, key: "${depth}", next: early }
+  early: { type: catch, message: early, next: join }
   join: { type: parallel_gateway, next: done }
   done: { type: end }
 "#;
@@ -70,6 +79,11 @@ fn observe(path: &Path) -> Json {
         for incident in &instance.incidents {
             engine.retry(Retry::new(incident.id).set("zero", 1)).unwrap();
         }
+        if instance.process == "mixed" {
+            let job = engine.take_jobs(TakeJobs::new("charge")).unwrap().remove(0);
+            engine.finish_job(FinishJob::new(job.lease)).unwrap();
+            engine.message(Message::new("paid").key("0")).unwrap();
+        }
         play(&engine, instance.id, 10_000);
         let ended = engine.instance(instance.id).unwrap();
         // As text, so that every digit counts.
@@ -97,7 +111,7 @@ fn every_released_schema_opens_and_its_games_go_on_with_the_same_dice() {
     for version in 1..=NEWEST {
         let path = repository(&format!("tests/fixtures/schema-{version}.sqlite"));
         let expected: Json = serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
-        assert_eq!(expected["endings"][0]["status"], "completed");
+        assert!(expected["endings"].as_array().unwrap().iter().all(|ending| ending["status"] == "completed"));
         assert_holds(&observe(&path), &expected, "fixture");
     }
 }
@@ -123,6 +137,7 @@ fn write_the_newest_fixture() {
     play(&engine, engine.as_user("anna").start(blotto.clone()).unwrap().id, 8);
     play(&engine, engine.as_user("anna").start(blotto).unwrap().id, 100);
     play(&engine, engine.start(Start::new("mixed")).unwrap().id, 3);
+    engine.message(Message::new("early").set("depth", -1)).unwrap();
     drop(engine);
     fs::write(path.with_extension("json"), observe(&path).to_string()).unwrap();
 }

@@ -5,7 +5,7 @@ use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
 use tokenway_model::{Definition, Diagnostic, FileLimits, Source, compile};
-use tokenway_script::{Name, nearest};
+use tokenway_script::{Name, Timestamp, nearest};
 
 use crate::{Error, ErrorCode};
 
@@ -18,13 +18,15 @@ pub struct Deployed {
     pub key: Name,
     pub version: u32,
     pub source: Source,
+    /// Timer starts count from here.
+    pub at: Timestamp,
     /// Compiled on first use, so that opening a database with many versions is quick.
     compiled: OnceLock<Result<Definition, Vec<Diagnostic>>>,
 }
 
 impl Deployed {
-    pub fn new(key: Name, version: u32, source: Source) -> Self {
-        Self { key, version, source, compiled: OnceLock::new() }
+    pub fn new(key: Name, version: u32, source: Source, at: Timestamp) -> Self {
+        Self { key, version, source, at, compiled: OnceLock::new() }
     }
 
     /// Saves compiling again what deploying has just compiled.

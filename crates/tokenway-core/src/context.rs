@@ -39,7 +39,7 @@ pub struct Limits {
     pub file_depth: usize,
     /// The size of one variable or submission. Default 4 MiB.
     pub value_bytes: usize,
-    /// Nesting in one variable. Default 64.
+    /// Nesting in one variable. Default 64, and at most 100.
     pub value_depth: usize,
     /// Operations in one script. Default 10 million.
     pub script_operations: u64,

@@ -15,6 +15,15 @@ pub struct Effects {
     pub waits: Vec<Wait>,
     /// Users who have acted in an instance, and so may see it from now on.
     pub participants: Vec<(Name, InstanceId)>,
+    /// Messages, and signals for other roots.
+    pub sent: Vec<Sent>,
+}
+
+#[derive(Debug)]
+pub struct Sent {
+    pub topic: Topic,
+    pub values: Variables,
+    pub expires: Timestamp,
 }
 
 words! {
@@ -69,6 +78,12 @@ words! {
         TaskReleased = "task_released",
         /// The operator gave a task to a user.
         TaskAssigned = "task_assigned",
+        /// A service task made a job.
+        JobCreated = "job_created",
+        /// A worker took a lease on a job.
+        JobTaken = "job_taken",
+        /// A worker gave a job up, or answered it with an error.
+        JobFailed = "job_failed",
         /// A token was stopped.
         IncidentRaised = "incident_raised",
         /// The operator let a stopped token try again.
@@ -121,7 +136,8 @@ pub struct Wait {
     pub open: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Topic {
     /// A task assigned to this user.
     User(Name),
@@ -130,12 +146,21 @@ pub enum Topic {
     /// A task without a role.
     Anyone,
     Incident,
+    Timer,
+    Job(Name),
+    /// Its name, and its key or nothing.
+    Message(Name, Name),
+    Signal(Name),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum WaitKind {
     Task,
     Incident,
+    Timer,
+    Job,
+    Message,
+    Signal,
 }
 
 impl WaitKind {
@@ -143,6 +168,10 @@ impl WaitKind {
         match self {
             Self::Task => "task",
             Self::Incident => "incident",
+            Self::Timer => "timer",
+            Self::Job => "job",
+            Self::Message => "message",
+            Self::Signal => "signal",
         }
     }
 }
@@ -152,6 +181,10 @@ impl Topic {
         match self {
             Self::User(_) | Self::Group(_) | Self::Anyone => WaitKind::Task,
             Self::Incident => WaitKind::Incident,
+            Self::Timer => WaitKind::Timer,
+            Self::Job(_) => WaitKind::Job,
+            Self::Message(..) => WaitKind::Message,
+            Self::Signal(_) => WaitKind::Signal,
         }
     }
 }

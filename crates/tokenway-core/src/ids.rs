@@ -59,3 +59,11 @@ id!(
     /// Names a token.
     TokenId
 );
+id!(
+    /// Names a job, over all of its attempts.
+    JobId
+);
+id!(
+    /// Names one worker's hold on a job.
+    LeaseId
+);

@@ -16,19 +16,23 @@ mod root;
 mod run;
 mod stored;
 mod table;
+mod timer;
 mod token;
 mod variables;
 mod words;
 
 pub use catalog::{Catalog, DefIx, Deployed};
-pub use command::{Actor, Command, StartRequest, find_open, preview_start, preview_task, start, step, task_texts};
+pub use command::{
+    Actor, Command, StartRequest, find_job, find_open, preview_start, preview_task, start, start_at, step, task_texts,
+};
 pub use context::{Context, Directory, Limits};
-pub use effects::{Detail, Effects, Entry, EventKind, InstanceRecord, Status, Topic, Wait, WaitKind};
+pub use effects::{Detail, Effects, Entry, EventKind, InstanceRecord, Sent, Status, Topic, Wait, WaitKind};
 pub use error::{Error, ErrorCode, FieldError};
 pub use form::{Choice, Field, Form, Preview};
-pub use ids::{IncidentId, InstanceId, TaskId, TokenId};
+pub use ids::{IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
 pub use roles::{declared_role, may_do};
 pub use root::Root;
-pub use run::{awaited, records_flows};
-pub use token::{Incident, IncidentKind, Key, State, Task, Texts, Token};
-pub use variables::{Variables, find};
+pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};
+pub use timer::Timer;
+pub use token::{Armed, Awaits, Incident, IncidentKind, Job, Key, State, Task, Texts, Token};
+pub use variables::{Variables, check_submission, find, variables};

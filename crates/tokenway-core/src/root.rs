@@ -21,8 +21,8 @@ pub struct Root {
     pub(crate) dice: Dice,
     pub(crate) next_key: Key,
     tokens: Table<Token>,
-    /// Parent, the flow on which the child waits at a join, and child.
-    children: BTreeSet<(Key, Option<FlowIx>, Key)>,
+    /// Parent, place and child.
+    children: BTreeSet<(Key, Place, Key)>,
     waits: BTreeMap<(WaitKind, Uuid), Key>,
     innermost: usize,
     /// Changes to `waits` since the command began.
@@ -41,10 +41,18 @@ pub(crate) enum Touch {
     Result(Key, u32),
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Trigger,
+    Free,
+    /// At a join, on this flow.
+    Waiting(FlowIx),
+}
+
 /// What the indexes know of a token.
 #[derive(Default)]
 struct Indexed {
-    link: Option<(Key, Option<FlowIx>)>,
+    link: Option<(Key, Place)>,
     wait: Option<Wait>,
     innermost: bool,
     hopeful: bool,
@@ -52,8 +60,12 @@ struct Indexed {
 
 impl Indexed {
     fn of(token: &Token) -> Self {
-        let join_flow = token.via.filter(|_| matches!(token.state, State::Join));
-        let link = Some((token.parent, join_flow)).filter(|_| token.parent != NOBODY);
+        let place = match (&token.state, token.via) {
+            (State::Armed(_), _) => Place::Trigger,
+            (State::Join, Some(flow)) => Place::Waiting(flow),
+            _ => Place::Free,
+        };
+        let link = Some((token.parent, place)).filter(|_| token.parent != NOBODY);
         Self { link, wait: token.wait(), innermost: token.is_innermost(), hopeful: token.is_hopeful() }
     }
 }
@@ -98,13 +110,22 @@ impl Root {
         Uuid::from_u128(Uuid::from(self.id).as_u128() ^ u128::from(scattered)).into()
     }
 
-    pub fn children(&self, parent: Key) -> impl DoubleEndedIterator<Item = Key> + '_ {
-        self.children.range((parent, None, 0)..(parent + 1, None, 0)).map(|link| link.2)
+    fn between(&self, from: (Key, Place, Key), to: (Key, Place, Key)) -> impl DoubleEndedIterator<Item = Key> + '_ {
+        self.children.range(from..to).map(|link| link.2)
+    }
+
+    /// The tokens that this one holds directly.
+    pub fn held(&self, parent: Key) -> impl Iterator<Item = Key> + '_ {
+        self.between((parent, Place::Free, 0), (parent + 1, Place::Trigger, 0))
+    }
+
+    pub fn triggers(&self, owner: Key) -> impl Iterator<Item = Key> + '_ {
+        self.between((owner, Place::Trigger, 0), (owner, Place::Free, 0))
     }
 
     /// A token of this scope that waits at a join on this flow.
     pub fn waiting_on(&self, scope: Key, flow: FlowIx) -> Option<Key> {
-        self.children.range((scope, Some(flow), 0)..=(scope, Some(flow), Key::MAX)).next().map(|link| link.2)
+        self.between((scope, Place::Waiting(flow), 0), (scope, Place::Waiting(flow), Key::MAX)).next()
     }
 
     /// A token and all below it, each before its children.
@@ -112,7 +133,7 @@ impl Root {
         let (mut found, mut stack) = (Vec::new(), vec![top]);
         while let Some(key) = stack.pop() {
             found.push(key);
-            stack.extend(self.children(key).rev());
+            stack.extend(self.between((key, Place::Trigger, 0), (key + 1, Place::Trigger, 0)).rev());
         }
         found
     }
@@ -170,10 +191,11 @@ impl Root {
         let key = self.next_key;
         self.next_key += 1;
         let (parent, instance, indexed) = (token.parent, token.instance, Indexed::of(&token));
+        let is_trigger = token.armed().is_some();
         self.tokens.push(key, token);
         self.note(|| Touch::Token(key));
         if let Some(parent) = self.tokens.get_mut(parent) {
-            parent.held += 1;
+            *(if is_trigger { &mut parent.armed } else { &mut parent.held }) += 1;
         }
         self.reindex(key, instance, Indexed::default(), indexed);
         key
@@ -212,7 +234,7 @@ impl Root {
         self.note(|| Touch::Token(key));
         let token = self.tokens.remove(key).expect("only live tokens are removed");
         if let Some(parent) = self.tokens.get_mut(token.parent) {
-            parent.held -= 1;
+            *(if token.armed().is_some() { &mut parent.armed } else { &mut parent.held }) -= 1;
         }
         self.reindex(key, token.instance, Indexed::of(&token), Indexed::default());
         token
@@ -220,10 +242,10 @@ impl Root {
 
     fn reindex(&mut self, key: Key, instance: Key, before: Indexed, after: Indexed) {
         if before.link != after.link {
-            if let Some((parent, flow)) = before.link {
-                self.children.remove(&(parent, flow, key));
+            if let Some((parent, place)) = before.link {
+                self.children.remove(&(parent, place, key));
             }
-            self.children.extend(after.link.map(|(parent, flow)| (parent, flow, key)));
+            self.children.extend(after.link.map(|(parent, place)| (parent, place, key)));
         }
         if before.wait != after.wait {
             if let Some(wait) = before.wait {

@@ -13,7 +13,7 @@ use tokenway_script::{Dice, Name, Timestamp, Value};
 use crate::root::Touch;
 use crate::token::{Instance, Loop, NOBODY};
 use crate::variables::put;
-use crate::{Catalog, Incident, InstanceId, Key, Root, State, Task, Token, Variables, find};
+use crate::{Armed, Catalog, Incident, InstanceId, Job, Key, Root, State, Task, Token, Variables, find};
 
 #[derive(Serialize, Deserialize)]
 struct Patch {
@@ -58,6 +58,10 @@ enum StoredState {
     Loop { items: Arc<[Value]>, results: Vec<Value> },
     Join,
     Task(Box<Task>),
+    Job(Box<Job>),
+    Awaiting,
+    Received(Box<[(Name, Value)]>),
+    Armed(Box<Armed>),
 }
 
 impl Root {
@@ -156,6 +160,10 @@ fn store_token(catalog: &Catalog, key: Key, token: &Token) -> StoredToken {
         State::Loop(body) => StoredState::Loop { items: body.items.clone(), results: body.results.clone() },
         State::Join => StoredState::Join,
         State::Task(task) => StoredState::Task(task.clone()),
+        State::Job(job) => StoredState::Job(job.clone()),
+        State::Awaiting => StoredState::Awaiting,
+        State::Received(values) => StoredState::Received(values.clone()),
+        State::Armed(armed) => StoredState::Armed(armed.clone()),
     };
     StoredToken {
         key,
@@ -191,6 +199,10 @@ fn restore_token(root: &Root, catalog: &Catalog, stored: StoredToken) -> Option<
         }
         StoredState::Join => State::Join,
         StoredState::Task(task) => State::Task(task),
+        StoredState::Job(job) => State::Job(job),
+        StoredState::Awaiting => State::Awaiting,
+        StoredState::Received(values) => State::Received(values),
+        StoredState::Armed(armed) => State::Armed(armed),
     };
     let (instance, ix) = place?;
     let definition = &catalog[ix];

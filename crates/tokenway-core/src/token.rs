@@ -6,7 +6,9 @@ use std::sync::Arc;
 use tokenway_model::{FlowIx, NodeIx};
 use tokenway_script::{Name, Timestamp, Value};
 
-use crate::{DefIx, Form, IncidentId, InstanceId, TaskId, Topic, Variables, Wait, words};
+use uuid::Uuid;
+
+use crate::{DefIx, Form, IncidentId, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Variables, Wait, words};
 
 /// Names a token within its root. Keys rise, and are never used twice.
 pub type Key = u64;
@@ -34,6 +36,8 @@ pub struct Token {
     pub variables: Variables,
     /// How many tokens it holds directly.
     pub(crate) held: u32,
+    /// How many triggers are armed on it.
+    pub(crate) armed: u32,
 }
 
 #[derive(Debug)]
@@ -51,6 +55,40 @@ pub enum State {
     /// Waits for tokens on a gateway's other flows.
     Join,
     Task(Box<Task>),
+    Job(Box<Job>),
+    /// Waits for the first of its triggers.
+    Awaiting,
+    /// Moves, with the values of a message, signal or job that it has yet to take in.
+    Received(Box<[(Name, Value)]>),
+    /// Not a token but a trigger of its parent, at the node whose event it is.
+    Armed(Box<Armed>),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Armed {
+    pub id: Uuid,
+    pub awaits: Awaits,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Awaits {
+    Timer(Timer),
+    /// Its name, and its key or nothing.
+    Message(Name, Name),
+    Signal(Name),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    pub kind: Name,
+    /// The id of its wait. It changes whenever the job is taken or fails.
+    pub lease: LeaseId,
+    pub is_leased: bool,
+    /// When a worker may take it: now, after a backoff, or when its lease ends.
+    pub due: Timestamp,
+    pub failures: u32,
 }
 
 #[derive(Debug)]
@@ -80,6 +118,8 @@ pub struct Task {
     pub assignee: Option<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub due: Option<Timestamp>,
     /// Kept only if they depend on variables.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub texts: Option<Box<Texts>>,
@@ -106,7 +146,11 @@ words! {
         Role = "role",
         /// A called process is missing, or refuses its input.
         Call = "call",
-        /// A join waits for a token that can never come.
+        /// A job is out of retries.
+        Job = "job",
+        /// A message, signal or job brought a value for a role, or for a name that is not declared.
+        Values = "values",
+        /// A token waits for what can never come.
         Deadlock = "deadlock",
         /// A stated limit was passed.
         Limit = "limit",
@@ -125,7 +169,7 @@ pub struct Incident {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Step {
-    /// Arrives, and waits if the node is a join.
+    /// Arrives: waits if the node is a join, and arms its boundary events.
     Enter,
     /// Starts the items or passes of a loop.
     Open,
@@ -133,12 +177,16 @@ pub(crate) enum Step {
     Begin,
     /// Does what the node is for.
     Work,
+    /// Takes in the values of a message, signal or job.
+    Receive,
     /// Writes `output` and the collected result.
     Finish,
     /// Decides whether its loop goes on.
     Decide,
     /// Writes what a loop collected.
     Close,
+    /// At a start node, arms the scope's event subprocesses.
+    Arm,
     /// Takes the outgoing flows.
     Leave,
 }
@@ -158,6 +206,7 @@ impl Token {
             incident: None,
             variables,
             held: 0,
+            armed: 0,
         }
     }
 
@@ -175,28 +224,51 @@ impl Token {
         }
     }
 
+    pub fn job(&self) -> Option<&Job> {
+        match &self.state {
+            State::Job(job) => Some(job),
+            _ => None,
+        }
+    }
+
+    pub fn armed(&self) -> Option<&Armed> {
+        match &self.state {
+            State::Armed(armed) => Some(armed),
+            _ => None,
+        }
+    }
+
     /// Whether users see it as a token, and not as the place where other tokens are.
     pub fn is_innermost(&self) -> bool {
         self.incident.is_some()
-            || !matches!(self.state, State::Instance(_) | State::Scope | State::Calling | State::Loop(_))
+            || !matches!(
+                self.state,
+                State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_)
+            )
     }
 
     pub(crate) fn is_hopeful(&self) -> bool {
         match self.state {
             State::Join => false,
-            State::Calling => true,
+            State::Calling | State::Armed(_) => true,
             _ => self.is_innermost(),
         }
     }
 
     /// How the outside world finds it, if it waits for the outside world.
     pub(crate) fn wait(&self) -> Option<Wait> {
-        let (id, topic) = match (&self.incident, &self.state) {
-            (Some(incident), _) => (incident.id.into(), Topic::Incident),
-            (None, State::Task(task)) => (task.id.into(), task.audience()),
+        let (id, topic, due) = match (&self.incident, &self.state) {
+            (Some(incident), _) => (incident.id.into(), Topic::Incident, None),
+            (None, State::Task(task)) => (task.id.into(), task.audience(), None),
+            (None, State::Job(job)) => (job.lease.into(), Topic::Job(job.kind.clone()), Some(job.due)),
+            (None, State::Armed(armed)) => match &armed.awaits {
+                Awaits::Timer(timer) => (armed.id, Topic::Timer, Some(timer.due.max(self.since))),
+                Awaits::Message(name, key) => (armed.id, Topic::Message(name.clone(), key.clone()), Some(self.since)),
+                Awaits::Signal(name) => (armed.id, Topic::Signal(name.clone()), None),
+            },
             _ => return None,
         };
-        Some(Wait { id, topic, due: 0, open: true })
+        Some(Wait { id, topic, due: due.map_or(0, |due| due.unix_micros()), open: true })
     }
 }
 

@@ -74,7 +74,7 @@ impl Root {
 }
 
 /// Refuses a submission that is too large or too deep.
-pub(crate) fn check_submission(values: &Values, limits: &Limits) -> Result<(), Error> {
+pub fn check_submission(values: &Values, limits: &Limits) -> Result<(), Error> {
     if values.is_empty() {
         return Ok(());
     }
@@ -82,15 +82,15 @@ pub(crate) fn check_submission(values: &Values, limits: &Limits) -> Result<(), E
         .map_err(|why| Error::new(ErrorCode::Limit, format!("the values are refused: {why}")))
 }
 
+pub fn variables(values: &Values) -> Variables {
+    values.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect()
+}
+
 /// Takes values for variables as they are, provided that each name is declared.
 pub(crate) fn declared(definition: &Definition, values: &Values, known: &[&str]) -> Result<Variables, Vec<FieldError>> {
     let undeclared = values.keys().filter(|name| definition.strict && !known.contains(&name.as_str()));
     let problems = unknown_names(undeclared, known, &format!("a variable of `{}` here", definition.key));
-    if problems.is_empty() {
-        Ok(values.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect())
-    } else {
-        Err(problems)
-    }
+    if problems.is_empty() { Ok(variables(values)) } else { Err(problems) }
 }
 
 pub(crate) fn unknown_names<'a>(

@@ -238,6 +238,11 @@ impl Node {
         }
     }
 
+    /// The `output` of an activity, or of a node that takes a message or signal.
+    pub fn output(&self) -> Option<&Mapping> {
+        self.event().map_or(self.activity.output.as_ref(), |event| event.output.as_ref())
+    }
+
     /// Whether it runs once for each item or pass.
     pub fn loops(&self) -> bool {
         self.activity.each.is_some() || self.activity.repeat.is_some()

@@ -35,7 +35,9 @@ impl Builder {
     }
 
     /// Replaces the default limits.
-    pub fn limits(self, limits: Limits) -> Self {
+    pub fn limits(self, mut limits: Limits) -> Self {
+        // Deeper values could be stored, but not read back.
+        limits.value_depth = limits.value_depth.min(100);
         Self { limits, ..self }
     }
 

@@ -47,16 +47,17 @@ mod turns;
 mod view;
 
 pub use builder::Builder;
-pub use engine::Engine;
+pub use engine::{Background, Engine, JobFailure};
 pub use request::{Complete, Deploy, HistoryQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery};
+pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;
 pub use sources::{Report, Soundness, check};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
-pub use tokenway_core::{IncidentKind, InstanceId, Limits, Preview, Status, TaskId, TokenId};
+pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
 pub use tokenway_script::{Decimal, Timestamp, Value, Values};
+pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
-pub use view::{Token, WaitingFor};
 
 /// A result whose error is a refusal.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

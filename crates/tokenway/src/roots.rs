@@ -53,7 +53,7 @@ impl Slot {
 
     /// Nothing, if it was never stored.
     fn weight(&self) -> usize {
-        if self.whole_bytes == 0 || self.root.is_none() { 0 } else { self.whole_bytes + SLOT_BYTES }
+        if self.whole_bytes == 0 || self.root.is_none() { 0 } else { self.whole_bytes + self.patch_bytes + SLOT_BYTES }
     }
 }
 

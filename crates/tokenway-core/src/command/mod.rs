@@ -1,10 +1,15 @@
 //! Commands. Each is checked in full before anything is changed, so a refusal needs no rollback.
 
+mod outside;
 mod start;
 mod task;
 
-use tokenway_script::{Name, Values};
+use std::time::Duration;
 
+use tokenway_script::{Name, Values};
+use uuid::Uuid;
+
+pub use outside::{find_job, start_at};
 pub(crate) use start::called_values;
 pub use start::{StartRequest, preview_start, start};
 pub use task::{find_open, preview_task, task_texts};
@@ -13,7 +18,7 @@ use crate::run::Run;
 use crate::token::TOP;
 use crate::variables::{check_submission, declared};
 use crate::{Context, Detail, Effects, Error, ErrorCode, EventKind, IncidentId, InstanceId, Key, Root};
-use crate::{Status, TaskId, WaitKind};
+use crate::{LeaseId, Status, TaskId, Variables, WaitKind};
 
 /// Who gives a command. The operator is privileged and has no user; an admin has both.
 #[derive(Debug, Clone, Default)]
@@ -32,6 +37,10 @@ pub enum Command<'a> {
     Cancel(InstanceId),
     Retry { incident: IncidentId, values: &'a Values },
     Set { instance: InstanceId, values: &'a Values },
+    Fire { triggers: &'a [Uuid], values: &'a Variables },
+    TakeJob { listed_as: LeaseId, lease: Duration },
+    FinishJob { lease: LeaseId, values: &'a Values },
+    FailJob { lease: LeaseId, error: Option<&'a str>, message: Option<&'a str> },
 }
 
 impl Command<'_> {
@@ -43,6 +52,10 @@ impl Command<'_> {
             }
             Self::Cancel(instance) | Self::Set { instance, .. } => format!("the instance {instance} has already ended"),
             Self::Retry { incident, .. } => format!("the incident {incident} is already closed"),
+            Self::Fire { .. } => "the trigger is no longer armed".to_owned(),
+            Self::TakeJob { listed_as: lease, .. } | Self::FinishJob { lease, .. } | Self::FailJob { lease, .. } => {
+                return outside::lease_is_over(*lease);
+            }
         })
     }
 }
@@ -63,6 +76,21 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
         Command::Set { instance, values } => {
             let key = live(run.root.find_instance(instance))?;
             set(&mut run, key, actor, values, EventKind::VariablesSet)?;
+        }
+        Command::Fire { triggers, values } => outside::fire(&mut run, triggers, values)?,
+        Command::TakeJob { listed_as, lease } => {
+            let (key, job) = find_job(run.root, listed_as)?;
+            let key = live((job.due <= context.now).then_some(key))?;
+            run.lease_job(key, context.now.saturating_add(lease), actor.user.clone());
+        }
+        Command::FinishJob { lease, values } => {
+            let key = outside::find_leased(run.root, lease)?;
+            check_submission(values, context.limits)?;
+            run.finish_job(key, crate::variables(values), actor.user.clone());
+        }
+        Command::FailJob { lease, error, message } => {
+            let key = outside::find_leased(run.root, lease)?;
+            run.fail_job(key, error, message, actor.user.clone());
         }
         Command::Retry { incident, values } => {
             let key = live(run.root.find_wait(WaitKind::Incident, incident))?;

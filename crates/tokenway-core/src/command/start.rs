@@ -28,7 +28,15 @@ pub fn start(context: &Context, actor: &Actor, request: StartRequest) -> Result<
     let mut root = Root::new((context.new_id)().into(), context.catalog.size(), (request.dice)());
     let mut run = Run::new(context, &mut root);
     let (key, user) = (request.key.map(Name::from), actor.user.clone());
-    run.open_instance(NewInstance { caller: NOBODY, definition, start, key, user, values: checked.values });
+    run.open_instance(NewInstance {
+        caller: NOBODY,
+        definition,
+        start,
+        key,
+        user,
+        values: checked.values,
+        received: None,
+    });
     let effects = run.settle();
     Ok((root, effects))
 }

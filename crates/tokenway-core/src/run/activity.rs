@@ -1,7 +1,7 @@
 //! The one life that every node has: enter, begin, work, finish. Only `work` differs between kinds.
 
 use tokenway_model::NodeKind;
-use tokenway_script::{Code, Name, Value};
+use tokenway_script::{Code, Fault, Name, Value};
 
 use super::{Outcome, Run};
 use crate::token::Step;
@@ -13,6 +13,11 @@ impl Run<'_> {
         if matches!(node.kind, NodeKind::ParallelGateway) && node.incoming.len() > 1 {
             return Ok(self.arrive_at_join(key));
         }
+        if matches!(node.kind, NodeKind::InclusiveGateway) && node.incoming.len() > 1 {
+            self.arrive_at_inclusive_join(key);
+            return Ok(None);
+        }
+        self.arm(key, node.activity.boundaries.iter().copied())?;
         self.root.edit(key).via = None;
         Ok(Some(if node.loops() { Step::Open } else { Step::Begin }))
     }
@@ -46,13 +51,22 @@ impl Run<'_> {
     pub(super) fn work(&mut self, key: Key) -> Outcome {
         match &self.node(key).kind {
             NodeKind::ScriptTask(script) => self.run_script(key, script),
-            NodeKind::UserTask { role, .. } => self.open_task(key, role.as_ref()),
+            NodeKind::UserTask { role, due, .. } => self.open_task(key, role.as_ref(), due.as_ref()),
+            NodeKind::ServiceTask { job, backoff, .. } => self.open_job(key, job, backoff),
+            NodeKind::Catch(_) | NodeKind::EventGateway => self.await_event(key),
+            NodeKind::End(Some(throw)) | NodeKind::Throw(Some(throw)) => self.throw(key, throw),
             NodeKind::Subprocess(scope) => self.open_scope(key, scope),
             NodeKind::Call(process) => self.call(key, process),
             NodeKind::Terminate => self.terminate(key),
             // A gateway has completed only once it has chosen.
-            NodeKind::ExclusiveGateway | NodeKind::ParallelGateway => Ok(Some(Step::Leave)),
-            _ => Ok(Some(Step::Finish)),
+            NodeKind::ExclusiveGateway | NodeKind::ParallelGateway | NodeKind::InclusiveGateway => {
+                Ok(Some(Step::Leave))
+            }
+            NodeKind::Start { .. }
+            | NodeKind::Task
+            | NodeKind::End(None)
+            | NodeKind::Throw(None)
+            | NodeKind::Boundary { .. } => Ok(Some(Step::Finish)),
         }
     }
 
@@ -61,6 +75,9 @@ impl Run<'_> {
         let written = script.run(&self.setting, &self.reader(key), &mut dice, self.context.random);
         // Kept on failure too, or a retry would meet the same numbers.
         self.root.dice = dice;
+        if let Err(Fault::Raised(code)) = &written {
+            return self.throw_error(key, code, false);
+        }
         for (name, value) in written? {
             self.root.write(key, &name, value);
         }
@@ -68,9 +85,9 @@ impl Run<'_> {
     }
 
     pub(super) fn finish(&mut self, key: Key) -> Outcome {
-        let activity = &self.node(key).activity;
-        let output = activity.output.as_ref().map(|output| self.evaluate_all(key, output)).transpose()?;
-        let collect = activity.each.as_ref().and_then(|each| each.collect.as_ref());
+        let node = self.node(key);
+        let output = node.output().map(|output| self.evaluate_all(key, output)).transpose()?;
+        let collect = node.activity.each.as_ref().and_then(|each| each.collect.as_ref());
         let result = collect.map(|(_, value)| self.evaluate(key, value)).transpose()?;
         if let Some(result) = &result {
             self.check_result(key, result)?;
@@ -84,9 +101,14 @@ impl Run<'_> {
             self.root.collect(parent, index, result);
         }
         self.root.forget_variables(key);
+        self.disarm(key, false);
         let submitted = self.submitted.take();
         self.record(key, EventKind::NodeCompleted, submitted);
-        Ok(Some(if index.is_some() { Step::Decide } else { Step::Leave }))
+        Ok(Some(match (index, &node.kind) {
+            (Some(_), _) => Step::Decide,
+            (None, NodeKind::Start { .. }) => Step::Arm,
+            (None, _) => Step::Leave,
+        }))
     }
 
     /// Lets a token that held others, or waited, go on when its turn comes.

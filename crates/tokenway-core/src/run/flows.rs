@@ -8,12 +8,12 @@ use crate::{Detail, EventKind, IncidentKind, Key, Token};
 
 /// Whether history names the flows taken from this node, because its `node_completed` does not tell.
 pub fn records_flows(definition: &Definition, node: &Node) -> bool {
-    node.loops() || has_choice(definition, node)
+    node.loops() || matches!(node.kind, NodeKind::EventGateway) || has_choice(definition, node)
 }
 
 fn has_choice(definition: &Definition, node: &Node) -> bool {
-    let chooses = |flow: &FlowIx| definition[*flow].when.is_some() || matches!(node.kind, NodeKind::ExclusiveGateway);
-    node.outgoing.iter().any(|flow| definition[*flow].when.is_some()) || node.outgoing.iter().skip(1).any(chooses)
+    node.outgoing.iter().any(|&flow| definition[flow].when.is_some())
+        || (matches!(node.kind, NodeKind::ExclusiveGateway) && node.outgoing.len() > 1)
 }
 
 impl Run<'_> {
@@ -23,7 +23,7 @@ impl Run<'_> {
         let flows = chosen.as_deref().unwrap_or(&node.outgoing);
         self.make_room(flows.len())?;
 
-        if matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::ParallelGateway) {
+        if matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::ParallelGateway | NodeKind::InclusiveGateway) {
             self.record(key, EventKind::NodeCompleted, None);
         }
         if records_flows(definition, node) {
@@ -32,6 +32,7 @@ impl Run<'_> {
                 self.record_with(key, EventKind::FlowTaken, Detail { flow, ..Detail::default() });
             }
         }
+        self.stir(self.root[key].parent, definition, node.parent);
         let Some((&first, others)) = flows.split_first() else {
             self.consume(key);
             return Ok(None);
@@ -54,8 +55,7 @@ impl Run<'_> {
             let flow = &definition[ix];
             let holds = match &flow.when {
                 Some(when) => when.test(&self.setting, &self.reader(key)).map_err(|fault| {
-                    let Failure { kind, message } = fault.into();
-                    Failure::new(kind, format!("the condition of the flow to {}: {message}", definition[flow.to].id))
+                    Failure::from(fault).at(&format!("the condition of the flow to {}", definition[flow.to].id))
                 })?,
                 None => false,
             };

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use tokenway_model::Definition;
+use tokenway_model::{Definition, NodeIx, NodeKind};
 
+use super::inclusive::blockers;
 use super::{Failure, Run};
 use crate::token::Step;
 use crate::{IncidentKind, Key, Root, State};
@@ -12,8 +13,18 @@ use crate::{IncidentKind, Key, Root, State};
 pub fn awaited(definition: &Definition, root: &Root, key: Key) -> String {
     const NAMED: usize = 6;
     let token = &root[key];
-    let empty = definition[token.node].incoming.iter().filter(|&&flow| root.waiting_on(token.parent, flow).is_none());
-    let mut sources: Vec<&str> = empty.take(NAMED + 1).map(|&flow| &*definition[definition[flow].from].id).collect();
+    let sources: Box<dyn Iterator<Item = NodeIx>> = match definition[token.node].kind {
+        NodeKind::InclusiveGateway => {
+            Box::new(blockers(definition, root, token.parent, token.node).map(|key| root[key].node))
+        }
+        _ => {
+            let empty =
+                definition[token.node].incoming.iter().filter(|&&flow| root.waiting_on(token.parent, flow).is_none());
+            Box::new(empty.map(|&flow| definition[flow].from))
+        }
+    };
+    let mut sources: Vec<&str> = sources.take(NAMED + 1).map(|node| &*definition[node].id).collect();
+    sources.dedup();
     if let Some(last) = sources.get_mut(NAMED) {
         *last = "others";
     }
@@ -34,16 +45,16 @@ impl Run<'_> {
             self.set_state(key, State::Join);
             return None;
         };
-        Some(self.fire_join(key, partners))
+        self.fire_join(key, partners);
+        Some(Step::Leave)
     }
 
     /// One token goes on for all.
-    fn fire_join(&mut self, key: Key, partners: Vec<Key>) -> Step {
+    pub(super) fn fire_join(&mut self, key: Key, partners: Vec<Key>) {
         for partner in partners {
             self.root.remove(partner);
         }
-        self.root.update(key, |token| (token.state, token.via) = (State::Moving, None));
-        Step::Leave
+        self.root.update(key, |token| (token.state, token.via, token.incident) = (State::Moving, None, None));
     }
 
     pub(super) fn report_deadlocks(&mut self) {

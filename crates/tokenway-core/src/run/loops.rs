@@ -134,6 +134,7 @@ impl Run<'_> {
 
     pub(super) fn close_loop(&mut self, key: Key) -> Outcome {
         self.write_results(key);
+        self.disarm(key, false);
         self.set_state(key, State::Moving);
         Ok(Some(Step::Leave))
     }

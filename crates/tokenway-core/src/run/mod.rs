@@ -4,9 +4,13 @@
 
 mod activity;
 mod flows;
+mod inclusive;
+mod jobs;
 mod joins;
 mod loops;
 mod scopes;
+mod throws;
+mod triggers;
 mod user_task;
 
 use std::collections::VecDeque;
@@ -18,8 +22,10 @@ use crate::token::Step;
 use crate::{Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Key, Root, State, Token, Variables};
 
 pub use flows::records_flows;
+pub use jobs::job_values;
 pub use joins::awaited;
 pub(crate) use scopes::NewInstance;
+pub use throws::TIME_TO_LIVE;
 
 pub(crate) struct Run<'a> {
     pub context: &'a Context<'a>,
@@ -27,6 +33,8 @@ pub(crate) struct Run<'a> {
     setting: Setting,
     effects: Effects,
     queue: VecDeque<(Key, Step)>,
+    /// Scopes whose inclusive joins must be looked at again, each with its subprocess.
+    stirred: Vec<(Key, Option<NodeIx>)>,
     /// Who completed the task, and with what, for the `node_completed` that comes next.
     pub submitted: Option<Box<Detail>>,
 }
@@ -40,6 +48,11 @@ pub(crate) struct Failure {
 impl Failure {
     fn new(kind: IncidentKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
+    }
+
+    /// Says where, when that is not the stopped token's own node.
+    fn at(self, place: &str) -> Self {
+        Self::new(self.kind, format!("{place}: {}", self.message))
     }
 }
 
@@ -59,13 +72,15 @@ type Outcome = Result<Option<Step>, Failure>;
 impl<'a> Run<'a> {
     pub fn new(context: &'a Context<'a>, root: &'a mut Root) -> Self {
         let (effects, queue) = (Effects::default(), VecDeque::new());
-        Self { context, root, setting: context.setting(), effects, queue, submitted: None }
+        Self { context, root, setting: context.setting(), effects, queue, stirred: Vec::new(), submitted: None }
     }
 
     /// Runs until nothing can move.
     pub fn settle(mut self) -> Effects {
         let (mut steps, mut passed_limit) = (0, None);
-        while let Some((key, step)) = self.queue.pop_front() {
+        loop {
+            self.look_at_inclusive_joins();
+            let Some((key, step)) = self.queue.pop_front() else { break };
             if self.root.get(key).is_none() {
                 continue;
             }
@@ -96,7 +111,9 @@ impl<'a> Run<'a> {
                 Step::Open => self.open_loop(key),
                 Step::Begin => self.begin(key),
                 Step::Work => self.work(key),
+                Step::Receive => self.receive(key),
                 Step::Finish => self.finish(key),
+                Step::Arm => self.arm_event_subprocesses(key),
                 Step::Decide => self.decide(key),
                 Step::Close => self.close_loop(key),
                 Step::Leave => self.leave(key),

@@ -17,6 +17,8 @@ pub(crate) struct NewInstance {
     pub key: Option<Name>,
     pub user: Option<Name>,
     pub values: Variables,
+    /// What the start's trigger brought, if it has one.
+    pub received: Option<Variables>,
 }
 
 impl Run<'_> {
@@ -36,8 +38,13 @@ impl Run<'_> {
         let has_detail = new.user.is_some() || !new.values.is_empty();
         let detail = has_detail.then(|| Box::new(Detail { user: new.user, values: new.values, ..Detail::default() }));
         self.record(key, EventKind::InstanceStarted, detail);
-        self.launch(self.token_in(key, new.start), Step::Enter);
+        self.launch_start(key, new.start, new.received.map_or(State::Moving, |values| State::Received(values.into())));
         key
+    }
+
+    fn launch_start(&mut self, scope: Key, start: NodeIx, state: State) {
+        let step = if matches!(state, State::Received(_)) { Step::Receive } else { Step::Enter };
+        self.launch(Token { state, ..self.token_in(scope, start) }, step);
     }
 
     /// Makes a user a participant of a token's instance, and of those that called it.
@@ -62,14 +69,25 @@ impl Run<'_> {
         let definition = self.context.catalog.latest_as_of(process, self.root.catalog_size).map_err(refused)?;
         let (start, values) = called_values(self.context, &self.context.catalog[definition], input).map_err(refused)?;
         self.set_state(key, State::Calling);
-        self.open_instance(NewInstance { caller: key, definition, start, key: None, user: None, values });
+        self.open_instance(NewInstance {
+            caller: key,
+            definition,
+            start,
+            key: None,
+            user: None,
+            values,
+            received: None,
+        });
         Ok(None)
     }
 
     pub(super) fn open_scope(&mut self, key: Key, scope: &Scope) -> Outcome {
-        let Some(start) = scope.start else { return Ok(Some(Step::Finish)) };
-        self.launch(self.token_in(key, start), Step::Enter);
-        self.set_state(key, State::Scope);
+        let Some(&start) = scope.start.as_ref().or(scope.triggered_starts.first()) else {
+            return Ok(Some(Step::Finish));
+        };
+        // An event subprocess hands what it received on to its start.
+        let state = self.set_state(key, State::Scope);
+        self.launch_start(key, start, state);
         Ok(None)
     }
 
@@ -90,6 +108,7 @@ impl Run<'_> {
     }
 
     fn complete_scope(&mut self, key: Key) {
+        self.disarm(key, true);
         if self.root[key].as_instance().is_none() {
             return self.resume(key, Step::Finish);
         }
@@ -108,6 +127,7 @@ impl Run<'_> {
         let event =
             if status == Status::Completed { EventKind::InstanceCompleted } else { EventKind::InstanceCancelled };
         self.record(key, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
+        self.disarm(key, false);
         let running = self.root.record(self.context.catalog, key);
         let variables = self.root.remove(key).variables;
         self.effects.instances.pop_if(|last| last.id == running.id);
@@ -116,15 +136,19 @@ impl Run<'_> {
 
     /// Cancels every token that this one holds.
     pub fn cancel_held(&mut self, key: Key) {
-        for child in self.root.children(key).collect::<Vec<_>>() {
+        for child in self.root.held(key).collect::<Vec<_>>() {
             self.cancel(child);
         }
     }
 
     /// Removes a token with all that it holds, innermost first.
     pub(super) fn cancel(&mut self, top: Key) {
+        if self.root[top].as_instance().is_none() {
+            self.stir(self.root[top].parent, self.definition(top), self.node(top).parent);
+        }
         for key in self.root.subtree(top).into_iter().rev() {
             match &self.root[key].state {
+                State::Armed(_) => {}
                 State::Instance(_) => {
                     self.end_instance(key, Status::Cancelled, None);
                     continue;

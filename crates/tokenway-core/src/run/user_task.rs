@@ -1,11 +1,12 @@
 //! Opening a user task: who gets it, and what it shows.
 
-use tokenway_model::RoleRef;
-use tokenway_script::{Name, Value};
+use tokenway_model::{RoleRef, Template};
+use tokenway_script::{Fault, Name, Timestamp, Value};
 
 use super::{Failure, Outcome, Run};
 use crate::form::{is_fixed, work_out_texts};
 use crate::roles::{excepted, objection};
+use crate::timer::period;
 use crate::{Detail, EventKind, IncidentKind, Key, State, Task};
 
 fn user_in(value: Option<Value>) -> Option<Name> {
@@ -16,19 +17,27 @@ fn user_in(value: Option<Value>) -> Option<Name> {
 }
 
 impl Run<'_> {
-    pub(super) fn open_task(&mut self, key: Key, role: Option<&RoleRef>) -> Outcome {
+    pub(super) fn open_task(&mut self, key: Key, role: Option<&RoleRef>, due: Option<&Template>) -> Outcome {
         let (definition, node) = (self.definition(key), self.node(key));
         let (assignee, group) = role.map(|role| self.audience(key, role)).transpose()?.unwrap_or_default();
         let texts = match is_fixed(node) {
             true => None,
             false => Some(Box::new(work_out_texts(definition, node, &self.setting, &self.reader(key))?)),
         };
-        let task = Task { id: (self.context.new_id)().into(), assignee, group, texts };
+        let due = due.map(|due| self.due(key, due)).transpose()?.flatten();
+        let task = Task { id: (self.context.new_id)().into(), assignee, group, due, texts };
         let detail = Detail { task: Some(task.id), assignee: task.assignee.clone(), ..Detail::default() };
         self.record_with(key, EventKind::TaskCreated, detail);
         self.root.edit(key).since = self.context.now;
         self.set_state(key, State::Task(Box::new(task)));
         Ok(None)
+    }
+
+    /// A time, or a duration from now. Null is no due time.
+    fn due(&self, key: Key, template: &Template) -> Result<Option<Timestamp>, Fault> {
+        let value = self.fill_in(key, template)?;
+        let from_now = |_| period("due", &value).map(|period| period.after(self.context.now));
+        (!value.is_null()).then(|| value.to_string().parse().or_else(from_now)).transpose()
     }
 
     /// The assignee and the group.

@@ -2,12 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use tokenway_core::{self as core, Command, Context, Effects, Root, StartRequest};
+use tokenway_core::{self as core, Command, Context, Effects, Root, StartRequest, Topic};
 use tokenway_script::Dice;
 use uuid::Uuid;
 
+use super::transaction::Terms;
 use super::{Engine, not_found};
 use crate::{Error, ErrorCode, Instance, InstanceId, Preview, Result, Retry, SetVariables, Start, view};
 
@@ -27,13 +26,22 @@ impl Engine {
             return Err(Error::new(ErrorCode::InvalidInput, format!("a key must have 1 to {KEY_BYTES} bytes")));
         }
         let Start { process, values, seed, .. } = &request;
-        self.once(&("start", process, values, key, seed), |once| {
-            self.create(once, |context| {
+        self.once(&("start", process, values, key, seed), |request| {
+            let created = self.create(&Terms { request, claim: None }, |context| {
                 let start = StartRequest { process, values, key, dice: &|| self.dice(*seed) };
                 let (root, effects) = core::start(context, &self.caller, start)?;
                 Ok((self.as_it_stands(context, &root, &effects, root.id)?, root, effects))
-            })
+            });
+            created.map(|(instance, topics)| self.after_mail(instance, topics))
         })
+    }
+
+    /// Delivers what a command sent or subscribed to. That may move the instance on again.
+    fn after_mail(&self, instance: Instance, topics: Vec<Topic>) -> Instance {
+        if topics.is_empty() || !self.route(topics).reached.contains(&instance.id) {
+            return instance;
+        }
+        self.instance(instance.id).unwrap_or(instance)
     }
 
     pub(super) fn dice(&self, seed: Option<u64>) -> Dice {
@@ -79,24 +87,13 @@ impl Engine {
 
     /// Applies a command, and answers with the instance `shown`, or else the root.
     pub(super) fn steer(&self, root: InstanceId, command: Command, shown: Option<InstanceId>) -> Result<Instance> {
-        self.apply(root, command, |context, root, effects| {
-            self.as_it_stands(context, root, effects, shown.unwrap_or(root.id))
-        })
-    }
-
-    pub(super) fn apply<T: Serialize + DeserializeOwned>(
-        &self,
-        root: InstanceId,
-        command: Command,
-        answer: impl Fn(&Context, &Root, &Effects) -> Result<T>,
-    ) -> Result<T> {
         self.viewer()?;
         self.once(&command, |request| {
-            self.write(root, request, |context, root| {
-                let root = root.ok_or_else(|| command.too_late())?;
-                let effects = core::step(context, root, &self.caller, command)?;
-                Ok((answer(context, root, &effects), effects))
-            })
+            let view = |context: &Context, root: &Root, effects: &Effects| {
+                self.as_it_stands(context, root, effects, shown.unwrap_or(root.id))
+            };
+            self.step(root, command, &Terms { request, claim: None }, view)
+                .map(|(instance, topics)| self.after_mail(instance, topics))
         })
     }
 

@@ -61,7 +61,7 @@ impl Engine {
                 let mut version = newest.map_or(0, |newest| newest.version);
                 if newest.is_none_or(|newest| newest.source.text() != file.source.text()) {
                     version += 1;
-                    changed.push(Deployed::new(key.clone(), version, file.source.clone()));
+                    changed.push(Deployed::new(key.clone(), version, file.source.clone(), self.now()));
                 }
                 processes.push(ProcessVersion { process: key.to_string(), version });
             }

@@ -4,7 +4,7 @@ use tokenway_core::{Context, InstanceRecord, Key, Root, WaitKind};
 
 use super::tasks::is_open_to;
 use super::{Engine, not_found};
-use crate::{Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
+use crate::{ErrorCode, Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
 
 impl Engine {
     /// An instance as it stands. A participant gets no variables or incident texts; to others it is `not_found`.
@@ -20,7 +20,12 @@ impl Engine {
         let show = |record: &InstanceRecord| {
             if record.status == Status::Running { self.instance(record.id) } else { self.ended(record) }
         };
-        records.iter().map(show).collect()
+        // One that was purged meanwhile is shown as it was listed.
+        let or_as_listed = |record: &InstanceRecord| match show(record) {
+            Err(error) if error.code() == ErrorCode::NotFound => self.ended(record),
+            shown => shown,
+        };
+        records.iter().map(or_as_listed).collect()
     }
 
     /// Where the tokens of an instance and its children are, and why each waits.

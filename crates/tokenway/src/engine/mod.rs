@@ -1,12 +1,16 @@
 //! The engine's handle: who is calling, and what all handles share.
 
+mod background;
 mod commands;
 mod coverage;
 mod definitions;
 mod history;
 mod instances;
+mod jobs;
+mod mail;
 mod requests;
 mod tasks;
+mod timers;
 mod transaction;
 mod upkeep;
 
@@ -21,6 +25,8 @@ use crate::roots::Roots;
 use crate::store::Store;
 use crate::turns::Turns;
 use crate::{Builder, Error, ErrorCode, Result, Timestamp};
+use background::Wake;
+pub use background::{Background, JobFailure};
 use definitions::Known;
 
 /// A handle to a workflow engine. It is cheap to clone and may be shared between threads.
@@ -40,6 +46,7 @@ struct Shared {
     known: Mutex<Arc<Known>>,
     roots: Roots,
     turns: Turns,
+    wake: Wake,
     /// How many instances have had a seed from [`Builder::seed`].
     seeded: AtomicU64,
 }
@@ -76,6 +83,7 @@ impl Engine {
             known: Mutex::default(),
             roots: Roots::default(),
             turns: Turns::default(),
+            wake: Wake::default(),
             seeded: AtomicU64::new(0),
         };
         Self { shared: Arc::new(shared), caller: Actor { user: None, privileged: true }, request_id: None }
@@ -108,11 +116,23 @@ impl Engine {
         }
     }
 
+    fn require_worker(&self, action: &str) -> Result<()> {
+        self.require_operator(action)
+    }
+
     fn require_operator(&self, action: &str) -> Result<()> {
         match self.viewer()? {
             None => Ok(()),
             Some(_) => Err(Error::new(ErrorCode::Forbidden, format!("only the operator or an admin may {action}"))),
         }
+    }
+}
+
+/// Losing a race for a timer, job or letter is no failure: the winner has done the work.
+fn unless_late<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.code() == ErrorCode::Conflict => Ok(None),
+        result => result.map(Some),
     }
 }
 

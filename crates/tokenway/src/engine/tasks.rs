@@ -1,8 +1,9 @@
 //! Listing and doing user tasks.
 
-use tokenway_core::{self as core, Command, Context, Key, Root, Topic, WaitKind, may_do};
+use tokenway_core::{self as core, Command, Context, Effects, Key, Root, Topic, WaitKind, may_do};
 
 use super::Engine;
+use super::transaction::Terms;
 use crate::store::WaitQuery;
 use crate::{Complete, Error, ErrorCode, Instance, InstanceId, Preview, Result, Task, TaskId, TaskQuery, view};
 
@@ -58,10 +59,15 @@ impl Engine {
                 .chain([Topic::User(user.into()), Topic::Anyone])
                 .collect()
         });
-        let (mut tasks, mut after) = (Vec::new(), after.map(Into::into));
+        let (mut tasks, mut after) = (Vec::new(), after.map(|task| (0, task.into())));
         while tasks.len() < limit {
             let wanted = BATCH.min(limit - tasks.len()).max(16);
-            let found = self.shared.store.waits(&WaitQuery { topics: topics.as_deref(), after, limit: wanted })?;
+            let found = self.shared.store.waits(&WaitQuery {
+                topics: topics.as_deref(),
+                after,
+                due_by: i64::MAX,
+                limit: wanted,
+            })?;
             // The index cannot judge `except`, so each root has the last word.
             for same_root in found.chunk_by(|a, b| a.root == b.root) {
                 let room = limit - tasks.len();
@@ -78,7 +84,7 @@ impl Engine {
             if found.len() < wanted {
                 break;
             }
-            after = found.last().map(|last| last.id);
+            after = found.last().map(|last| (last.due, last.id));
         }
         Ok(tasks)
     }
@@ -136,6 +142,9 @@ impl Engine {
 
     fn hand_over(&self, task: TaskId, command: Command) -> Result<Task> {
         let root = self.root_of_wait("task", task)?;
-        self.apply(root, command, |context, root, _| view::task(context, root, core::find_open(root, task)?.0))
+        let view =
+            |context: &Context, root: &Root, _: &Effects| view::task(context, root, core::find_open(root, task)?.0);
+        self.viewer()?;
+        self.once(&command, |request| Ok(self.step(root, command, &Terms { request, claim: None }, view)?.0))
     }
 }

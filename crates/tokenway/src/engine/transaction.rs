@@ -7,20 +7,31 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use tokenway_core::{Context, Effects, Root};
+use tokenway_core::{self as core, Command, Context, Effects, Root, Topic, WaitKind};
 use uuid::Uuid;
 
 use super::Engine;
 use super::definitions::Known;
+use super::mail::address;
 use super::requests::{Request, repeated};
 use crate::roots::Slot;
-use crate::store::{Commit, StateWrite, Store, Stored, Written};
+use crate::store::{Claim, Commit, Store, Stored, Written};
 use crate::{Error, ErrorCode, InstanceId, InstanceQuery, Result, Status};
 
 /// How long a reader waits for a busy root before it reads its own copy from the database.
 const READ_PATIENCE: Duration = Duration::from_millis(100);
 /// How long a command keeps trying while other engines keep being quicker.
 const WRITE_PATIENCE: Duration = Duration::from_secs(120);
+
+/// What must also hold for a command to be committed.
+#[derive(Default)]
+pub(super) struct Terms<'a> {
+    pub request: Option<&'a Request>,
+    pub claim: Option<Claim>,
+}
+
+/// A command's answer, and the topics on which there may now be mail to deliver.
+type Committed<T> = (T, Vec<Topic>);
 
 impl Engine {
     pub(super) fn with_context<T>(&self, known: &Known, work: impl FnOnce(&Context) -> T) -> T {
@@ -66,25 +77,26 @@ impl Engine {
         })
     }
 
-    /// Changes a root, which is `None` once it has ended. `change` must leave it untouched if it refuses.
-    pub(super) fn write<T: Serialize>(
+    /// Applies a command to a root. `answer` is worked out before the commit, so that it can be stored with it.
+    pub(super) fn step<T: Serialize>(
         &self,
         id: InstanceId,
-        request: Option<&Request>,
-        change: impl Fn(&Context, Option<&mut Root>) -> Result<(Result<T>, Effects)>,
-    ) -> Result<T> {
+        command: Command,
+        terms: &Terms,
+        answer: impl Fn(&Context, &Root, &Effects) -> Result<T>,
+    ) -> Result<Committed<T>> {
         let attempt = |store: &dyn Store, slot: &mut Slot| {
             let known = self.refresh(store, id, slot)?;
             self.with_context(&known, |context| {
+                let root = slot.root.as_mut().ok_or_else(|| command.too_late())?;
                 // Until the commit it equals no stored revision, so after any failure it is read again.
                 let revision = std::mem::take(&mut slot.revision);
-                let (answer, effects) =
-                    change(context, slot.root.as_mut()).inspect_err(|_| slot.revision = revision)?;
-                let receipt =
-                    request.zip(answer.as_ref().ok()).map(|(request, answer)| request.receipt(answer)).transpose()?;
-                let commit =
-                    Commit { root: id, at: context.now, revision, state: StateWrite::default(), effects, receipt };
-                (commit_slot(store, context, slot, commit)? == Written::Done).then_some(answer).transpose()
+                let effects =
+                    core::step(context, root, &self.caller, command).inspect_err(|_| slot.revision = revision)?;
+                let answer = answer(context, root, &effects);
+                let commit = Commit::new(id, context.now, revision, effects);
+                let topics = self.commit(store, context, slot, commit, terms, answer.as_ref().ok())?;
+                topics.map(|topics| answer.map(|answer| (answer, topics))).transpose()
             })
         };
         self.shared.roots.with(id, None, |slot| {
@@ -108,39 +120,31 @@ impl Engine {
 
     pub(super) fn create<T: Serialize>(
         &self,
-        request: Option<&Request>,
+        terms: &Terms,
         make: impl Fn(&Context) -> Result<(T, Root, Effects)>,
-    ) -> Result<T> {
+    ) -> Result<Committed<T>> {
         loop {
-            let mut holder = InstanceQuery::new().status(Status::Running);
-            let answer = self.with_context(&*self.known()?, |context| {
+            let mut holder = InstanceQuery::new().status(Status::Running).limit(1);
+            let committed = self.with_context(&*self.known()?, |context| {
                 let (answer, root, effects) = make(context)?;
                 if let Some((record, key)) =
                     effects.instances.first().and_then(|record| Some((record, record.key.as_deref()?)))
                 {
                     holder = holder.clone().process(&*record.process).key(key);
                 }
-                let receipt = request.map(|request| request.receipt(&answer)).transpose()?;
-                let commit = Commit {
-                    root: root.id,
-                    at: context.now,
-                    revision: 0,
-                    state: StateWrite::default(),
-                    effects,
-                    receipt,
-                };
+                let commit = Commit::new(root.id, context.now, 0, effects);
                 // Locked before the commit makes its tasks visible.
                 self.shared.roots.with(root.id, None, |slot| {
                     slot.root = Some(root);
-                    let written = commit_slot(&*self.shared.store, context, slot, commit);
-                    if !matches!(written, Ok(Written::Done)) {
+                    let topics = self.commit(&*self.shared.store, context, slot, commit, terms, Some(&answer));
+                    if !matches!(topics, Ok(Some(_))) {
                         *slot = Slot::default();
                     }
-                    Ok::<_, Error>((written? == Written::Done).then_some(answer))
+                    Ok::<_, Error>(topics?.map(|topics| (answer, topics)))
                 })
             })?;
-            if let Some(answer) = answer {
-                return Ok(answer);
+            if let Some(committed) = committed {
+                return Ok(committed);
             }
             // The key was in use. If its holder has ended since, the start is tried again.
             if let Some(holder) = self.shared.store.instances(&holder, None)?.first() {
@@ -149,22 +153,47 @@ impl Engine {
             }
         }
     }
-}
 
-fn commit_slot(store: &dyn Store, context: &Context, slot: &mut Slot, mut commit: Commit) -> Result<Written> {
-    let after = commit.revision + commit.effects.history.len() as u64;
-    // Every change is in the history, so without events there is nothing of the root to store.
-    if after == commit.revision && commit.receipt.is_none() {
-        slot.revision = after;
-        return Ok(Written::Done);
+    /// Gives `None` if it lost a race that is worth running again.
+    fn commit(
+        &self,
+        store: &dyn Store,
+        context: &Context,
+        slot: &mut Slot,
+        mut commit: Commit,
+        terms: &Terms,
+        answer: Option<&impl Serialize>,
+    ) -> Result<Option<Vec<Topic>>> {
+        let after = commit.revision + commit.effects.history.len() as u64;
+        commit.claim.clone_from(&terms.claim);
+        commit.receipt = terms.request.zip(answer).map(|(request, answer)| request.receipt(answer)).transpose()?;
+        // Every change is in the history, so without events there is nothing of the root to store.
+        if after == commit.revision && commit.receipt.is_none() {
+            slot.revision = after;
+            return Ok(Some(Vec::new()));
+        }
+        if store.is_durable() && after > commit.revision {
+            commit.state = slot.store(context.catalog)?;
+        }
+        for sent in std::mem::take(&mut commit.effects.sent) {
+            commit.letters.extend(address(store, context.catalog, context.now, Some(commit.root), sent)?);
+        }
+        let opened = || commit.effects.waits.iter().filter(|wait| wait.open).map(|wait| &wait.topic);
+        let wakes = opened().any(|topic| matches!(topic.kind(), WaitKind::Timer | WaitKind::Job));
+        let subscribed = opened().filter(|topic| topic.kind() == WaitKind::Message);
+        let mut topics: Vec<Topic> =
+            commit.letters.iter().map(|letter| &letter.topic).chain(subscribed).cloned().collect();
+        topics.dedup();
+
+        match store.commit(commit)? {
+            Written::Done => slot.revision = after,
+            Written::Stale | Written::KeyInUse => return Ok(None),
+            Written::Repeated => return Err(repeated()),
+            Written::Taken => return Err(Error::new(ErrorCode::Conflict, "another engine has already done this")),
+        }
+        if wakes {
+            self.shared.wake.all();
+        }
+        Ok(Some(topics))
     }
-    if store.is_durable() && after > commit.revision {
-        commit.state = slot.store(context.catalog)?;
-    }
-    match store.commit(commit)? {
-        Written::Done => slot.revision = after,
-        Written::Repeated => return Err(repeated()),
-        refused => return Ok(refused),
-    }
-    Ok(Written::Done)
 }

@@ -14,7 +14,7 @@ impl Engine {
         self.shared.store.purge(before)
     }
 
-    /// For the command line's short ids; not a stable interface. `kind` is `instance`, `task` or `incident`.
+    /// For the command line's short ids; not a stable interface. `kind` is `instance`, `task`, `incident` or `job`.
     #[doc(hidden)]
     pub fn ids_containing(&self, kind: &str, part: &str) -> Result<Vec<String>> {
         self.require_operator("search ids")?;

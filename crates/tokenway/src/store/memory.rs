@@ -8,7 +8,7 @@ use tokenway_core::{Deployed, Entry, InstanceRecord, Topic, Wait, WaitKind};
 use tokenway_script::Name;
 use uuid::Uuid;
 
-use super::{Commit, Found, News, Receipt, Stamp, Store, Stored, WaitQuery, Written};
+use super::{Claim, Commit, Found, Letter, News, Receipt, Schedule, Stamp, Store, Stored, WaitQuery, Written};
 use crate::{InstanceId, InstanceQuery, Result, Roster, Status, Timestamp};
 
 #[derive(Default)]
@@ -23,7 +23,11 @@ struct Data {
     children: BTreeSet<(InstanceId, InstanceId)>,
     running_keys: HashMap<(Name, Name), InstanceId>,
     participants: BTreeSet<(Name, InstanceId)>,
-    receipts: HashMap<String, (InstanceId, Receipt)>,
+    /// Each with its root, if it has one, and its time.
+    receipts: HashMap<String, (Option<InstanceId>, Timestamp, Receipt)>,
+    letters: BTreeMap<Uuid, Letter>,
+    letters_by_topic: BTreeSet<(Topic, Uuid)>,
+    schedules: HashMap<String, Schedule>,
     wait_roots: BTreeMap<Uuid, (InstanceId, WaitKind)>,
     open_waits: BTreeMap<Topic, BTreeMap<(i64, Uuid), InstanceId>>,
 }
@@ -39,7 +43,7 @@ fn business_key(record: &InstanceRecord) -> Option<(Name, Name)> {
 }
 
 fn copy(deployed: &Deployed) -> Deployed {
-    Deployed::new(deployed.key.clone(), deployed.version, deployed.source.clone())
+    Deployed::new(deployed.key.clone(), deployed.version, deployed.source.clone(), deployed.at)
 }
 
 impl Data {
@@ -67,6 +71,29 @@ impl Data {
             if open.is_empty() {
                 self.open_waits.remove(&wait.topic);
             }
+        }
+    }
+
+    fn post(&mut self, letters: Vec<Letter>, receipt: Option<Receipt>, root: Option<InstanceId>, at: Timestamp) {
+        for letter in letters {
+            self.letters_by_topic.insert((letter.topic.clone(), letter.id));
+            self.letters.insert(letter.id, letter);
+        }
+        if let Some(receipt) = receipt {
+            self.receipts.insert(receipt.request.clone(), (root, at, receipt));
+        }
+    }
+
+    fn use_up(&mut self, claim: Claim) -> bool {
+        match claim {
+            Claim::Letter(id) => {
+                self.letters.remove(&id).is_some_and(|letter| self.letters_by_topic.remove(&(letter.topic, id)))
+            }
+            Claim::Schedule(id, next) if self.schedules.get(&id).map_or(0, |last| last.fired) + 1 == next.fired => {
+                self.schedules.insert(id, next);
+                true
+            }
+            Claim::Schedule(..) => false,
         }
     }
 
@@ -112,16 +139,19 @@ impl Store for Memory {
     }
 
     fn receipt(&self, request: &str) -> Result<Option<Receipt>> {
-        Ok(self.0.lock().receipts.get(request).map(|(_, receipt)| receipt.clone()))
+        Ok(self.0.lock().receipts.get(request).map(|(_, _, receipt)| receipt.clone()))
     }
 
-    fn commit(&self, Commit { root, effects, receipt, .. }: Commit) -> Result<Written> {
+    fn commit(&self, Commit { root, at, effects, letters, claim, receipt, .. }: Commit) -> Result<Written> {
         let mut data = self.0.lock();
         let mut holders = effects.instances.iter().filter_map(|record| data.running_keys.get(&business_key(record)?));
         if holders.any(|&holder| holder != root) {
             return Ok(Written::KeyInUse);
         }
-        data.receipts.extend(receipt.map(|receipt| (receipt.request.clone(), (root, receipt))));
+        if claim.is_some_and(|claim| !data.use_up(claim)) {
+            return Ok(Written::Taken);
+        }
+        data.post(letters, receipt, Some(root), at);
         effects.instances.into_iter().for_each(|record| data.keep(record));
         effects.waits.into_iter().for_each(|wait| data.index(root, wait));
         data.participants.extend(effects.participants);
@@ -132,6 +162,35 @@ impl Store for Memory {
             }
         }
         Ok(Written::Done)
+    }
+
+    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>, at: Timestamp) -> Result<Written> {
+        self.0.lock().post(letters, receipt, None, at);
+        Ok(Written::Done)
+    }
+
+    fn letters(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<Letter>> {
+        let data = self.0.lock();
+        let later = data
+            .letters_by_topic
+            .range((Bound::Excluded((topic.clone(), after.unwrap_or_default())), Bound::Unbounded));
+        Ok(later.take_while(|(found, _)| found == topic).take(limit).map(|(_, id)| data.letters[id].clone()).collect())
+    }
+
+    fn discard(&self, letter: Uuid) -> Result<()> {
+        self.0.lock().use_up(Claim::Letter(letter));
+        Ok(())
+    }
+
+    fn stranded(&self, now: Timestamp) -> Result<Vec<Topic>> {
+        let data = self.0.lock();
+        let letters =
+            data.letters.values().filter(|letter| letter.expires <= now || data.open_waits.contains_key(&letter.topic));
+        Ok(letters.map(|letter| &letter.topic).collect::<BTreeSet<_>>().into_iter().cloned().collect())
+    }
+
+    fn schedule(&self, id: &str) -> Result<Option<Schedule>> {
+        Ok(self.0.lock().schedules.get(id).cloned())
     }
 
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
@@ -184,9 +243,10 @@ impl Store for Memory {
                 .map(|(_, open)| open)
                 .collect(),
         };
-        let after = query.after.map_or(Bound::Unbounded, |id| Bound::Excluded((0, id)));
+        let after = query.after.map_or(Bound::Unbounded, Bound::Excluded);
         let firsts = lists.into_iter().flat_map(|open| open.range((after, Bound::Unbounded)).take(query.limit));
-        Ok(query.first_of(firsts.map(|(&(_, id), &root)| Found { id, root }).collect()))
+        let found = firsts.map(|(&(due, id), &root)| Found { due, id, root });
+        Ok(query.first_of(found.filter(|found| found.due <= query.due_by).collect()))
     }
 
     fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
@@ -204,7 +264,7 @@ impl Store for Memory {
         instances.retain(|_, kept| !due.contains(&kept.record.root));
         children.retain(|(root, _)| !due.contains(root));
         participants.retain(|(_, instance)| instances.contains_key(instance));
-        receipts.retain(|_, (root, _)| !due.contains(root));
+        receipts.retain(|_, (root, at, _)| root.map_or(*at >= before, |root| !due.contains(&root)));
         wait_roots.retain(|_, (root, _)| !due.contains(root));
         Ok(due.len() as u64)
     }

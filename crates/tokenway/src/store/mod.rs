@@ -13,9 +13,10 @@ mod sql;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tokenway_core::{Deployed, Effects, Entry, InstanceRecord, Topic};
+use tokenway_core::{Deployed, Effects, Entry, InstanceRecord, Timer, Topic, Variables};
+use tokenway_script::Name;
 use uuid::Uuid;
 
 #[cfg(feature = "postgres")]
@@ -55,7 +56,66 @@ pub(crate) struct Commit {
     pub revision: u64,
     pub state: StateWrite,
     pub effects: Effects,
+    pub letters: Vec<Letter>,
+    pub claim: Option<Claim>,
     pub receipt: Option<Receipt>,
+}
+
+impl Commit {
+    pub fn new(root: InstanceId, at: Timestamp, revision: u64, effects: Effects) -> Self {
+        Self {
+            root,
+            at,
+            revision,
+            state: StateWrite::default(),
+            effects,
+            letters: Vec::new(),
+            claim: None,
+            receipt: None,
+        }
+    }
+}
+
+/// A message or signal on its way. Stored as JSON, so its fields are a released format.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Letter {
+    pub id: Uuid,
+    pub topic: Topic,
+    pub to: Address,
+    pub sent: Timestamp,
+    pub expires: Timestamp,
+    pub values: Variables,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Address {
+    /// A message, for the first receiver.
+    Anyone,
+    Root {
+        root: InstanceId,
+        triggers: Vec<Uuid>,
+    },
+    Start {
+        process: Name,
+        version: u32,
+        node: Name,
+    },
+}
+
+/// How far a timer start has got.
+#[derive(Clone)]
+pub(crate) struct Schedule {
+    pub fired: i64,
+    pub timer: Option<Timer>,
+}
+
+/// What a commit uses up, so that only one commit can.
+#[derive(Clone)]
+pub(crate) enum Claim {
+    Letter(Uuid),
+    /// Moves a schedule on by one firing.
+    Schedule(String, Schedule),
 }
 
 /// With neither `inline` nor `patch`, the root has ended.
@@ -84,17 +144,24 @@ pub(crate) enum Written {
     KeyInUse,
     /// The request id already has a receipt.
     Repeated,
+    /// The claim has been used up.
+    Taken,
 }
 
 /// Open waits in order of `due`, then id.
 pub(crate) struct WaitQuery<'a> {
     /// `None` is every task.
     pub topics: Option<&'a [Topic]>,
-    pub after: Option<Uuid>,
+    pub after: Option<(i64, Uuid)>,
+    pub due_by: i64,
     pub limit: usize,
 }
 
-impl WaitQuery<'_> {
+impl<'a> WaitQuery<'a> {
+    pub fn on(topic: &'a Topic, limit: usize) -> Self {
+        Self { topics: Some(std::slice::from_ref(topic)), after: None, due_by: i64::MAX, limit }
+    }
+
     /// Merges the first waits of several topics. One that moved between them meanwhile may be there twice.
     fn first_of(&self, mut found: Vec<Found>) -> Vec<Found> {
         found.sort_unstable();
@@ -106,6 +173,7 @@ impl WaitQuery<'_> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Found {
+    pub due: i64,
     pub id: Uuid,
     pub root: InstanceId,
 }
@@ -130,6 +198,19 @@ pub(crate) trait Store: Send + Sync {
     fn hold(&self, root: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()>;
 
     fn receipt(&self, request: &str) -> Result<Option<Receipt>>;
+
+    /// Stores letters that come from outside.
+    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>, at: Timestamp) -> Result<Written>;
+
+    /// The letters of a topic, oldest first.
+    fn letters(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<Letter>>;
+
+    fn discard(&self, letter: Uuid) -> Result<()>;
+
+    /// The topics of letters that have expired or have a receiver.
+    fn stranded(&self, now: Timestamp) -> Result<Vec<Topic>>;
+
+    fn schedule(&self, id: &str) -> Result<Option<Schedule>>;
 
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>>;
 

@@ -4,6 +4,7 @@
 
 mod event;
 mod instance;
+mod outside;
 mod process;
 mod task;
 mod token;
@@ -12,12 +13,14 @@ pub use event::Event;
 pub(crate) use event::event;
 pub use instance::{Incident, Instance, Summary};
 pub(crate) use instance::{ended_instance, running_instance};
+pub(crate) use outside::job;
+pub use outside::{Delivery, Job, Tick};
 pub(crate) use process::process;
 pub use process::{Coverage, Loaded, Process, ProcessVersion};
 pub use task::Task;
 pub(crate) use task::task;
 pub(crate) use token::tokens;
-pub use token::{PathStep, Token, WaitingFor};
+pub use token::{Awaited, AwaitedKind, PathStep, Token, WaitingFor};
 
 fn text(name: &Option<tokenway_script::Name>) -> Option<String> {
     name.as_deref().map(str::to_owned)

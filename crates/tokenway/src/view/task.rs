@@ -31,6 +31,8 @@ pub struct Task {
     pub group: Option<String>,
     /// When it was opened.
     pub created: Timestamp,
+    /// When it should be done. Nothing happens then: that takes a boundary timer.
+    pub due: Option<Timestamp>,
     /// What to ask the person.
     pub form: Form,
 }
@@ -55,6 +57,7 @@ pub(crate) fn task(context: &Context, root: &Root, key: Key) -> Result<Task> {
         assignee: text(&task.assignee),
         group: text(&task.group),
         created: token.since,
+        due: task.due,
         form,
     })
 }

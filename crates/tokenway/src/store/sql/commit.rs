@@ -6,27 +6,17 @@ use tokenway_core::{Effects, InstanceRecord};
 
 use super::encoding::{HISTORY_CHUNK, encode, encode_history, indexable, topic_text};
 use super::{Cell, Row, Statement};
-use crate::store::{Commit, StateWrite, Written};
-use crate::{InstanceId, Result, Status};
+use crate::store::{Claim, Commit, Letter, Receipt, StateWrite, Written};
+use crate::{InstanceId, Result, Status, Timestamp};
 
 const INSERT_INSTANCES: &str =
     "INSERT INTO tokenway_instances (id, root, parent, process, status, business_key, ended_at, record) VALUES {rows}";
 
 pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
-    let Commit { root, at, revision, state, effects, receipt } = commit;
-    let Effects { history, instances, waits, participants } = effects;
+    let Commit { root, at, revision, state, effects, letters, claim, receipt } = commit;
+    let Effects { history, instances, waits, participants, sent: _ } = effects;
     let instances: BTreeMap<_, _> = instances.into_iter().map(|record| (record.id, record)).collect();
-    let mut statements = Vec::new();
-
-    if let Some(receipt) = receipt {
-        let sql = "INSERT INTO tokenway_requests (id, root, at, fingerprint, answer) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
-        let texts = [receipt.request, receipt.fingerprint, receipt.answer].map(Cell::Text);
-        let [request, fingerprint, answer] = texts;
-        statements.push(
-            Statement::new(sql, [request, root.into(), at.unix_micros().into(), fingerprint, answer])
-                .or(Written::Repeated),
-        );
-    }
+    let mut statements = Vec::from_iter(receipt.map(|receipt| keep_receipt(receipt, Some(root), at)));
     if let Some(keyed) = instances.get(&root).filter(|record| revision == 0 && record.key.is_some()) {
         // Inserted as running even if it has already ended, because it still needs its key to be free.
         let row = instance_row(&InstanceRecord { status: Status::Running, ..keyed.clone() })?;
@@ -36,6 +26,9 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
     if !history.is_empty() {
         write_state(&mut statements, root, revision, revision + history.len() as u64, state);
     }
+    // After the root's row, so that every transaction takes its locks in the same order.
+    statements.extend(claim.map(use_up).transpose()?);
+    statements.extend(post(&letters)?);
 
     let update = "ON CONFLICT (id) DO UPDATE SET status = excluded.status, ended_at = excluded.ended_at, record = excluded.record";
     if !instances.is_empty() {
@@ -64,6 +57,38 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
     }
     statements.extend(Statement::for_rows("INSERT INTO tokenway_history (root, last, entries) VALUES {rows}", rows));
     Ok(statements)
+}
+
+pub(super) fn keep_receipt(receipt: Receipt, root: Option<InstanceId>, at: Timestamp) -> Statement {
+    let sql = "INSERT INTO tokenway_requests (id, root, at, fingerprint, answer) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
+    let [request, fingerprint, answer] = [receipt.request, receipt.fingerprint, receipt.answer].map(Cell::Text);
+    Statement::new(sql, [request, root.into(), at.unix_micros().into(), fingerprint, answer]).or(Written::Repeated)
+}
+
+pub(super) fn use_up(claim: Claim) -> Result<Statement> {
+    let statement = match claim {
+        Claim::Letter(id) => Statement::new("DELETE FROM tokenway_letters WHERE id = $1", [Cell::Id(id)]),
+        Claim::Schedule(id, next) => {
+            let sql = "INSERT INTO tokenway_schedules (id, fired, timer) VALUES ($1, $2, $3) ON CONFLICT (id)
+                DO UPDATE SET fired = excluded.fired, timer = excluded.timer WHERE tokenway_schedules.fired = excluded.fired - 1";
+            Statement::new(sql, [indexable(&id), next.fired.into(), encode(&next.timer)?])
+        }
+    };
+    Ok(statement.or(Written::Taken))
+}
+
+pub(super) fn post(letters: &[Letter]) -> Result<Vec<Statement>> {
+    let row = |letter: &Letter| {
+        Ok(vec![
+            Cell::Id(letter.id),
+            topic_text(&letter.topic),
+            encode(&letter.topic)?,
+            letter.expires.unix_micros().into(),
+            encode(letter)?,
+        ])
+    };
+    let rows = letters.iter().map(row).collect::<Result<_>>()?;
+    Ok(Statement::for_rows("INSERT INTO tokenway_letters (id, topic, address, expires, letter) VALUES {rows}", rows))
 }
 
 fn instance_row(record: &InstanceRecord) -> Result<Row> {

@@ -23,7 +23,7 @@ pub(crate) type Row = Vec<Cell>;
 pub(crate) struct Statement {
     pub sql: Cow<'static, str>,
     pub parameters: Vec<Cell>,
-    /// If it changes no row, the transaction is rolled back with this outcome. Guards come first.
+    /// If it changes no row, the transaction is rolled back with this outcome.
     pub guard: Option<Written>,
 }
 

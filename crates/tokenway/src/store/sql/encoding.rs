@@ -128,6 +128,11 @@ pub(super) fn topic_text(topic: &Topic) -> Cell {
         Topic::Group(group) => format!("group:{group}"),
         Topic::Anyone => "anyone".to_owned(),
         Topic::Incident => "incident".to_owned(),
+        Topic::Timer => "timer".to_owned(),
+        Topic::Job(kind) => format!("job:{kind}"),
+        // The length tells where the name ends.
+        Topic::Message(name, key) => format!("message:{}:{name}:{key}", name.len()),
+        Topic::Signal(name) => format!("signal:{name}"),
     })
 }
 

@@ -5,7 +5,7 @@ mod database;
 mod encoding;
 mod schema;
 
-use tokenway_core::{Deployed, Entry, InstanceRecord};
+use tokenway_core::{Deployed, Entry, InstanceRecord, Topic};
 use tokenway_model::Source;
 use uuid::Uuid;
 
@@ -13,7 +13,7 @@ pub(crate) use database::{Cell, Database, Dialect, Row, Statement, storage_error
 use encoding::{Columns, HISTORY_CHUNK, decode, decode_history, encode, indexable, topic_text};
 pub(crate) use schema::migrations;
 
-use super::{Commit, Found, News, Receipt, Stamp, Store, Stored, WaitQuery, Written};
+use super::{Claim, Commit, Found, Letter, News, Receipt, Schedule, Stamp, Store, Stored, WaitQuery, Written};
 use crate::{InstanceId, InstanceQuery, Result, Roster, Timestamp};
 
 /// Roots deleted in one transaction, so that a purge never holds up other commands for long.
@@ -44,11 +44,15 @@ impl<D: Database> Store for D {
             ));
         }
         if now.definitions > known.definitions {
-            let sql =
-                "SELECT process, version, file, source FROM tokenway_definitions WHERE place >= $1 ORDER BY place";
+            let sql = "SELECT process, version, file, source, deployed_at FROM tokenway_definitions WHERE place >= $1 ORDER BY place";
             for row in self.query(sql, &[i64::from(known.definitions).into()])? {
                 let source = Source::new(row.text(2)?, decode::<String>(row.text(3)?)?);
-                news.definitions.push(Deployed::new(row.text(0)?.into(), row.integer(1)? as u32, source));
+                news.definitions.push(Deployed::new(
+                    row.text(0)?.into(),
+                    row.integer(1)? as u32,
+                    source,
+                    Timestamp::from_unix_micros(row.integer(4)?),
+                ));
             }
         }
         if now.directory != known.directory {
@@ -64,13 +68,20 @@ impl<D: Database> Store for D {
         let count = "UPDATE tokenway_meta SET definitions = $1 WHERE definitions = $2";
         let mut statements =
             vec![Statement::new(count, [(known + definitions.len() as i64).into(), known.into()]).or(Written::Stale)];
-        for (place, Deployed { key, version, source, .. }) in (known..).zip(&definitions) {
-            let sql =
-                "INSERT INTO tokenway_definitions (place, process, version, file, source) VALUES ($1, $2, $3, $4, $5)";
+        for (place, Deployed { key, version, source, at, .. }) in (known..).zip(&definitions) {
+            let sql = "INSERT INTO tokenway_definitions (place, process, version, file, source, deployed_at)
+                VALUES ($1, $2, $3, $4, $5, $6)";
             let file = Cell::Text(source.name().replace('\0', ""));
             statements.push(Statement::new(
                 sql,
-                [place.into(), (&**key).into(), i64::from(*version).into(), file, encode(source.text())?],
+                [
+                    place.into(),
+                    (&**key).into(),
+                    i64::from(*version).into(),
+                    file,
+                    encode(source.text())?,
+                    at.unix_micros().into(),
+                ],
             ));
         }
         self.transact(statements)
@@ -121,6 +132,32 @@ impl<D: Database> Store for D {
         rows.first().map(read).transpose()
     }
 
+    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>, at: Timestamp) -> Result<Written> {
+        let receipt = receipt.map(|receipt| commit::keep_receipt(receipt, None, at));
+        self.transact(receipt.into_iter().chain(commit::post(&letters)?).collect())
+    }
+
+    fn letters(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<Letter>> {
+        let sql = "SELECT letter FROM tokenway_letters WHERE topic = $1 AND id > $2 ORDER BY id LIMIT $3";
+        let rows = self.query(sql, &[topic_text(topic), Cell::Id(after.unwrap_or_default()), Cell::count(limit)])?;
+        rows.iter().map(|row| decode(row.text(0)?)).collect()
+    }
+
+    fn discard(&self, letter: Uuid) -> Result<()> {
+        self.transact(vec![commit::use_up(Claim::Letter(letter))?]).map(drop)
+    }
+
+    fn stranded(&self, now: Timestamp) -> Result<Vec<Topic>> {
+        let sql = "SELECT DISTINCT address FROM tokenway_letters l
+            WHERE expires <= $1 OR EXISTS (SELECT 1 FROM tokenway_waits w WHERE w.topic = l.topic)";
+        self.query(sql, &[now.unix_micros().into()])?.iter().map(|row| decode(row.text(0)?)).collect()
+    }
+
+    fn schedule(&self, id: &str) -> Result<Option<Schedule>> {
+        let rows = self.query("SELECT fired, timer FROM tokenway_schedules WHERE id = $1", &[indexable(id)])?;
+        rows.first().map(|row| Ok(Schedule { fired: row.integer(0)?, timer: decode(row.text(1)?)? })).transpose()
+    }
+
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
         let rows = self.query("SELECT record FROM tokenway_instances WHERE id = $1", &[id.into()])?;
         rows.first().map(|row| decode(row.text(0)?)).transpose()
@@ -164,18 +201,23 @@ impl<D: Database> Store for D {
     }
 
     fn waits(&self, query: &WaitQuery) -> Result<Vec<Found>> {
-        let (after, limit) = (Cell::Id(query.after.unwrap_or_default()), Cell::count(query.limit));
+        let (after_due, after_id) = query.after.unwrap_or((i64::MIN, Uuid::nil()));
+        let (after, limit) = (Cell::Id(after_id), Cell::count(query.limit));
         let mut rows = Vec::new();
         if query.topics.is_none() {
-            let sql = "SELECT id, root FROM tokenway_waits WHERE kind = 'task' AND topic IS NOT NULL AND id > $1 ORDER BY id LIMIT $2";
+            let sql = "SELECT due, id, root FROM tokenway_waits
+                WHERE kind = 'task' AND topic IS NOT NULL AND id > $1 ORDER BY id LIMIT $2";
             rows = self.query(sql, &[after.clone(), limit.clone()])?;
         }
         for topic in query.topics.unwrap_or_default() {
-            let sql =
-                "SELECT id, root FROM tokenway_waits WHERE topic = $1 AND due = 0 AND id > $2 ORDER BY id LIMIT $3";
-            rows.extend(self.query(sql, &[topic_text(topic), after.clone(), limit.clone()])?);
+            let sql = "SELECT due, id, root FROM tokenway_waits
+                WHERE topic = $1 AND (due, id) > ($2, $3) AND due <= $4 ORDER BY due, id LIMIT $5";
+            rows.extend(self.query(
+                sql,
+                &[topic_text(topic), after_due.into(), after.clone(), query.due_by.into(), limit.clone()],
+            )?);
         }
-        let found = rows.iter().map(|row| Ok(Found { id: row.id(0)?, root: row.id(1)?.into() }));
+        let found = rows.iter().map(|row| Ok(Found { due: row.integer(0)?, id: row.id(1)?, root: row.id(2)?.into() }));
         Ok(query.first_of(found.collect::<Result<_>>()?))
     }
 
@@ -202,7 +244,8 @@ impl<D: Database> Store for D {
         loop {
             let due = self.query(DUE, &parameters)?;
             if due.is_empty() {
-                return Ok(purged);
+                let sql = "DELETE FROM tokenway_requests WHERE root IS NULL AND at < $1";
+                return self.transact(vec![Statement::new(sql, [before.unix_micros().into()])]).map(|_| purged);
             }
             purged += due.len() as u64;
             // Marked first, so that every statement means the same roots.

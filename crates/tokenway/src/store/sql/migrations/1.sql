@@ -14,7 +14,8 @@ CREATE TABLE tokenway_definitions (
     process TEXT NOT NULL,
     version BIGINT NOT NULL,
     file TEXT NOT NULL,
-    source TEXT NOT NULL
+    source TEXT NOT NULL,
+    deployed_at BIGINT NOT NULL
 );
 
 -- A running root. Its revision is the length of its history. A large root has no state here, but patches.
@@ -82,4 +83,21 @@ CREATE TABLE tokenway_requests (
     at BIGINT NOT NULL,
     fingerprint TEXT NOT NULL,
     answer TEXT NOT NULL
+);
+
+-- Messages and signals on their way. The topic is spelled as in tokenway_waits, and the address is the same as JSON.
+CREATE TABLE tokenway_letters (
+    id {id} PRIMARY KEY,
+    topic TEXT NOT NULL,
+    address TEXT NOT NULL,
+    expires BIGINT NOT NULL,
+    letter TEXT NOT NULL
+);
+CREATE INDEX tokenway_letters_by_topic ON tokenway_letters (topic, id);
+
+-- Timer starts that have fired, and what is left of their timers.
+CREATE TABLE tokenway_schedules (
+    id TEXT PRIMARY KEY,
+    fired BIGINT NOT NULL,
+    timer TEXT NOT NULL
 );

@@ -1,6 +1,10 @@
 //! What callers ask for.
 
+mod outside;
+
 use std::path::PathBuf;
+
+pub use outside::{FailJob, FinishJob, Message, Signal, TakeJobs};
 
 use crate::{IncidentId, InstanceId, Status, TaskId, Value, Values};
 
@@ -21,7 +25,7 @@ macro_rules! takes_values {
     )+};
 }
 
-takes_values!(Start, Complete, Retry, SetVariables);
+takes_values!(Start, Complete, Retry, SetVariables, Message, Signal, FinishJob);
 
 /// A request to start an instance. Its values go through the start's form; without a form, the operator
 /// may set any declared variable.

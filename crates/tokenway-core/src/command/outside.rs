@@ -1,0 +1,61 @@
+//! What comes from outside other than people's tasks: timers, messages, signals and workers.
+
+use tokenway_model::NodeIx;
+use tokenway_script::Dice;
+use uuid::Uuid;
+
+use super::{Command, conflict};
+use crate::run::{NewInstance, Run};
+use crate::token::NOBODY;
+use crate::{Context, DefIx, Effects, Error, Job, Key, LeaseId, Root, Variables, WaitKind};
+
+/// Starts an instance at a start node whose trigger has fired.
+pub fn start_at(
+    context: &Context,
+    definition: DefIx,
+    start: NodeIx,
+    received: &Variables,
+    dice: Dice,
+) -> (Root, Effects) {
+    let mut root = Root::new((context.new_id)().into(), context.catalog.size(), dice);
+    let mut run = Run::new(context, &mut root);
+    let received = Some(received.clone());
+    run.open_instance(NewInstance {
+        caller: NOBODY,
+        definition,
+        start,
+        key: None,
+        user: None,
+        values: Vec::new(),
+        received,
+    });
+    let effects = run.settle();
+    (root, effects)
+}
+
+/// Fires those of these triggers that are still armed. One may disarm another.
+pub(super) fn fire(run: &mut Run, triggers: &[Uuid], values: &Variables) -> Result<(), Error> {
+    let mut fired = false;
+    for &id in triggers {
+        let kinds = [WaitKind::Timer, WaitKind::Message, WaitKind::Signal];
+        if let Some(key) = kinds.into_iter().find_map(|kind| run.root.find_wait(kind, id)) {
+            run.fire(key, values.clone());
+            fired = true;
+        }
+    }
+    if fired { Ok(()) } else { Err(Command::Fire { triggers, values }.too_late()) }
+}
+
+/// The job that is listed under this lease id, whether or not a worker holds it.
+pub fn find_job(root: &Root, lease: LeaseId) -> Result<(Key, &Job), Error> {
+    let found = root.find_wait(WaitKind::Job, lease).and_then(|key| Some((key, root[key].job()?)));
+    found.ok_or_else(|| lease_is_over(lease))
+}
+
+pub(super) fn find_leased(root: &Root, lease: LeaseId) -> Result<Key, Error> {
+    find_job(root, lease).and_then(|(key, job)| job.is_leased.then_some(key).ok_or_else(|| lease_is_over(lease)))
+}
+
+pub(super) fn lease_is_over(lease: LeaseId) -> Error {
+    conflict(format!("the lease {lease} is not held: the job is over, or has passed to another worker"))
+}

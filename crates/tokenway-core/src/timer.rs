@@ -1,0 +1,73 @@
+//! When timers fall due.
+
+use serde::{Deserialize, Serialize};
+use tokenway_model::{Template, Trigger};
+use tokenway_script::{Fault, Period, Timestamp, Value};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Timer {
+    pub due: Timestamp,
+    /// The period of `every`, as it was written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    every: Option<String>,
+    /// How often it has yet to fire, if not for ever.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    times: Option<u64>,
+}
+
+pub(crate) fn period(key: &str, value: &Value) -> Result<Period, Fault> {
+    value.to_string().parse().map_err(|why| Fault::Failed(format!("`{key}` must be a duration such as 2h: {why}")))
+}
+
+impl Timer {
+    /// `None` if the trigger is no timer, or is to fire no times.
+    pub fn set(
+        trigger: &Trigger,
+        now: Timestamp,
+        fill_in: &dyn Fn(&Template) -> Result<Value, Fault>,
+    ) -> Result<Option<Self>, Fault> {
+        let once = |due: Timestamp| Ok(Some(Self { due, every: None, times: None }));
+        match trigger {
+            Trigger::After(delay) => once(period("after", &fill_in(delay)?)?.after(now)),
+            Trigger::At(time) => match fill_in(time)?.to_string().parse() {
+                Ok(time) => once(time),
+                Err(why) => Err(Fault::Failed(format!("`at` must be a time such as 2026-01-05T09:00:00Z: {why}"))),
+            },
+            Trigger::Every { period: written, times } => {
+                let written = fill_in(written)?;
+                let due = period("every", &written)?.after(now);
+                if due <= now {
+                    return Err(Fault::Failed("`every` must be longer than no time".to_owned()));
+                }
+                let count = |times: &Template| {
+                    let count = fill_in(times)?.as_i64().and_then(|count| u64::try_from(count).ok());
+                    count.ok_or_else(|| Fault::Failed("`times` must be a whole number, 0 or more".to_owned()))
+                };
+                let times = times.as_ref().map(count).transpose()?;
+                Ok((times != Some(0)).then(|| Self { due, every: Some(written.to_string()), times }))
+            }
+            Trigger::Message { .. } | Trigger::Signal(_) | Trigger::Error(_) => Ok(None),
+        }
+    }
+
+    /// What is left of it once it has fired. It keeps its phase, and skips the periods that it has missed.
+    pub fn next(&self, now: Timestamp) -> Option<Self> {
+        // Months differ in length, so periods are added one by one; but too many of them can only be short and alike.
+        const COUNTED: usize = 2000;
+        let period: Period = self.every.as_ref().filter(|_| self.times != Some(1))?.parse().ok()?;
+        let mut due = period.after(self.due);
+        for _ in 0..COUNTED {
+            if due > now {
+                break;
+            }
+            due = period.after(due);
+        }
+        if due <= now {
+            let length = (period.after(due).unix_micros() - due.unix_micros()).max(1);
+            due = Timestamp::from_unix_micros(
+                now.unix_micros() + length - (now.unix_micros() - due.unix_micros()) % length,
+            );
+        }
+        (due > now).then(|| Self { due, every: self.every.clone(), times: self.times.map(|times| times - 1) })
+    }
+}
