@@ -38,7 +38,7 @@ pub(crate) struct Step {
 }
 
 pub(crate) enum StepKind {
-    Act(Action),
+    Act(Box<Action>),
     Expect(Vec<Expectation>),
 }
 
@@ -169,7 +169,7 @@ fn scenario(reader: &mut Reader, node: &Node) -> Option<Scenario> {
 
 fn step(reader: &mut Reader, node: &Node) -> Option<Step> {
     let kind = if let Some(verb) = VERBS.iter().find(|verb| node.get(verb.word).is_some()) {
-        StepKind::Act(Action::read(reader, node, verb)?)
+        StepKind::Act(Box::new(Action::read(reader, node, verb)?))
     } else if let Some(expect) = node.get("expect") {
         reader.keys(node, "an `expect` step", &["expect", "instance"]);
         StepKind::Expect(Expectation::read_all(reader, expect))
