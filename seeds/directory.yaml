@@ -1,6 +1,17 @@
-# A sample directory for Colonel Blotto. Its players come from the group; anyone may host, and here that is `host`.
+# A sample directory for the bundled processes.
 groups:
+  # Colonel Blotto's players come from this group; anyone may host, and here that is `host`.
   Группа МП-15-1: [anna, boris, vera, gleb]
+
+  # Purchase approval
+  approvers: [anna, boris, vera, gleb]
+  directors: [dina, oleg]
+  accounts: [egor, nina]
+
+  # Employee onboarding
+  recruiters: [inna]
+  managers: [boris, vera]
+  technicians: [kirill]
 
 users:
   host: The host
@@ -8,3 +19,9 @@ users:
   boris: Boris
   vera: Vera
   gleb: Gleb
+  dina: Dina
+  oleg: Oleg
+  egor: Egor
+  nina: Nina
+  inna: Inna
+  kirill: Kirill
