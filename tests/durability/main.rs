@@ -1,6 +1,11 @@
 //! What the stores promise: nothing lost or doubled by crashes, races or a failing disk, and the same answers from each.
 
+mod background;
 mod child;
+mod event_kills;
+mod event_races;
+mod event_requests;
+mod event_rig;
 mod kills;
 mod queries;
 mod races;

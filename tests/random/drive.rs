@@ -1,6 +1,10 @@
 //! Runs a random process to its end in a random order, checking on the way what must always hold.
 
+mod events;
+
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -8,6 +12,9 @@ use rand_chacha::ChaCha8Rng;
 use tokenway::*;
 
 use crate::generate::processes;
+
+/// After this many steps, boundary events and event subprocesses are not set off on purpose, so that the run ends.
+const UNRULY_STEPS: usize = 100;
 
 /// Gives the engine for the next command: the same one, or the same store opened again.
 pub type Open<'a> = &'a mut dyn FnMut(Builder) -> Engine;
@@ -17,24 +24,34 @@ struct Driver<'a> {
     open: Open<'a>,
     builder: Builder,
     id: InstanceId,
+    /// The clock, in microseconds.
+    now: Arc<AtomicI64>,
+    /// The jobs that were taken, and not yet finished or failed.
+    leases: Vec<Job>,
+    /// The nodes whose jobs were failed, and which may therefore have incidents.
+    failed_jobs: Vec<String>,
 }
 
 /// The history of one run, with ids replaced by their order of appearance.
 pub fn run(seed: u64, open: Open) -> Vec<String> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let directory = Roster::new().group("staff", ["anna", "boris"]);
-    let builder = Engine::builder().clock(|| Timestamp::from_unix_micros(0)).directory(directory);
+    let now = Arc::new(AtomicI64::new(0));
+    let clock = now.clone();
+    let builder =
+        Engine::builder().clock(move || Timestamp::from_unix_micros(clock.load(Ordering::SeqCst))).directory(directory);
     let files = processes(&mut rng).into_iter().fold(Deploy::new(), |deploy, file| deploy.text("random", file));
     open(builder.clone()).deploy(files).unwrap();
     let id = open(builder.clone()).start(Start::new("main").seed(seed)).unwrap().id;
 
-    let mut driver = Driver { rng, open, builder, id };
-    for _ in 0..5000 {
+    let mut driver = Driver { rng, open, builder, id, now, leases: Vec::new(), failed_jobs: Vec::new() };
+    for step in 0..5000 {
         if driver.engine().instance(id).unwrap().status != Status::Running {
             driver.check_nothing_is_left();
             return driver.history();
         }
-        driver.act();
+        driver.check_waits();
+        driver.act(step < UNRULY_STEPS);
     }
     panic!("seed {seed} did not end");
 }
@@ -44,7 +61,7 @@ impl Driver<'_> {
         (self.open)(self.builder.clone())
     }
 
-    fn act(&mut self) {
+    fn act(&mut self, unruly: bool) {
         let engine = self.engine();
         let tokens = engine.tokens(self.id).unwrap();
         let listed = engine.tasks(TaskQuery::new()).unwrap();
@@ -58,14 +75,22 @@ impl Driver<'_> {
         }
         let movable: Vec<&Token> = tokens.iter().filter(|token| token.waiting_for != WaitingFor::Join).collect();
         let token = movable.choose(&mut self.rng).expect("a running instance hangs in silence");
-        if let Some(incident) = token.incident {
-            assert!(token.reason.contains("zero"), "an unplanned incident: {}", token.reason);
+        if unruly
+            && self.rng.random_ratio(1, 4)
+            && let Some(awaited) = token.awaits.choose(&mut self.rng)
+        {
+            self.bring_about(token, awaited);
+        } else if let Some(incident) = token.incident {
+            let planned = token.reason.contains("zero") || self.failed_jobs.contains(&token.node);
+            assert!(planned, "an unplanned incident: {}", token.reason);
             self.refused(ErrorCode::InvalidInput, |engine| {
                 engine.retry(Retry::new(incident).set("divisor", 1).set("nope", 1))
             });
             self.engine().retry(Retry::new(incident).set("divisor", 4)).unwrap();
+        } else if let Some(task) = listed.iter().find(|task| Some(task.id) == token.task) {
+            self.do_task(task);
         } else {
-            self.do_task(listed.iter().find(|task| Some(task.id) == token.task).unwrap());
+            self.bring_about(token, &token.awaits[0]);
         }
     }
 
@@ -98,6 +123,9 @@ impl Driver<'_> {
         assert_eq!(engine.tokens(self.id).unwrap(), []);
         assert_eq!(engine.tasks(TaskQuery::new()).unwrap(), []);
         assert_eq!(engine.instances(InstanceQuery::new().status(Status::Running)).unwrap(), []);
+        // By then any lease or backoff that was left behind would have run out.
+        self.now.fetch_add(24 * 3600 * 1_000_000, Ordering::SeqCst);
+        self.check_waits();
     }
 
     fn history(&mut self) -> Vec<String> {
@@ -111,5 +139,19 @@ impl Driver<'_> {
         let mut history: Vec<String> = engine.history(self.id).unwrap().into_iter().map(describe).collect();
         history.push(format!("{:?}", engine.instance(self.id).unwrap().variables));
         history
+    }
+}
+
+#[test]
+fn the_runs_reach_every_kind_of_node_and_job_event() {
+    let mut history = Vec::new();
+    for seed in 0..60 {
+        let mut engine = None;
+        history.extend(run(seed, &mut |builder| engine.get_or_insert_with(|| builder.in_memory()).clone()));
+    }
+    let nodes = ["catch", "throw", "boundary", "handler", "event_gateway", "inclusive_gateway", "service_task"];
+    let completions = nodes.map(|node| format!("node_completed Some(\"{node}"));
+    for wanted in completions.iter().map(String::as_str).chain(["job_taken", "job_failed"]) {
+        assert!(history.iter().any(|event| event.contains(wanted)), "no run had {wanted}");
     }
 }

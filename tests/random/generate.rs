@@ -1,8 +1,12 @@
 //! Random nested processes that are sound by construction, so that every run must end.
 
+mod events;
+
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
+
+pub use events::{ERROR, JOBS, MESSAGES, SIGNALS};
 
 type Nodes = Map<String, Value>;
 
@@ -10,11 +14,13 @@ pub struct Generator<'a> {
     rng: &'a mut ChaCha8Rng,
     ids: usize,
     files: Vec<String>,
+    /// Whether something around the nodes being made catches errors.
+    guarded: bool,
 }
 
 /// The files of a process with the key `main`, and of those that it calls.
 pub fn processes(rng: &mut ChaCha8Rng) -> Vec<String> {
-    let mut generator = Generator { rng, ids: 0, files: Vec::new() };
+    let mut generator = Generator { rng, ids: 0, files: Vec::new(), guarded: false };
     generator.process("main", 4);
     generator.files
 }
@@ -44,8 +50,11 @@ impl Generator<'_> {
 
     fn scope(&mut self, depth: u32) -> Nodes {
         let mut nodes = Nodes::new();
-        let ending = if self.rng.random() { "end" } else { "terminate" };
-        let end = self.add(&mut nodes, ending, json!({}));
+        let outer = self.guarded;
+        if self.rng.random_ratio(1, 3) {
+            self.guarded |= self.event_subprocess(&mut nodes);
+        }
+        let end = self.ending(&mut nodes);
         let mut first = self.block(&mut nodes, depth, &end);
         if self.rng.random_ratio(1, 4) {
             // A race: if the scope ends in `terminate`, the first branch there cuts the other short.
@@ -54,12 +63,13 @@ impl Generator<'_> {
             first = self.add(&mut nodes, "parallel_gateway", json!({ "next": [first, other] }));
         }
         self.add(&mut nodes, "start", json!({ "next": first }));
+        self.guarded = outer;
         nodes
     }
 
     /// Adds nodes that take one token and give one to `next`, by one flow. Returns the first.
     fn block(&mut self, nodes: &mut Nodes, depth: u32, next: &str) -> String {
-        match if depth == 0 { 9 } else { self.rng.random_range(0..7) } {
+        match if depth == 0 { self.rng.random_range(9..14) } else { self.rng.random_range(0..10) } {
             0 | 1 => {
                 let second = self.block(nodes, depth - 1, next);
                 self.block(nodes, depth - 1, &second)
@@ -84,6 +94,21 @@ impl Generator<'_> {
                 nodes.insert(again, json!({ "type": "exclusive_gateway", "next": flows }));
                 merge
             }
+            5 => {
+                let (join, branches) = self.branches(nodes, depth, "inclusive_gateway", next);
+                let flow = |(least, to)| json!({ "to": to, "when": format!("roll >= {least}") });
+                let mut flows: Vec<Value> = (2..).zip(&branches[1..]).map(flow).collect();
+                flows.push(json!({ "to": branches[0], "default": self.rng.random::<bool>() }));
+                let split = self.add(nodes, join, json!({ "next": flows }));
+                self.roll(nodes, &split)
+            }
+            6 => {
+                let (_, branches) = self.branches(nodes, depth, "exclusive_gateway", next);
+                let catches: Vec<String> = branches.iter().map(|branch| self.catch(nodes, branch)).collect();
+                self.add(nodes, "event_gateway", json!({ "next": catches }))
+            }
+            10 if self.rng.random() => self.catch(nodes, next),
+            10 => self.throw(nodes, next),
             _ => self.activity(nodes, depth, next),
         }
     }
@@ -98,8 +123,31 @@ impl Generator<'_> {
     }
 
     fn activity(&mut self, nodes: &mut Nodes, depth: u32, next: &str) -> String {
-        let (kind, mut node) = match if depth == 0 { self.rng.random_range(0..6) } else { self.rng.random_range(6..9) }
-        {
+        let (outer, mut next, mut boundaries) = (self.guarded, next.to_owned(), Nodes::new());
+        if self.rng.random_ratio(1, 3) {
+            next = self.add(nodes, "exclusive_gateway", json!({ "next": next }));
+            for _ in 0..self.rng.random_range(1..3) {
+                let boundary = self.boundary(nodes, &next, &boundaries);
+                self.guarded |= boundary.get("error").is_some();
+                boundaries.insert(self.id("boundary"), boundary);
+            }
+        }
+        let (kind, mut node) = self.work(depth);
+        self.guarded = outer;
+        if !boundaries.is_empty() {
+            node["boundary"] = boundaries.into();
+        }
+        self.multiply(&mut node);
+        node["next"] = next.into();
+        self.add(nodes, kind, node)
+    }
+
+    /// An activity's type and its own keys.
+    fn work(&mut self, depth: u32) -> (&'static str, Value) {
+        match if depth == 0 { self.rng.random_range(0..8) } else { self.rng.random_range(8..11) } {
+            0 if self.guarded => {
+                ("script_task", json!({ "script": format!(r#"if random(0, 1) == 0 {{ raise("{ERROR}"); }}"#) }))
+            }
             0 => ("task", json!({})),
             // An incident, until the operator sets the divisor.
             1 => ("script_task", json!({ "script": "total += 12 / divisor" })),
@@ -107,23 +155,41 @@ impl Generator<'_> {
                 let form = json!({ "fields": { "number": { "type": "integer", "min": 0, "max": "${roll + 9}" } } });
                 ("user_task", json!({ "name": "Total ${total}", "role": "clerk", "form": form }))
             }
-            6 => {
+            6 | 7 => ("service_task", self.job()),
+            8 => {
                 let key = self.id("child");
                 self.process(&key, depth - 1);
                 ("call", json!({ "process": key, "input": { "total": "total" }, "output": { "total": "total" } }))
             }
             _ => ("subprocess", json!({ "variables": { "roll": 0 }, "nodes": self.scope(depth - 1) })),
-        };
-        if self.rng.random_ratio(1, 4) {
-            node["each"] = json!({
-                "in": format!("0..{}", self.rng.random_range(0..4)),
-                "as": "item",
-                "sequential": self.rng.random::<bool>(),
-                "collect": { "into": "results", "value": "item + number" },
-            });
         }
-        node["next"] = next.into();
-        self.add(nodes, kind, node)
+    }
+
+    /// Sometimes gives an activity `each` or `repeat`.
+    fn multiply(&mut self, node: &mut Value) {
+        match self.rng.random_range(0..8) {
+            0 | 1 => {
+                node["each"] = json!({
+                    "in": format!("0..{}", self.rng.random_range(0..4)),
+                    "as": "item",
+                    "sequential": self.rng.random::<bool>(),
+                    "collect": { "into": "results", "value": "item + number" },
+                });
+                if self.rng.random() {
+                    let quorum = self.rng.random_range(1..3);
+                    node["each"]["until"] = format!("results.filter(|result| result != ()).len() >= {quorum}").into();
+                }
+            }
+            2 => {
+                node["repeat"] = json!({
+                    "while": "pass + number < 8",
+                    "index": "pass",
+                    "max": self.rng.random_range(1..4),
+                    "test_first": self.rng.random::<bool>(),
+                });
+            }
+            _ => {}
+        }
     }
 }
 
