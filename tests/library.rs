@@ -166,3 +166,15 @@ nodes:
     assert_eq!((instance.status, &instance.variables["i"], retries), (Status::Completed, &1500.into(), 4));
     assert_eq!(code(engine.start(Start::new("spin").set("n", "x".repeat(10_001)))), ErrorCode::Limit);
 }
+
+#[test]
+fn repeating_a_take_gives_the_same_jobs_and_no_more() {
+    let engine = Engine::in_memory();
+    engine.load_str("{process: p, nodes: {s: {type: start, next: j}, j: {type: service_task, job: pay, next: e}, e: {type: end}}}").unwrap();
+    let take = |max| engine.with_request_id("r").take_jobs(TakeJobs::new("pay").max(max));
+    engine.start(Start::new("p")).unwrap();
+    let first = take(5).unwrap();
+    engine.start(Start::new("p")).unwrap();
+    assert_eq!((first.len(), take(5).unwrap()), (1, first));
+    assert_eq!(code(take(1)), ErrorCode::Conflict);
+}

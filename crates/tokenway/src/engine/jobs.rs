@@ -27,6 +27,17 @@ impl Engine {
         if request.lease.is_zero() {
             return Err(Error::new(ErrorCode::InvalidInput, "a lease must be longer than no time"));
         }
+        self.once(&("take", &request.job, request.lease, request.max, request.instance), |once| {
+            let jobs = self.take_several(&request)?;
+            // Says where the answer ended. If it is lost, a repeat still gets these jobs, by their own receipts.
+            if let Some(once) = once.filter(|_| !jobs.is_empty()) {
+                self.shared.store.post(Vec::new(), Some(once.receipt(&jobs)?), self.now())?;
+            }
+            Ok(jobs)
+        })
+    }
+
+    fn take_several(&self, request: &TakeJobs) -> Result<Vec<Job>> {
         let (began, mut jobs, mut candidates) = (Instant::now(), Vec::new(), Vec::new());
         while jobs.len() < request.max {
             let seen = self.shared.wake.count();
@@ -36,7 +47,7 @@ impl Engine {
                 .as_ref()
                 .map_or_else(|| self.clone(), |id| self.with_request_id(format!("{id}\0{}", jobs.len())));
             match part
-                .once(&("take", &request.job, request.lease), |once| self.take_one(&request, &mut candidates, once))
+                .once(&("take", &request.job, request.lease), |once| self.take_one(request, &mut candidates, once))
             {
                 Ok(Some(job)) => jobs.push(job),
                 Ok(None) if jobs.is_empty() && began.elapsed() < request.wait => {
