@@ -1,6 +1,6 @@
 //! The compiled graph of one process: what the engine runs, and what is checked and drawn.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Index;
 
 use tokenway_script::{Code, Name, Value};
@@ -203,6 +203,20 @@ impl Definition {
             Some(NodeKind::Subprocess(scope)) => scope,
             _ => &self.top,
         }
+    }
+
+    /// The nodes from which a token can get onto one of these flows into a join, without crossing the join.
+    pub fn upstream(&self, join: NodeIx, flows: &[FlowIx]) -> HashSet<NodeIx> {
+        let (mut found, mut stack) = (HashSet::new(), flows.iter().map(|&flow| self[flow].from).collect::<Vec<_>>());
+        while let Some(ix) = stack.pop() {
+            if found.insert(ix) && ix != join {
+                stack.extend(self[ix].incoming.iter().map(|&flow| self[flow].from));
+                if let NodeKind::Boundary { host, .. } = self[ix].kind {
+                    stack.push(host);
+                }
+            }
+        }
+        found
     }
 
     pub fn role(&self, id: &str) -> Option<&Role> {

@@ -34,10 +34,14 @@
 //! while tokens move, is not an error but an [`Incident`] on the [`Instance`] that the command returns.
 //!
 //! The features `sqlite` and `postgres` add `Engine::sqlite` and `Engine::postgres`, which keep instances for good.
+//! `draw`, which is on by default, adds diagrams.
 #![warn(missing_docs)]
 
 mod builder;
+#[cfg(feature = "draw")]
+mod diagram;
 mod engine;
+mod findings;
 mod request;
 mod roots;
 mod roster;
@@ -47,11 +51,13 @@ mod turns;
 mod view;
 
 pub use builder::Builder;
+#[cfg(feature = "draw")]
+pub use diagram::{Diagram, draw};
 pub use engine::{Background, Engine, JobFailure};
+pub use findings::{Report, Soundness, check};
 pub use request::{Complete, Deploy, HistoryQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery};
 pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;
-pub use sources::{Report, Soundness, check};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};

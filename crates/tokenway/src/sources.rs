@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-use tokenway_core::{find, words};
+use tokenway_core::find;
 use tokenway_model::{Definition, FileLimits, NodeKind, Source, compile};
 
 use crate::request::Input;
@@ -20,6 +19,8 @@ pub(crate) struct Compiled {
 pub(crate) struct Sources {
     /// Those asked for, then those that they call. A file whose graph is broken is missing.
     pub files: Vec<Compiled>,
+    /// How many of the files were asked for.
+    pub asked_for: usize,
     pub diagnostics: Vec<Diagnostic>,
     tried: HashSet<PathBuf>,
 }
@@ -34,6 +35,7 @@ impl Sources {
                 Input::Text { name, content } => sources.add(Source::decode(name, content, &limits), None, &limits),
             }
         }
+        sources.asked_for = sources.files.len();
         let mut next = 0;
         while let Some(file) = sources.files.get(next) {
             let beside = |key: &str| Some(file.path.as_ref()?.with_file_name(format!("{key}.yaml")));
@@ -117,44 +119,4 @@ fn calls(definition: &Definition) -> impl Iterator<Item = (&tokenway_model::Node
 
 pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|found| found.severity == Severity::Error)
-}
-
-words! {
-    /// Whether every run of a process can end properly, whatever its conditions decide.
-    pub enum Soundness {
-        /// It has no deadlock, no lack of synchronisation, no trap and no dead node.
-        Sound = "sound",
-        /// It has at least one of those. The diagnostics say where.
-        Unsound = "unsound",
-        /// It was not decided.
-        Unknown = "unknown",
-    }
-}
-
-/// What [`check`] found in a file.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Report {
-    /// The file, as it was named.
-    pub file: String,
-    /// The verdict on its graph.
-    pub soundness: Soundness,
-    /// Every finding.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-impl Report {
-    /// Whether the file has no error and is not unsound.
-    pub fn passes(&self) -> bool {
-        self.soundness != Soundness::Unsound && !has_errors(&self.diagnostics)
-    }
-}
-
-/// Checks a process file without loading it into an engine.
-pub fn check(path: impl AsRef<Path>) -> Report {
-    let path = path.as_ref();
-    let sources = Sources::gather(&[Input::File(path.to_owned())], &Limits::default());
-    let warnings = sources.call_warnings(|_| None);
-    let diagnostics = sources.diagnostics.into_iter().chain(warnings).collect();
-    Report { file: path.display().to_string(), soundness: Soundness::Unknown, diagnostics }
 }

@@ -18,6 +18,9 @@ pub struct Deploy {
     /// Process files. What one calls is taken from KEY.yaml beside it, if that exists
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Refuse a process with soundness findings, rather than warn
+    #[arg(long)]
+    strict: bool,
 }
 
 pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
@@ -31,7 +34,8 @@ pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
         context.out.say(&format!("Skipped {}, which holds scenarios\n", inline(file.display())));
     }
     let engine = context.open()?.engine;
-    let loaded = engine.deploy(files.into_iter().fold(tokenway::Deploy::new(), |all, file| all.file(file)))?;
+    let request = tokenway::Deploy::new().strict(arguments.strict);
+    let loaded = engine.deploy(files.into_iter().fold(request, |all, file| all.file(file)))?;
     context.out.warnings(&loaded.warnings);
     context.out.answer(&loaded.processes, || {
         let mut known = loaded.processes.iter().filter_map(|it| engine.process(&it.process).ok());

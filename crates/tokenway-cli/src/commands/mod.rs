@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod definitions;
+mod draw;
 mod events;
 mod init;
 mod inspect;
@@ -32,8 +33,10 @@ pub enum Command {
     Play(play::Arguments),
     /// Write the sample processes, their scenarios and a directory of users
     Init(init::Arguments),
-    /// Report the problems in process files
+    /// Report the problems in process files, and whether each is sound
     Check(check::Arguments),
+    /// Draw a process, or an instance with its tokens, as SVG
+    Draw(draw::Arguments),
     /// Run scenario files (*.test.yaml)
     Test(test::Arguments),
     /// Print the JSON Schema of process files, for editors
@@ -94,6 +97,7 @@ impl Command {
             Self::Play(arguments) => play::run(context, arguments),
             Self::Init(arguments) => init::run(context, arguments),
             Self::Check(arguments) => check::run(context, arguments),
+            Self::Draw(arguments) => draw::run(context, arguments),
             Self::Test(arguments) => test::run(context, arguments),
             Self::Schema => schema::run(context),
             Self::Deploy(arguments) => definitions::deploy(context, arguments),

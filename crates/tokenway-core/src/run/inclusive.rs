@@ -1,26 +1,10 @@
 //! The inclusive join: it fires once no token that could still fill one of its empty flows is on its way.
 
-use std::collections::HashSet;
-
-use tokenway_model::{Definition, FlowIx, NodeIx, NodeKind};
+use tokenway_model::{Definition, FlowIx, NodeIx};
 
 use super::Run;
 use crate::token::Step;
 use crate::{Key, Root, State};
-
-/// The nodes from which a token can get onto one of these flows, without crossing the join.
-fn upstream(definition: &Definition, join: NodeIx, flows: &[FlowIx]) -> HashSet<NodeIx> {
-    let (mut found, mut stack) = (HashSet::new(), flows.iter().map(|&flow| definition[flow].from).collect::<Vec<_>>());
-    while let Some(ix) = stack.pop() {
-        if found.insert(ix) && ix != join {
-            stack.extend(definition[ix].incoming.iter().map(|&flow| definition[flow].from));
-            if let NodeKind::Boundary { host, .. } = definition[ix].kind {
-                stack.push(host);
-            }
-        }
-    }
-    found
-}
 
 /// The tokens that the join waits for: those that can reach an empty flow of it and no filled one.
 pub(super) fn blockers<'a>(
@@ -31,7 +15,7 @@ pub(super) fn blockers<'a>(
 ) -> impl Iterator<Item = Key> + 'a {
     let (filled, empty): (Vec<FlowIx>, Vec<FlowIx>) =
         definition[join].incoming.iter().partition(|&&flow| root.waiting_on(scope, flow).is_some());
-    let (to_filled, to_empty) = (upstream(definition, join, &filled), upstream(definition, join, &empty));
+    let (to_filled, to_empty) = (definition.upstream(join, &filled), definition.upstream(join, &empty));
     root.held(scope).filter(move |&key| {
         let token = &root[key];
         match token.via.filter(|_| token.node == join) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokenway_core::{Catalog, Deployed};
 
 use super::Engine;
+use crate::findings::at_deployment;
 use crate::sources::{Sources, has_errors};
 use crate::store::{Stamp, Store, Written};
 use crate::{Deploy, Directory, Loaded, Process, ProcessVersion, Result, Roster, view};
@@ -48,7 +49,10 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all)]
     pub fn deploy(&self, request: Deploy) -> Result<Loaded> {
         self.require_operator("deploy")?;
-        let sources = Sources::gather(&request.inputs, &self.shared.settings.limits);
+        let mut sources = Sources::gather(&request.inputs, &self.shared.settings.limits);
+        if !has_errors(&sources.diagnostics) {
+            sources.diagnostics.extend(sources.files.iter().flat_map(|file| at_deployment(file, request.strict)));
+        }
         if has_errors(&sources.diagnostics) {
             return Err(sources.diagnostics.into());
         }

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use tokenway_core::Entry;
+
 use super::Engine;
 use crate::{Event, HistoryQuery, InstanceId, Result, view};
 
 /// How many entries are read at a time.
-const BATCH: usize = 4096;
+const BATCH: usize = 1024;
 
 impl Engine {
     /// What has happened in an instance and its children, oldest first. A participant gets no values or
@@ -19,21 +21,30 @@ impl Engine {
         let root = self.record(instance)?.root;
         let family = (root != instance).then(|| self.descendants(root, instance)).transpose()?;
         let (mut events, mut sequence, limit) = (Vec::new(), after.unwrap_or(0), limit.unwrap_or(usize::MAX));
-        while events.len() < limit {
-            let wanted = if family.is_some() { BATCH } else { limit - events.len() };
-            let entries = self.shared.store.history(root, sequence, wanted)?;
-            for entry in &entries {
-                sequence += 1;
-                if family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
-                    events.push(view::event(sequence, entry, self.caller.privileged));
-                }
+        self.read_history(root, sequence, |entry| {
+            sequence += 1;
+            if events.len() < limit && family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
+                events.push(view::event(sequence, entry, self.caller.privileged));
             }
-            if entries.len() < wanted {
-                break;
-            }
-        }
-        events.truncate(limit);
+            events.len() < limit
+        })?;
         Ok(events)
+    }
+
+    /// Shows a root's entries after the first `skip` to `visit`, for as long as it wants more.
+    pub(super) fn read_history(
+        &self,
+        root: InstanceId,
+        mut skip: u64,
+        mut visit: impl FnMut(&Entry) -> bool,
+    ) -> Result<()> {
+        loop {
+            let entries = self.shared.store.history(root, skip, BATCH)?;
+            if !entries.iter().all(&mut visit) || entries.len() < BATCH {
+                return Ok(());
+            }
+            skip += BATCH as u64;
+        }
     }
 
     /// An instance and all that it called.

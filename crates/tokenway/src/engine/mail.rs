@@ -18,7 +18,7 @@ use crate::store::{Address, Claim, Letter, Store, WaitQuery, Written};
 use crate::{Delivery, InstanceId, Message, Result, Signal, Timestamp, Values};
 
 /// Instances can answer each other for ever. After this many letters the rest is left to `tick`.
-const DELIVERIES: usize = 10_000;
+const DELIVERIES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Routed {

@@ -4,6 +4,8 @@ mod background;
 mod commands;
 mod coverage;
 mod definitions;
+#[cfg(feature = "draw")]
+mod diagrams;
 mod history;
 mod instances;
 mod jobs;

@@ -12,7 +12,7 @@ use crate::store::{Claim, Schedule, WaitQuery};
 use crate::{Result, Tick, Timestamp};
 
 /// Timers of no length can set each other for ever. After this many rounds the rest is left to the next tick.
-const ROUNDS: usize = 1000;
+const ROUNDS: usize = 100;
 const BATCH: usize = 256;
 
 impl Engine {

@@ -105,6 +105,7 @@ impl SetVariables {
 #[must_use]
 pub struct Deploy {
     pub(crate) inputs: Vec<Input>,
+    pub(crate) strict: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -123,6 +124,11 @@ impl Deploy {
     pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
         self.inputs.push(Input::File(path.into()));
         self
+    }
+
+    /// Refuses a process that is not shown to be sound. Otherwise such findings are warnings.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
     }
 
     /// Adds a file's content. Diagnostics call it by this name.

@@ -1,0 +1,17 @@
+//! Internal to Tokenway: use `tokenway::check`. Nothing here is a stable interface.
+//!
+//! Decides whether a process is sound, whatever its conditions decide. Each scope becomes a Petri net (`net`), which
+//! is shrunk by rules that keep every fault (`reduce`) and then searched (`search`). A fault's run is replayed on
+//! the whole net, to tell it in the author's terms (`explain`).
+
+mod concurrency;
+mod explain;
+mod net;
+mod reduce;
+mod search;
+mod soundness;
+mod warnings;
+
+pub(crate) use concurrency::Concurrency;
+pub use soundness::{Verdict, soundness};
+pub use warnings::warnings;

@@ -1,0 +1,216 @@
+//! The verdict on a whole process: each scope, from each of its starts and non-interrupting events.
+
+use std::collections::HashSet;
+
+use tokenway_model::{Definition, Diagnostic, NodeIx, NodeKind, Scope, Severity, Source, Throw, Trigger};
+
+use crate::concurrency::concurrent_places;
+use crate::explain::{Finding, explain};
+use crate::net::{Builder, Fate, Net, Place, Trace, interrupts};
+use crate::reduce::reduce;
+use crate::search::{Fault, Found, Method, Search};
+
+/// States in one search.
+const BUDGET: usize = 300_000;
+/// States spent on looking for a short run, before looking for any.
+const SHORT_BUDGET: usize = 3_000;
+/// Dead nodes reported for one scope.
+const MOST_DEAD: usize = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Sound,
+    Unknown,
+    Unsound,
+}
+
+struct Judge<'a> {
+    source: &'a Source,
+    definition: &'a Definition,
+    /// Subprocesses that no run leaves but by an error.
+    never_complete: HashSet<NodeIx>,
+    verdict: Verdict,
+    diagnostics: Vec<Diagnostic>,
+}
+
+pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diagnostic>) {
+    let mut judge =
+        Judge { source, definition, never_complete: HashSet::new(), verdict: Verdict::Sound, diagnostics: Vec::new() };
+    // A subprocess comes before its nodes, so backwards each is judged before the scope that holds it.
+    for (ix, node) in definition.nodes.iter().enumerate().rev() {
+        if let NodeKind::Subprocess(scope) = &node.kind {
+            judge.scope(Some(NodeIx(ix as u32)), scope);
+        }
+    }
+    judge.scope(None, &definition.top);
+    judge.diagnostics.sort_by_key(|found| (found.line, found.column));
+    judge.diagnostics.dedup_by(|a, b| (&a.code, a.line, a.column) == (&b.code, b.line, b.column));
+    (judge.verdict, judge.diagnostics)
+}
+
+impl Judge<'_> {
+    fn report(&mut self, verdict: Verdict, Finding { code, node, message }: Finding) {
+        self.verdict = self.verdict.max(verdict);
+        let severity = if verdict == Verdict::Unsound { Severity::Error } else { Severity::Warning };
+        self.diagnostics.push(self.source.diagnostic(severity, code, self.definition[node].span, message));
+    }
+
+    fn scope(&mut self, subprocess: Option<NodeIx>, scope: &Scope) {
+        let (definition, findings) = (self.definition, self.diagnostics.len());
+        let may_loop = self.can_be_interrupted(subprocess);
+        let mut entries: Vec<NodeIx> = scope.start.iter().chain(&scope.triggered_starts).copied().collect();
+        let (mut live, mut ends) = (HashSet::new(), None);
+        while !entries.is_empty() {
+            let mut reached = HashSet::new();
+            for entry in entries {
+                let net = Builder::build(definition, &[entry], &|node| !self.never_complete.contains(&node), &|node| {
+                    live.contains(&node)
+                });
+                reached.extend(self.run(&net, may_loop));
+            }
+            ends.get_or_insert_with(|| reached.iter().any(|&node| self.is_normal_end(node)));
+            reached.retain(|&node| live.insert(node));
+            let boundaries = reached.iter().flat_map(|&node| &definition[node].activity.boundaries);
+            entries = boundaries.copied().filter(|&boundary| !interrupts(&definition[boundary])).collect();
+            entries.sort_unstable();
+        }
+        // After a fault it is not known what else could be reached.
+        if self.diagnostics.len() == findings {
+            let takes_over = |&inner: &NodeIx| {
+                self.starts_interrupting(inner).next().is_some() && !self.never_complete.contains(&inner)
+            };
+            if ends != Some(true) && !scope.event_subprocesses.iter().any(takes_over) {
+                self.never_complete.extend(subprocess);
+            }
+            live.extend(&scope.event_subprocesses);
+            self.report_dead(scope, &live);
+        }
+    }
+
+    fn is_normal_end(&self, ix: NodeIx) -> bool {
+        let node = &self.definition[ix];
+        node.outgoing.is_empty()
+            && !matches!(node.kind, NodeKind::End(Some(Throw::Error(_))))
+            && !self.never_complete.contains(&ix)
+    }
+
+    fn starts_interrupting(&self, event_subprocess: NodeIx) -> impl Iterator<Item = NodeIx> {
+        self.definition
+            .scope(Some(event_subprocess))
+            .triggered_starts
+            .iter()
+            .copied()
+            .filter(|&start| interrupts(&self.definition[start]))
+    }
+
+    /// Whether a timer, message or signal can end this scope from outside.
+    fn can_be_interrupted(&self, subprocess: Option<NodeIx>) -> bool {
+        let definition = self.definition;
+        let arrives = |ix: NodeIx| {
+            definition[ix].event().is_some_and(|event| event.interrupt && !matches!(event.trigger, Trigger::Error(_)))
+        };
+        let mut inner: Option<NodeIx> = None;
+        std::iter::successors(Some(subprocess), |around| around.map(|ix| definition[ix].parent)).any(|around| {
+            let handlers = &definition.scope(around).event_subprocesses;
+            // An interrupting event subprocess has disarmed its scope's other ones.
+            let is_disarmed = inner
+                .is_some_and(|inner| handlers.contains(&inner) && self.starts_interrupting(inner).next().is_some());
+            inner = around;
+            (!is_disarmed && handlers.iter().flat_map(|&handler| self.starts_interrupting(handler)).any(arrives))
+                || around.is_some_and(|ix| definition[ix].activity.boundaries.iter().copied().any(arrives))
+        })
+    }
+
+    /// Reports a net's fault, if it has one, and gives the nodes that complete in some run.
+    fn run(&mut self, net: &Net, may_loop: bool) -> HashSet<NodeIx> {
+        let reduced = reduce(self.definition, net.clone());
+        let (found, fired) = decide(self.definition, &reduced, may_loop);
+        match found {
+            Found::Fault(fault, run) => {
+                self.report(Verdict::Unsound, explain(self.definition, net, &reduced.traces, &fault, &run))
+            }
+            Found::Nothing if !reduced.clusters.iter().any(|cluster| cluster.is_abridged) => {}
+            Found::Nothing | Found::OutOfBudget => {
+                let message = "the flow from here has too many runs to decide whether it is sound; moving parts of it into subprocesses helps";
+                self.report(
+                    Verdict::Unknown,
+                    Finding { code: "undecided", node: net.clusters[0].node, message: message.to_owned() },
+                );
+            }
+        }
+        live_nodes(net, &|cluster| {
+            reduced.clusters[cluster].inputs.len() < 2 || fired.contains(&net.clusters[cluster].node)
+        })
+    }
+
+    /// Only the first node of each dead part is reported.
+    fn report_dead(&mut self, scope: &Scope, live: &HashSet<NodeIx>) {
+        let definition = self.definition;
+        let before = |ix: NodeIx| {
+            let host = if let NodeKind::Boundary { host, .. } = definition[ix].kind { Some(host) } else { None };
+            definition[ix].incoming.iter().map(|&flow| definition[flow].from).chain(host)
+        };
+        let dead: Vec<NodeIx> = scope.nodes.iter().copied().filter(|node| !live.contains(node)).collect();
+        let first = dead
+            .iter()
+            .copied()
+            .filter(|&ix| before(ix).next().is_none() || before(ix).any(|from| live.contains(&from)));
+        let first: Vec<NodeIx> = first.take(MOST_DEAD).collect();
+        for node in if first.is_empty() { dead.into_iter().take(1).collect() } else { first } {
+            let why = match before(node).find(|from| live.contains(from)) {
+                Some(from) if self.never_complete.contains(&from) => {
+                    format!("`{}` never completes normally", definition[from].id)
+                }
+                Some(_) => "it never has tokens on all the flows that it waits for".to_owned(),
+                None => "no path from a start leads to it".to_owned(),
+            };
+            self.report(
+                Verdict::Unsound,
+                Finding { code: "dead_node", node, message: format!("`{}` can never run: {why}", definition[node].id) },
+            );
+        }
+    }
+}
+
+/// The quick search where it is conclusive, and otherwise the plain one. Also gives the nodes that fired.
+fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, HashSet<NodeIx>) {
+    let is_free_choice = !net.has_inclusive_join();
+    let concurrent = is_free_choice.then(|| concurrent_places(net)).flatten();
+    let risky: Option<HashSet<Place>> = concurrent
+        .map(|with| (0..with.len()).filter(|&place| with[place].contains(place)).map(|place| place as Place).collect());
+    let mut search = Search::new(definition, net, risky.as_ref());
+    let mut quick = search.run(Method::OneNearestFirst, SHORT_BUDGET, false);
+    if matches!(quick, Found::OutOfBudget) {
+        quick = search.run(Method::OneDeepestFirst, BUDGET, false);
+    }
+    let can_stop = may_loop || net.places.iter().any(|place| place.fate == Fate::Stops);
+    let is_conclusive = match &quick {
+        // What it meets does happen, but a loop may have starved the token that would end it.
+        Found::Fault(Fault::NoEnd(_), _) => is_free_choice && !can_stop,
+        Found::Fault(..) => true,
+        Found::Nothing => risky.as_ref().is_some_and(HashSet::is_empty),
+        Found::OutOfBudget => false,
+    };
+    let found = if is_conclusive { quick } else { search.run(Method::Everything, BUDGET, may_loop) };
+    (found, search.fired)
+}
+
+/// Follows the net from its beginning. Any outcome can be chosen, so only joins can hold a token back.
+fn live_nodes(net: &Net, join_fires: &dyn Fn(usize) -> bool) -> HashSet<NodeIx> {
+    let by_boundary = net.traces.iter().filter_map(|trace| match trace {
+        Trace::Fired { cluster, by, .. } => Some((*cluster, (*by)?)),
+        Trace::Then(..) => None,
+    });
+    let (mut live, mut fires, mut stack) = (HashSet::new(), HashSet::from([0]), vec![0]);
+    while let Some(ix) = stack.pop() {
+        for &place in net.clusters[ix].outcomes.iter().flat_map(|outcome| &outcome.places) {
+            let consumer = net.consumer(place);
+            if consumer.is_none_or(join_fires) {
+                live.insert(net.places[place as usize].node);
+                stack.extend(consumer.filter(|&consumer| fires.insert(consumer)));
+            }
+        }
+    }
+    live.extend(by_boundary.filter(|(cluster, _)| fires.contains(cluster)).map(|(_, boundary)| boundary));
+    live
+}

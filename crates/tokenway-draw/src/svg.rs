@@ -1,0 +1,135 @@
+//! A layout as self-contained SVG. It has no style sheet, script or id, so any number can be put into one page.
+
+use std::collections::{HashMap, HashSet};
+
+use tokenway_model::{Definition, FlowIx, NodeIx, NodeKind};
+
+use crate::graph::{Form, form};
+use crate::pixels::LANE_HEADER;
+use crate::symbols::symbol;
+use crate::text::{LINE_HEIGHT, escape, wrap};
+use crate::{Label, Lane, Line, Point, Rect, Shape, layout};
+
+pub(crate) const INK: &str = "#22303c";
+const TAKEN: &str = "#1a6fc4";
+const TOKEN: &str = "#157a3c";
+const INCIDENT: &str = "#c62828";
+
+/// How an instance stands. It holds no values.
+#[derive(Debug, Clone, Default)]
+pub struct Overlay {
+    /// A subprocess or call counts the tokens inside it.
+    pub tokens: HashMap<NodeIx, usize>,
+    pub incidents: HashSet<NodeIx>,
+    pub nodes_taken: HashSet<NodeIx>,
+    pub flows_taken: HashSet<FlowIx>,
+}
+
+pub fn svg(definition: &Definition, subprocess: Option<NodeIx>, overlay: &Overlay) -> String {
+    let layout = layout(definition, subprocess);
+    let title = subprocess
+        .map(|ix| definition[ix].label())
+        .or(definition.name.clone())
+        .unwrap_or_else(|| definition.key.to_string());
+    let (width, height, title) = (layout.width, layout.height, escape(&title));
+    let mut parts = vec![
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Arial, Helvetica, 'Liberation Sans', sans-serif" font-size="12" text-anchor="middle" stroke-linejoin="round">"#
+        ),
+        format!(r##"<title>{title}</title><rect width="{width}" height="{height}" fill="#fff"/>"##),
+    ];
+    parts.extend(layout.lanes.iter().map(lane));
+    // Where flows share a stretch, one that was taken lies on top.
+    for taken in [false, true] {
+        let lines = layout.lines.iter().filter(|line| overlay.flows_taken.contains(&line.flow) == taken);
+        parts.extend(lines.map(|line| flow(definition, line, taken)));
+    }
+    parts.extend(layout.shapes.iter().map(|shape| node(definition, shape, overlay)));
+    parts.extend(layout.shapes.iter().filter_map(|shape| badge(shape, overlay)));
+    parts.push("</svg>\n".to_owned());
+    parts.join("\n")
+}
+
+fn text(label: &Label) -> String {
+    let line = |(place, line): (i32, &String)| {
+        format!(
+            r#"<text x="{}" y="{}">{}</text>"#,
+            label.bounds.centre().x,
+            label.bounds.y + 11 + place * LINE_HEIGHT,
+            escape(line)
+        )
+    };
+    format!(r#"<g fill="{INK}" stroke="none">{}</g>"#, (0..).zip(&label.lines).map(line).collect::<String>())
+}
+
+fn lane(lane: &Lane) -> String {
+    let Rect { x, y, width, height } = lane.bounds;
+    let name = wrap(&lane.name, height - 8, 2)
+        .map(|name| text(&name.at(-name.bounds.width / 2, -name.bounds.height / 2)))
+        .unwrap_or_default();
+    format!(
+        r##"<g stroke="#8a97a3"><rect x="{x}" y="{y}" width="{width}" height="{height}" fill="none"/><rect x="{x}" y="{y}" width="{LANE_HEADER}" height="{height}" fill="#eef2f5"/><g transform="translate({} {}) rotate(-90)">{name}</g></g>"##,
+        x + LANE_HEADER / 2,
+        y + height / 2
+    )
+}
+
+/// Draws in a frame at `at` whose x axis points toward `toward`.
+fn facing(at: Point, toward: Point, content: &str) -> String {
+    let (dx, dy) = ((toward.x - at.x).signum(), (toward.y - at.y).signum());
+    format!(r#"<path transform="matrix({dx} {dy} {} {dx} {} {})" {content}/>"#, -dy, at.x, at.y)
+}
+
+fn flow(definition: &Definition, line: &Line, taken: bool) -> String {
+    let (flow, (colour, weight)) = (&definition[line.flow], if taken { (TAKEN, "2.2") } else { (INK, "1.3") });
+    let points: Vec<String> = line.points.iter().map(|point| format!("{},{}", point.x, point.y)).collect();
+    let mut content = format!(r#"<polyline points="{}" fill="none"/>"#, points.join(" "));
+    if let [.., before, last] = line.points[..] {
+        content.push_str(&facing(last, before, &format!(r#"d="M1 0L10-4V4z" fill="{colour}" stroke-width="1""#)));
+    }
+    let source = &definition[flow.from];
+    if let [first, second, ..] = line.points[..] {
+        if flow.default && source.outgoing.iter().any(|&other| definition[other].when.is_some()) {
+            content.push_str(&facing(first, second, r#"d="M5 5L12-5""#));
+        } else if flow.when.is_some() && form(source) == Form::Activity {
+            content.push_str(&facing(first, second, r##"d="M0 0L7-4L14 0L7 4z" fill="#fff""##));
+        }
+    }
+    content.extend(line.label.as_ref().map(text));
+    format!(r#"<g data-flow="{}" stroke="{colour}" stroke-width="{weight}">{content}</g>"#, escape(&flow.id))
+}
+
+fn node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> String {
+    let node = &definition[shape.node];
+    let (stroke, fill) = match shape.node {
+        ix if overlay.incidents.contains(&ix) => (INCIDENT, "#fdecea"),
+        ix if overlay.tokens.contains_key(&ix) => (TOKEN, "#e3f6e8"),
+        ix if overlay.nodes_taken.contains(&ix) => (TAKEN, "#eef5fc"),
+        _ => (INK, "#fff"),
+    };
+    let opens = match &node.kind {
+        NodeKind::Subprocess(_) => r#" data-subprocess="""#.to_owned(),
+        NodeKind::Call(process) => format!(r#" data-call="{}""#, escape(process)),
+        _ => String::new(),
+    };
+    format!(
+        r#"<g data-node="{}"{opens} stroke="{stroke}" fill="{fill}" stroke-width="1.6"><title>{}</title>{}{}</g>"#,
+        escape(&node.id),
+        escape(&node.label()),
+        symbol(definition, node, shape.bounds),
+        shape.label.as_ref().map(text).unwrap_or_default()
+    )
+}
+
+fn badge(shape: &Shape, overlay: &Overlay) -> Option<String> {
+    let count = *overlay.tokens.get(&shape.node)?;
+    let (colour, mark, words) =
+        if overlay.incidents.contains(&shape.node) { (INCIDENT, "! ", ", with an incident") } else { (TOKEN, "", "") };
+    let shown = format!("{mark}{count}");
+    let (width, inset) = (15 + 7 * shown.len() as i32, if shape.bounds.width < 60 { 7 } else { 4 });
+    let (x, y) = (shape.bounds.right() - inset, shape.bounds.y + inset);
+    Some(format!(
+        r##"<g data-tokens="{count}" transform="translate({x} {y})"><title>Tokens: {count}{words}</title><rect x="{}" y="-11" width="{width}" height="22" rx="11" fill="{colour}" stroke="#fff" stroke-width="2"/><text y="4" fill="#fff" font-weight="bold">{shown}</text></g>"##,
+        -width / 2
+    ))
+}
