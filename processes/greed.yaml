@@ -223,6 +223,7 @@ nodes:
     description: ${winner} wins with ${totals[players.index_of(winner)]}. Your total is ${totals[place]}.
     each: { in: players, as: reader, index: place }
     role: reader
+    lane: player
     next: game_over
 
   game_over:

@@ -51,6 +51,7 @@ nodes:
     name: Vote on the purchase
     description: ${requester} asks for ${item} from ${supplier}, at ${amount}.
     role: approver
+    lane: Approvers
     each:
       in: approvers
       as: approver
@@ -62,8 +63,8 @@ nodes:
     output:
       voted: voted + [approver]
     boundary:
-      day_passed: { name: Each day, every: 1d, times: 2, interrupt: false, next: remind }
       overdue: { name: Three days, after: 3d, next: escalate }
+      day_passed: { name: Each day, every: 1d, times: 2, interrupt: false, next: remind }
     next: count_votes
 
   remind:
@@ -107,6 +108,7 @@ nodes:
   pay:
     type: service_task
     name: Pay the supplier
+    lane: clerk
     job: payment
     retries: 5
     backoff: 1m

@@ -1,5 +1,6 @@
 //! Internal to Tokenway: what the end-to-end tests share.
 
+pub mod graphs;
 pub mod stores;
 
 use std::io::Write;

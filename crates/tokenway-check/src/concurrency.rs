@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use fixedbitset::FixedBitSet;
 use tokenway_model::{Definition, NodeIx};
 
-use crate::net::{Builder, Net};
+use crate::net::{Builder, Endings, Net};
 
 /// The relation takes the square of this in bits.
 const MOST_PLACES: usize = 8000;
@@ -66,7 +66,7 @@ impl Concurrency {
     pub fn of(definition: &Definition, subprocess: Option<NodeIx>) -> Self {
         let scope = definition.scope(subprocess);
         let starts: Vec<NodeIx> = scope.start.iter().chain(&scope.triggered_starts).copied().collect();
-        let net = Builder::build(definition, &starts, &|_| true, &|_| false);
+        let net = Builder::build(definition, &starts, &Endings::default(), &|_| false);
         let mut places = HashMap::new();
         for (place, info) in net.places.iter().enumerate() {
             places.entry(info.node).or_insert(place);

@@ -3,7 +3,7 @@
 //! A place is where a token waits for a node. A cluster is one node with all the ways in which it can fire: they
 //! take the same tokens, so nothing but the node itself decides between them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, Throw};
 
@@ -71,10 +71,18 @@ pub(crate) fn interrupts(node: &Node) -> bool {
     node.event().is_some_and(|event| event.interrupt)
 }
 
+/// How subprocesses end, as far as that differs from a task.
+#[derive(Default)]
+pub(crate) struct Endings {
+    /// No run leaves these by their own flows.
+    pub never_complete: HashSet<NodeIx>,
+    /// These can throw an error that no boundary event of theirs takes, which ends the scope around them too.
+    pub escape: HashSet<NodeIx>,
+}
+
 pub(crate) struct Builder<'a> {
     definition: &'a Definition,
-    /// Whether a node can be left by its own flows: a subprocess may only ever throw.
-    completes: &'a dyn Fn(NodeIx) -> bool,
+    endings: &'a Endings,
     /// Whether a node is outside what is judged.
     is_cut: &'a dyn Fn(NodeIx) -> bool,
     net: Net,
@@ -87,17 +95,11 @@ impl<'a> Builder<'a> {
     pub fn build(
         definition: &'a Definition,
         entries: &[NodeIx],
-        completes: &'a dyn Fn(NodeIx) -> bool,
+        endings: &'a Endings,
         is_cut: &'a dyn Fn(NodeIx) -> bool,
     ) -> Net {
-        let mut builder = Self {
-            definition,
-            completes,
-            is_cut,
-            net: Net::default(),
-            places: HashMap::new(),
-            clusters: HashMap::new(),
-        };
+        let mut builder =
+            Self { definition, endings, is_cut, net: Net::default(), places: HashMap::new(), clusters: HashMap::new() };
         builder.add_cluster(entries.first().copied().unwrap_or(NodeIx(0)));
         for &entry in entries {
             let place = builder.place(entry, None);
@@ -137,8 +139,8 @@ impl<'a> Builder<'a> {
     /// Where a token that comes to this node by this flow waits.
     fn place(&mut self, ix: NodeIx, flow: Option<FlowIx>) -> Place {
         let node = &self.definition[ix];
-        let has_way_out =
-            (self.completes)(ix) || node.activity.boundaries.iter().any(|&it| interrupts(&self.definition[it]));
+        let has_way_out = !self.endings.never_complete.contains(&ix)
+            || node.activity.boundaries.iter().any(|&it| interrupts(&self.definition[it]));
         let sink = match node.kind {
             _ if (self.is_cut)(ix) => Some((Fate::Ended, flow)),
             NodeKind::Terminate | NodeKind::End(Some(Throw::Error(_))) => Some((Fate::Stops, flow)),
@@ -169,7 +171,11 @@ impl<'a> Builder<'a> {
         };
         self.net.clusters[cluster].is_inclusive_join = is_join(node) && matches!(node.kind, NodeKind::InclusiveGateway);
         let boundaries = node.activity.boundaries.iter().copied().filter(|&it| interrupts(&definition[it]));
-        for exit in (self.completes)(ix).then_some(ix).into_iter().chain(boundaries) {
+        if self.endings.escape.contains(&ix) {
+            let thrown = self.add_place(ix, None, Fate::Stops);
+            self.add_outcome(cluster, vec![thrown], None);
+        }
+        for exit in (!self.endings.never_complete.contains(&ix)).then_some(ix).into_iter().chain(boundaries) {
             let (choices, is_abridged) = choices(definition, &definition[exit]);
             self.net.clusters[cluster].is_abridged |= is_abridged;
             for flows in choices {

@@ -47,7 +47,15 @@ pub(crate) struct Search<'a> {
     /// For each input of an inclusive join, the nodes from which it can be filled.
     upstream: HashMap<Place, HashSet<NodeIx>>,
     states: Vec<State>,
+    pub seen: Seen,
+}
+
+/// What happens in some run.
+#[derive(Default)]
+pub(crate) struct Seen {
     pub fired: HashSet<NodeIx>,
+    /// Every token reaches a plain end.
+    pub drains: bool,
 }
 
 struct State {
@@ -67,7 +75,7 @@ impl<'a> Search<'a> {
             let place = &net.places[input as usize];
             (input, definition.upstream(place.node, place.flow.as_slice()))
         });
-        Self { net, risky, ranks, upstream: upstream.collect(), states: Vec::new(), fired: HashSet::new() }
+        Self { net, risky, ranks, upstream: upstream.collect(), states: Vec::new(), seen: Seen::default() }
     }
 
     /// With `may_loop`, a run that never ends is no fault.
@@ -80,11 +88,12 @@ impl<'a> Search<'a> {
             if enabled.is_empty() && !self.has_ended(&tokens) {
                 return Found::Fault(Fault::Deadlock, self.run_to(at));
             }
+            self.seen.drains |= at > 0 && tokens.iter().all(|&place| self.fate(place) == Fate::Ended);
             if method != Method::Everything {
                 enabled = enabled.into_iter().min_by_key(|&cluster| self.ranks[cluster]).into_iter().collect();
             }
             for cluster in enabled.into_iter().map(|ix| &self.net.clusters[ix]) {
-                self.fired.insert(cluster.node);
+                self.seen.fired.insert(cluster.node);
                 for outcome in &cluster.outcomes {
                     let Some(after) = self.fire(&tokens, &cluster.inputs, &outcome.places) else {
                         return Found::Fault(Fault::TwoTokens, [self.run_to(at), vec![outcome.trace]].concat());

@@ -6,9 +6,9 @@ use tokenway_model::{Definition, Diagnostic, NodeIx, NodeKind, Scope, Severity, 
 
 use crate::concurrency::concurrent_places;
 use crate::explain::{Finding, explain};
-use crate::net::{Builder, Fate, Net, Place, Trace, interrupts};
+use crate::net::{Builder, Endings, Fate, Net, Place, Trace, interrupts};
 use crate::reduce::reduce;
-use crate::search::{Fault, Found, Method, Search};
+use crate::search::{Fault, Found, Method, Search, Seen};
 
 /// States in one search.
 const BUDGET: usize = 300_000;
@@ -27,15 +27,14 @@ pub enum Verdict {
 struct Judge<'a> {
     source: &'a Source,
     definition: &'a Definition,
-    /// Subprocesses that no run leaves but by an error.
-    never_complete: HashSet<NodeIx>,
+    endings: Endings,
     verdict: Verdict,
     diagnostics: Vec<Diagnostic>,
 }
 
 pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diagnostic>) {
     let mut judge =
-        Judge { source, definition, never_complete: HashSet::new(), verdict: Verdict::Sound, diagnostics: Vec::new() };
+        Judge { source, definition, endings: Endings::default(), verdict: Verdict::Sound, diagnostics: Vec::new() };
     // A subprocess comes before its nodes, so backwards each is judged before the scope that holds it.
     for (ix, node) in definition.nodes.iter().enumerate().rev() {
         if let NodeKind::Subprocess(scope) = &node.kind {
@@ -59,39 +58,44 @@ impl Judge<'_> {
         let (definition, findings) = (self.definition, self.diagnostics.len());
         let may_loop = self.can_be_interrupted(subprocess);
         let mut entries: Vec<NodeIx> = scope.start.iter().chain(&scope.triggered_starts).copied().collect();
-        let (mut live, mut ends) = (HashSet::new(), None);
+        let (mut live, mut ends) = (HashSet::new(), false);
         while !entries.is_empty() {
             let mut reached = HashSet::new();
             for entry in entries {
-                let net = Builder::build(definition, &[entry], &|node| !self.never_complete.contains(&node), &|node| {
-                    live.contains(&node)
-                });
-                reached.extend(self.run(&net, may_loop));
+                let net = Builder::build(definition, &[entry], &self.endings, &|node| live.contains(&node));
+                let (nodes, drains) = self.run(&net, may_loop);
+                ends |= drains && live.is_empty();
+                reached.extend(nodes);
             }
-            ends.get_or_insert_with(|| reached.iter().any(|&node| self.is_normal_end(node)));
+            ends |= reached.iter().any(|&node| matches!(definition[node].kind, NodeKind::Terminate));
             reached.retain(|&node| live.insert(node));
             let boundaries = reached.iter().flat_map(|&node| &definition[node].activity.boundaries);
             entries = boundaries.copied().filter(|&boundary| !interrupts(&definition[boundary])).collect();
             entries.sort_unstable();
         }
+        let throws = |ix: &NodeIx| {
+            matches!(definition[*ix].kind, NodeKind::End(Some(Throw::Error(_)))) || self.endings.escape.contains(ix)
+        };
+        let catches =
+            |ix: &NodeIx| definition[*ix].event().is_some_and(|event| matches!(event.trigger, Trigger::Error(_)));
+        let handlers =
+            scope.event_subprocesses.iter().flat_map(|&handler| &definition.scope(Some(handler)).triggered_starts);
+        if live.iter().any(throws)
+            && !handlers.chain(subprocess.iter().flat_map(|&ix| &definition[ix].activity.boundaries)).any(catches)
+        {
+            self.endings.escape.extend(subprocess);
+        }
         // After a fault it is not known what else could be reached.
         if self.diagnostics.len() == findings {
             let takes_over = |&inner: &NodeIx| {
-                self.starts_interrupting(inner).next().is_some() && !self.never_complete.contains(&inner)
+                self.starts_interrupting(inner).next().is_some() && !self.endings.never_complete.contains(&inner)
             };
-            if ends != Some(true) && !scope.event_subprocesses.iter().any(takes_over) {
-                self.never_complete.extend(subprocess);
+            if !ends && !scope.event_subprocesses.iter().any(takes_over) {
+                self.endings.never_complete.extend(subprocess);
             }
             live.extend(&scope.event_subprocesses);
             self.report_dead(scope, &live);
         }
-    }
-
-    fn is_normal_end(&self, ix: NodeIx) -> bool {
-        let node = &self.definition[ix];
-        node.outgoing.is_empty()
-            && !matches!(node.kind, NodeKind::End(Some(Throw::Error(_))))
-            && !self.never_complete.contains(&ix)
     }
 
     fn starts_interrupting(&self, event_subprocess: NodeIx) -> impl Iterator<Item = NodeIx> {
@@ -121,10 +125,10 @@ impl Judge<'_> {
         })
     }
 
-    /// Reports a net's fault, if it has one, and gives the nodes that complete in some run.
-    fn run(&mut self, net: &Net, may_loop: bool) -> HashSet<NodeIx> {
+    /// Reports a net's fault, if it has one, and gives the nodes that some run reaches, and whether one drains.
+    fn run(&mut self, net: &Net, may_loop: bool) -> (HashSet<NodeIx>, bool) {
         let reduced = reduce(self.definition, net.clone());
-        let (found, fired) = decide(self.definition, &reduced, may_loop);
+        let (found, Seen { fired, drains }) = decide(self.definition, &reduced, may_loop);
         match found {
             Found::Fault(fault, run) => {
                 self.report(Verdict::Unsound, explain(self.definition, net, &reduced.traces, &fault, &run))
@@ -138,9 +142,8 @@ impl Judge<'_> {
                 );
             }
         }
-        live_nodes(net, &|cluster| {
-            reduced.clusters[cluster].inputs.len() < 2 || fired.contains(&net.clusters[cluster].node)
-        })
+        let join_fires = |ix: usize| reduced.clusters[ix].inputs.len() < 2 || fired.contains(&net.clusters[ix].node);
+        (live_nodes(net, &join_fires), drains)
     }
 
     /// Only the first node of each dead part is reported.
@@ -158,7 +161,7 @@ impl Judge<'_> {
         let first: Vec<NodeIx> = first.take(MOST_DEAD).collect();
         for node in if first.is_empty() { dead.into_iter().take(1).collect() } else { first } {
             let why = match before(node).find(|from| live.contains(from)) {
-                Some(from) if self.never_complete.contains(&from) => {
+                Some(from) if self.endings.never_complete.contains(&from) => {
                     format!("`{}` never completes normally", definition[from].id)
                 }
                 Some(_) => "it never has tokens on all the flows that it waits for".to_owned(),
@@ -172,8 +175,8 @@ impl Judge<'_> {
     }
 }
 
-/// The quick search where it is conclusive, and otherwise the plain one. Also gives the nodes that fired.
-fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, HashSet<NodeIx>) {
+/// The quick search where it is conclusive, and otherwise the plain one.
+fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, Seen) {
     let is_free_choice = !net.has_inclusive_join();
     let concurrent = is_free_choice.then(|| concurrent_places(net)).flatten();
     let risky: Option<HashSet<Place>> = concurrent
@@ -192,7 +195,7 @@ fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, HashSet
         Found::OutOfBudget => false,
     };
     let found = if is_conclusive { quick } else { search.run(Method::Everything, BUDGET, may_loop) };
-    (found, search.fired)
+    (found, search.seen)
 }
 
 /// Follows the net from its beginning. Any outcome can be chosen, so only joins can hold a token back.

@@ -12,7 +12,7 @@ const MARGIN: i32 = 16;
 pub(crate) const LANE_HEADER: i32 = 34;
 /// Kept free on each side of a column, and above and below a row.
 const CLEARANCE: i32 = 18;
-const ROW_CLEARANCE: i32 = 12;
+const ROW_CLEARANCE: i32 = 11;
 const TRACK: i32 = 10;
 
 /// A column or row: its centre line, and how far its content reaches before and after that.
@@ -84,7 +84,7 @@ impl Canvas<'_> {
         for (ix, edge) in self.graph.edges.iter().enumerate() {
             let column = self.graph.vertices[edge.from].column;
             if let Some(caption) = &self.captions[ix] {
-                label_ends[column] = label_ends[column].max(self.label_start(ix) + caption.bounds.width);
+                label_ends[column] = label_ends[column].max(self.label_start(ix) + caption.bounds.width - 4);
             }
         }
         let mut x = MARGIN + if self.graph.lanes.is_empty() { 0 } else { LANE_HEADER };
@@ -162,7 +162,7 @@ impl Canvas<'_> {
     fn label_start(&self, edge: usize) -> i32 {
         let ([exit, _], column) = (ends(self.graph, edge), self.graph.vertices[self.graph.edges[edge].from].column);
         match self.routes.legs[edge][0] {
-            Leg::Straight if !self.routes.tracks.contains_key(&exit) => self.figure(exit).right() + 4,
+            Leg::Straight if !self.routes.tracks.contains_key(&exit) => self.figure(exit).right() + 14,
             Leg::Vertical => self.figure(exit).centre().x + 8,
             Leg::Straight | Leg::Track => self.columns[column].after + self.tracks_width(column, true) + CLEARANCE,
         }

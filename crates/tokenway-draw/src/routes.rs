@@ -61,7 +61,10 @@ pub(crate) fn connect(graph: &Graph, grid: &Grid) -> Routes {
                 _ if edge.from == edge.to => false,
                 (None, Form::Gateway) => true,
                 (None, Form::Event) => row < own && (edge.is_loop || vertex.incoming.len() > 1),
-                (None, Form::Activity) => edge.is_loop && (row < own || vertex.node.activity.boundaries.is_empty()),
+                (None, Form::Activity) => {
+                    let merges = !end.is_exit && vertex.incoming.len() > 1;
+                    (edge.is_loop || merges) && (row < own || vertex.node.activity.boundaries.is_empty())
+                }
             };
             let taken = verticals.entry(vertex.column).or_default();
             let is_clear = cells.range((vertex.column, top)..=(vertex.column, bottom)).next().is_none()

@@ -140,6 +140,8 @@ impl Placer<'_> {
         for &edge in straight.iter().chain(edges.iter().filter(|&&edge| Some(edge) != straight)) {
             let row = if Some(edge) == straight {
                 own
+            } else if self.goes_above(edge, above) {
+                self.insert(vertex.lane, vertex.part, 0)
             } else if target(edge).lane == vertex.lane
                 || (graph.edges[edge].boundary.is_some() && target(edge).lane < vertex.lane)
             {
@@ -152,6 +154,18 @@ impl Placer<'_> {
             self.rows[row].free_from = target(edge).column + 1;
             self.rows[row].spans.push((2 * vertex.column + 1, 2 * target(edge).column + 1));
         }
+    }
+
+    /// A branch that never rejoins keeps out of the way of the flows that go down to other lanes.
+    fn goes_above(&self, edge: usize, row: usize) -> bool {
+        let (from, to) =
+            (&self.graph.vertices[self.graph.edges[edge].from], &self.graph.vertices[self.graph.edges[edge].to]);
+        let is_topmost = self.order[from.lane].first() == Some(&row) && from.lane == 0 && self.graph.lanes.len() > 1;
+        is_topmost
+            && from.form == Form::Gateway
+            && from.join.is_none()
+            && to.lane == from.lane
+            && to.incoming.len() == 1
     }
 
     /// A loop runs beyond everything in the columns that it spans, on the side where less is in its way.
@@ -173,7 +187,17 @@ impl Placer<'_> {
                     || neighbours.map(|it| self.vertex_rows[it]).any(is_beyond)
                     || (vertex.form == Form::Gateway && flows.into_iter().map(|it| self.edge_rows[it]).any(is_beyond))
             };
-            [edge.from, edge.to].iter().filter(blocked).count()
+            let crossed = |&end: &usize| {
+                let (column, own) = (2 * graph.vertices[end].column + 1, positions[self.vertex_rows[end]]);
+                let beyond = self
+                    .rows
+                    .iter()
+                    .zip(&positions)
+                    .filter(|(row, at)| row.part == part && **at != own && (**at > own) == below);
+                beyond.filter(|(row, _)| row.spans.iter().any(|span| span.0 < column && column < span.1)).count()
+            };
+            2 * [edge.from, edge.to].iter().filter(blocked).count()
+                + [edge.from, edge.to].iter().map(crossed).sum::<usize>()
         };
         let below = obstacles(true) <= obstacles(false);
         let span = (2 * graph.vertices[edge.to].column, 2 * graph.vertices[edge.from].column + 2);

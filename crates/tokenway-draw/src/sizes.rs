@@ -9,7 +9,7 @@ use crate::{Label, Rect};
 const EVENT: i32 = 36;
 const GATEWAY: i32 = 48;
 const ACTIVITY_WIDTH: i32 = 124;
-const ACTIVITY_HEIGHT: i32 = 80;
+const ACTIVITY_HEIGHT: i32 = 72;
 /// Between the lines that leave boundary events sideways.
 const GUTTER: i32 = 8;
 
