@@ -34,7 +34,7 @@
 //! while tokens move, is not an error but an [`Incident`] on the [`Instance`] that the command returns.
 //!
 //! The features `sqlite` and `postgres` add `Engine::sqlite` and `Engine::postgres`, which keep instances for good.
-//! `draw`, which is on by default, adds diagrams.
+//! `draw`, which is on by default, adds diagrams, and `accounts` the passwords and keys that a server needs.
 #![warn(missing_docs)]
 
 mod builder;
@@ -53,9 +53,13 @@ mod view;
 pub use builder::Builder;
 #[cfg(feature = "draw")]
 pub use diagram::{Diagram, draw};
-pub use engine::{Background, Engine, JobFailure};
+#[cfg(feature = "accounts")]
+pub use engine::{Account, AccountKind, ApiKey, NewAccount};
+pub use engine::{Background, Engine, JobFailure, Member};
 pub use findings::{Report, Soundness, check};
-pub use request::{Complete, Deploy, HistoryQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery};
+pub use request::{
+    Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
+};
 pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};

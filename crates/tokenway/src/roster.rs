@@ -32,13 +32,28 @@ impl Roster {
 
     /// Reads a YAML file such as `{groups: {managers: [boris, vera]}, users: {boris: Boris Petrov}}`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let limits = FileLimits::default();
-        let source = Source::read(path.as_ref(), &limits).map_err(|diagnostic| vec![diagnostic])?;
-        let (tree, diagnostics) = yaml::parse(&source, &limits);
+        Self::read(Source::read(path.as_ref(), &FileLimits::default()).map_err(|diagnostic| vec![diagnostic])?)
+    }
+
+    /// Reads the same from text.
+    pub fn load_str(text: &str) -> Result<Self> {
+        Self::read(
+            Source::decode("<text>", text.as_bytes(), &FileLimits::default()).map_err(|diagnostic| vec![diagnostic])?,
+        )
+    }
+
+    fn read(source: Source) -> Result<Self> {
+        let (tree, diagnostics) = yaml::parse(&source, &FileLimits::default());
         let is_sound = diagnostics.iter().all(|found| found.severity != Severity::Error);
         let file = read_directory(&source, &tree.filter(|_| is_sound).ok_or(diagnostics)?)?;
         let named = Self { groups: BTreeMap::new(), users: file.users };
         Ok(file.groups.into_iter().fold(named, |roster, (name, members)| roster.group(name, members)))
+    }
+
+    /// Everyone who has a name or is in a group, by id.
+    pub fn user_ids(&self) -> Vec<&str> {
+        let ids: BTreeSet<&String> = self.users.keys().chain(self.groups.values().flatten()).collect();
+        ids.into_iter().map(String::as_str).collect()
     }
 
     /// Puts users in a group.

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::transaction::Terms;
 use super::{Engine, not_found};
-use crate::{Error, ErrorCode, Instance, InstanceId, Preview, Result, Retry, SetVariables, Start, view};
+use crate::{Error, ErrorCode, Instance, InstanceId, Preview, Result, Retry, SetVariables, Start, Summary, view};
 
 /// Keys are indexed, and databases bound the size of an index entry.
 const KEY_BYTES: usize = 500;
@@ -87,7 +87,6 @@ impl Engine {
 
     /// Applies a command, and answers with the instance `shown`, or else the root.
     pub(super) fn steer(&self, root: InstanceId, command: Command, shown: Option<InstanceId>) -> Result<Instance> {
-        self.viewer()?;
         self.once(&command, |request| {
             let view = |context: &Context, root: &Root, effects: &Effects| {
                 self.as_it_stands(context, root, effects, shown.unwrap_or(root.id))
@@ -104,16 +103,22 @@ impl Engine {
         effects: &Effects,
         id: InstanceId,
     ) -> Result<Instance> {
-        match root.find_instance(id) {
-            Some(key) => Ok(view::running_instance(context, root, key, self.caller.privileged)),
+        let instance = match root.find_instance(id) {
+            Some(key) => view::running_instance(context, root, key, self.caller.privileged),
             None => {
                 let ended = effects
                     .instances
                     .iter()
                     .rfind(|record| record.id == id)
                     .ok_or_else(|| not_found("instance", id))?;
-                view::ended_instance(context, ended, self.caller.privileged)
+                view::ended_instance(context, ended, self.caller.privileged)?
             }
-        }
+        };
+        // A worker is no participant: it learns how its job's instance stands, and nothing of its content.
+        Ok(if self.is_worker {
+            Instance { summary: Summary::default(), key: None, started_by: None, ..instance }
+        } else {
+            instance
+        })
     }
 }

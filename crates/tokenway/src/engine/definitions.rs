@@ -105,14 +105,6 @@ impl Engine {
         Ok(processes)
     }
 
-    /// Replaces the stored directory. An engine that was built with a directory of its own goes on using that.
-    pub fn set_directory(&self, roster: &Roster) -> Result<()> {
-        self.require_operator("set the directory")?;
-        self.known()?;
-        self.shared.store.set_directory(roster)?;
-        self.known().map(drop)
-    }
-
     pub(super) fn directory_in<'a>(&'a self, known: &'a Known) -> &'a dyn Directory {
         self.shared.settings.directory.as_deref().unwrap_or(&*known.roster)
     }

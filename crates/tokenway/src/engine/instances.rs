@@ -1,10 +1,11 @@
 //! Looking at instances and their tokens, and who may.
 
-use tokenway_core::{Context, InstanceRecord, Key, Root, WaitKind};
+use tokenway_core::{Context, InstanceRecord, Key, Root, Topic, WaitKind};
 
 use super::tasks::is_open_to;
 use super::{Engine, not_found};
-use crate::{ErrorCode, Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
+use crate::store::WaitQuery;
+use crate::{ErrorCode, Incident, IncidentQuery, Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
 
 impl Engine {
     /// An instance as it stands. A participant gets no variables or incident texts; to others it is `not_found`.
@@ -26,6 +27,28 @@ impl Engine {
             shown => shown,
         };
         records.iter().map(or_as_listed).collect()
+    }
+
+    /// The open incidents of all instances, oldest first. For the operator.
+    pub fn incidents(&self, query: IncidentQuery) -> Result<Vec<Incident>> {
+        self.require_operator("list incidents")?;
+        let (mut incidents, limit) = (Vec::new(), query.limit.unwrap_or(usize::MAX));
+        let mut waits =
+            WaitQuery { after: query.after.map(|after| (0, after.into())), ..WaitQuery::on(&Topic::Incident, limit) };
+        while waits.limit > 0 {
+            let open = self.shared.store.waits(&waits)?;
+            for found in &open {
+                incidents.extend(self.read(found.root, |context, root| {
+                    Ok(root.and_then(|root| {
+                        view::incident(context, root, root.find_wait(WaitKind::Incident, found.id)?, true)
+                    }))
+                })?);
+            }
+            // Some may have been closed meanwhile.
+            waits.limit = if open.len() < waits.limit { 0 } else { limit - incidents.len() };
+            waits.after = open.last().map(|last| (last.due, last.id));
+        }
+        Ok(incidents)
     }
 
     /// Where the tokens of an instance and its children are, and why each waits.

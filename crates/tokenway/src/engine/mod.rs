@@ -1,5 +1,7 @@
 //! The engine's handle: who is calling, and what all handles share.
 
+#[cfg(feature = "accounts")]
+mod accounts;
 mod background;
 mod commands;
 mod coverage;
@@ -10,7 +12,10 @@ mod history;
 mod instances;
 mod jobs;
 mod mail;
+mod people;
 mod requests;
+#[cfg(feature = "accounts")]
+mod sessions;
 mod tasks;
 mod timers;
 mod transaction;
@@ -27,9 +32,12 @@ use crate::roots::Roots;
 use crate::store::Store;
 use crate::turns::Turns;
 use crate::{Builder, Error, ErrorCode, Result, Timestamp};
+#[cfg(feature = "accounts")]
+pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 use background::Wake;
 pub use background::{Background, JobFailure};
 use definitions::Known;
+pub use people::Member;
 
 /// A handle to a workflow engine. It is cheap to clone and may be shared between threads.
 ///
@@ -39,6 +47,8 @@ use definitions::Known;
 pub struct Engine {
     shared: Arc<Shared>,
     caller: Actor,
+    /// A worker's account may do jobs and send mail, and nothing else.
+    is_worker: bool,
     request_id: Option<Arc<str>>,
 }
 
@@ -88,7 +98,12 @@ impl Engine {
             wake: Wake::default(),
             seeded: AtomicU64::new(0),
         };
-        Self { shared: Arc::new(shared), caller: Actor { user: None, privileged: true }, request_id: None }
+        Self {
+            shared: Arc::new(shared),
+            caller: Actor { user: None, privileged: true },
+            is_worker: false,
+            request_id: None,
+        }
     }
 
     /// A handle that can do and see only what this user may. Your application vouches for who the user is.
@@ -110,6 +125,9 @@ impl Engine {
     fn viewer(&self) -> Result<Option<&str>> {
         match &self.caller {
             Actor { privileged: true, .. } => Ok(None),
+            _ if self.is_worker => {
+                Err(Error::new(ErrorCode::Forbidden, "a worker may only do jobs, and send messages and signals"))
+            }
             Actor { user: Some(user), .. } => Ok(Some(user)),
             Actor { user: None, .. } => Err(Error::new(
                 ErrorCode::Forbidden,
@@ -119,7 +137,12 @@ impl Engine {
     }
 
     fn require_worker(&self, action: &str) -> Result<()> {
-        self.require_operator(action)
+        match self.is_worker || self.caller.privileged {
+            true => Ok(()),
+            false => {
+                Err(Error::new(ErrorCode::Forbidden, format!("only a worker, an admin or the operator may {action}")))
+            }
+        }
     }
 
     fn require_operator(&self, action: &str) -> Result<()> {

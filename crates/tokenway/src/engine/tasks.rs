@@ -108,6 +108,7 @@ impl Engine {
     /// is hidden. Refused values change nothing, and [`Error::fields`] lists every problem.
     #[tracing::instrument(level = "debug", skip_all, fields(task = %request.task, user = ?self.caller.user))]
     pub fn complete(&self, request: Complete) -> Result<Instance> {
+        self.viewer()?;
         let Complete { task, values } = &request;
         self.steer(self.root_of_wait("task", *task)?, Command::Complete { task: *task, values }, None)
     }
@@ -141,10 +142,10 @@ impl Engine {
     }
 
     fn hand_over(&self, task: TaskId, command: Command) -> Result<Task> {
+        self.viewer()?;
         let root = self.root_of_wait("task", task)?;
         let view =
             |context: &Context, root: &Root, _: &Effects| view::task(context, root, core::find_open(root, task)?.0);
-        self.viewer()?;
         self.once(&command, |request| Ok(self.step(root, command, &Terms { request, claim: None }, view)?.0))
     }
 }

@@ -157,6 +157,22 @@ macro_rules! pages {
 pages!(TaskQuery, TaskId);
 pages!(InstanceQuery, InstanceId);
 pages!(HistoryQuery, u64);
+pages!(IncidentQuery, IncidentId);
+
+/// Which open incidents to list.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct IncidentQuery {
+    pub(crate) limit: Option<usize>,
+    pub(crate) after: Option<IncidentId>,
+}
+
+impl IncidentQuery {
+    /// Those of all instances.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
 
 /// Which open tasks to list.
 #[derive(Debug, Clone, Default)]

@@ -8,7 +8,7 @@ use tokenway_core::{Deployed, Entry, InstanceRecord, Topic, Wait, WaitKind};
 use tokenway_script::Name;
 use uuid::Uuid;
 
-use super::{Claim, Commit, Found, Letter, News, Receipt, Schedule, Stamp, Store, Stored, WaitQuery, Written};
+use super::{Claim, Commit, Found, Letter, News, Receipt, Record, Schedule, Stamp, Store, Stored, WaitQuery, Written};
 use crate::{InstanceId, InstanceQuery, Result, Roster, Status, Timestamp};
 
 #[derive(Default)]
@@ -28,6 +28,8 @@ struct Data {
     letters: BTreeMap<Uuid, Letter>,
     letters_by_topic: BTreeSet<(Topic, Uuid)>,
     schedules: HashMap<String, Schedule>,
+    /// Kind and id to owner and value.
+    records: HashMap<(String, String), (String, String)>,
     wait_roots: BTreeMap<Uuid, (InstanceId, WaitKind)>,
     open_waits: BTreeMap<Topic, BTreeMap<(i64, Uuid), InstanceId>>,
 }
@@ -253,6 +255,28 @@ impl Store for Memory {
         let data = self.0.lock();
         let history = data.instances.get(&root).and_then(|kept| kept.history.get(skip as usize..));
         Ok(history.unwrap_or_default().iter().take(limit).cloned().collect())
+    }
+
+    fn record(&self, kind: &str, id: &str) -> Result<Option<String>> {
+        Ok(self.0.lock().records.get(&(kind.to_owned(), id.to_owned())).map(|(_, value)| value.clone()))
+    }
+
+    fn records(&self, kind: &str, owner: &str) -> Result<Vec<(String, String)>> {
+        let data = self.0.lock();
+        let owned = data.records.iter().filter(|(key, record)| key.0 == kind && record.0 == owner);
+        Ok(owned.map(|((_, id), (_, value))| (id.clone(), value.clone())).collect())
+    }
+
+    fn put_record(&self, Record { kind, id, owner, value }: Record, replace: bool) -> Result<bool> {
+        let (records, key) = (&mut self.0.lock().records, (kind.to_owned(), id.to_owned()));
+        let writes = replace || !records.contains_key(&key);
+        records.extend(writes.then(|| (key, (owner.to_owned(), value))));
+        Ok(writes)
+    }
+
+    fn delete_record(&self, kind: &str, id: &str) -> Result<()> {
+        self.0.lock().records.remove(&(kind.to_owned(), id.to_owned()));
+        Ok(())
     }
 
     fn purge(&self, before: Timestamp) -> Result<u64> {

@@ -1,7 +1,7 @@
 //! Where definitions, instances and history are kept. A store holds no process logic.
 
-// Without a database, what only databases need lies unused.
-#![cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
+// What only databases or accounts need lies unused without their features.
+#![cfg_attr(not(all(feature = "accounts", any(feature = "sqlite", feature = "postgres"))), allow(dead_code))]
 
 #[cfg(all(test, feature = "sqlite"))]
 mod faults;
@@ -134,6 +134,14 @@ pub(crate) struct Receipt {
     pub answer: String,
 }
 
+/// A small document about an account.
+pub(crate) struct Record<'a> {
+    pub kind: &'a str,
+    pub id: &'a str,
+    pub owner: &'a str,
+    pub value: String,
+}
+
 /// Unless it is `Done`, nothing was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Written {
@@ -229,6 +237,16 @@ pub(crate) trait Store: Send + Sync {
 
     /// A root's history without its first `skip` entries.
     fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>>;
+
+    fn record(&self, kind: &str, id: &str) -> Result<Option<String>>;
+
+    /// The ids and values of one owner's records.
+    fn records(&self, kind: &str, owner: &str) -> Result<Vec<(String, String)>>;
+
+    /// Whether it was written: not if it exists and is not to be replaced.
+    fn put_record(&self, record: Record, replace: bool) -> Result<bool>;
+
+    fn delete_record(&self, kind: &str, id: &str) -> Result<()>;
 
     /// Deletes the roots that ended before then, with all that belongs to them, and counts them.
     fn purge(&self, before: Timestamp) -> Result<u64>;

@@ -68,20 +68,21 @@ pub struct Incident {
     pub message: String,
 }
 
+pub(crate) fn incident(context: &Context, root: &Root, key: Key, sees_all: bool) -> Option<Incident> {
+    let token = &root[key];
+    token.incident.as_ref().map(|found| Incident {
+        id: found.id,
+        instance: root.instance_of(key).id,
+        node: context.catalog[token.definition][token.node].id.to_string(),
+        kind: found.kind,
+        message: if sees_all { found.message.clone() } else { String::new() },
+    })
+}
+
 pub(crate) fn running_instance(context: &Context, root: &Root, top: Key, sees_all: bool) -> Instance {
-    let incident = |key: Key| {
-        let token = &root[key];
-        let found = token.incident.as_ref().filter(|_| root.is_within(key, top))?;
-        Some(Incident {
-            id: found.id,
-            instance: root.instance_of(key).id,
-            node: context.catalog[token.definition][token.node].id.to_string(),
-            kind: found.kind,
-            message: if sees_all { found.message.clone() } else { String::new() },
-        })
-    };
     let (record, definition) = (root.record(context.catalog, top), &context.catalog[root[top].definition]);
-    let incidents = root.waits(WaitKind::Incident, None).filter_map(incident).collect();
+    let stopped = root.waits(WaitKind::Incident, None).filter(|&key| root.is_within(key, top));
+    let incidents = stopped.filter_map(|key| incident(context, root, key, sees_all)).collect();
     Instance { incidents, ..instance(context, definition, &record, &root[top].variables, sees_all) }
 }
 

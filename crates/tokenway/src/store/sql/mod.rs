@@ -13,7 +13,7 @@ pub(crate) use database::{Cell, Database, Dialect, Row, Statement, storage_error
 use encoding::{Columns, HISTORY_CHUNK, decode, decode_history, encode, indexable, topic_text};
 pub(crate) use schema::migrations;
 
-use super::{Claim, Commit, Found, Letter, News, Receipt, Schedule, Stamp, Store, Stored, WaitQuery, Written};
+use super::{Claim, Commit, Found, Letter, News, Receipt, Record, Schedule, Stamp, Store, Stored, WaitQuery, Written};
 use crate::{InstanceId, InstanceQuery, Result, Roster, Timestamp};
 
 /// Roots deleted in one transaction, so that a purge never holds up other commands for long.
@@ -234,6 +234,34 @@ impl<D: Database> Store for D {
         }
         entries.truncate(limit);
         Ok(entries)
+    }
+
+    fn record(&self, kind: &str, id: &str) -> Result<Option<String>> {
+        let rows = self
+            .query("SELECT value FROM tokenway_records WHERE kind = $1 AND id = $2", &[kind.into(), indexable(id)])?;
+        rows.first().map(|row| row.text(0).map(str::to_owned)).transpose()
+    }
+
+    fn records(&self, kind: &str, owner: &str) -> Result<Vec<(String, String)>> {
+        let rows = self.query(
+            "SELECT id, value FROM tokenway_records WHERE kind = $1 AND owner = $2",
+            &[kind.into(), indexable(owner)],
+        )?;
+        rows.iter().map(|row| Ok((row.text(0)?.to_owned(), row.text(1)?.to_owned()))).collect()
+    }
+
+    fn put_record(&self, Record { kind, id, owner, value }: Record, replace: bool) -> Result<bool> {
+        let otherwise = if replace { "UPDATE SET value = excluded.value" } else { "NOTHING" };
+        let sql = format!(
+            "INSERT INTO tokenway_records (kind, id, owner, value) VALUES ($1, $2, $3, $4) ON CONFLICT (kind, id) DO {otherwise}"
+        );
+        let insert = Statement::new(sql, [kind.into(), indexable(id), indexable(owner), Cell::Text(value)]);
+        Ok(self.transact(vec![insert.or(Written::Taken)])? == Written::Done)
+    }
+
+    fn delete_record(&self, kind: &str, id: &str) -> Result<()> {
+        let sql = "DELETE FROM tokenway_records WHERE kind = $1 AND id = $2";
+        self.transact(vec![Statement::new(sql, [kind.into(), indexable(id)])]).map(drop)
     }
 
     fn purge(&self, before: Timestamp) -> Result<u64> {

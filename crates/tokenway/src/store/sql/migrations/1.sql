@@ -101,3 +101,13 @@ CREATE TABLE tokenway_schedules (
     fired BIGINT NOT NULL,
     timer TEXT NOT NULL
 );
+
+-- Accounts, API keys, sessions and failed sign-ins. A key or session has its digest for an id, and its account for an owner.
+CREATE TABLE tokenway_records (
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (kind, id)
+) {small_rows};
+CREATE INDEX tokenway_records_by_owner ON tokenway_records (kind, owner);
