@@ -1,0 +1,8 @@
+//! The HTTP API of the real program. Every answer is also checked against the OpenAPI description.
+
+mod callers;
+mod requests;
+mod schema;
+mod secrets;
+mod server;
+mod workers;
