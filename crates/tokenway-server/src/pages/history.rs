@@ -1,0 +1,84 @@
+//! An instance's history in words, newest first.
+
+use std::collections::HashMap;
+
+use maud::{Markup, PreEscaped, html};
+use tokenway::{Diagram, Event, EventKind, InstanceId};
+
+use super::diagram::nodes;
+use super::parts::moment;
+
+const EVENTS_PER_PAGE: usize = 15;
+
+/// The page of events before the given sequence number, or else the latest.
+pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram], before: Option<u64>) -> Markup {
+    let titles: HashMap<_, _> = diagrams
+        .iter()
+        .flat_map(|diagram| nodes(diagram).map(|node| ((diagram.instance, node.id), node.title)))
+        .collect();
+    // The diagram shows which flows were taken.
+    let is_wanted =
+        |event: &&Event| event.event != EventKind::FlowTaken && before.is_none_or(|end| event.sequence < end);
+    let mut wanted = events.iter().rev().filter(is_wanted);
+    let shown: Vec<_> = wanted.by_ref().take(EVENTS_PER_PAGE).collect();
+    let earlier = wanted.next().map(|event| event.sequence + 1);
+    html! {
+        ol.history {
+            @for event in shown {
+                li {
+                    div {
+                        @if let Some(node) = &event.node {
+                            b {
+                                @match titles.get(&(Some(event.instance), node.as_str())) {
+                                    Some(title) => (PreEscaped(title)),
+                                    None => (node),
+                                }
+                            }
+                        } @else {
+                            b { @if event.instance == instance { "The instance" } @else { "A called process" } }
+                        }
+                        " " (happening(event.event))
+                        @if let Some(assignee) = event.assignee.as_ref().filter(|_| event.assignee != event.user) {
+                            " for " (assignee)
+                        }
+                        @if let Some(user) = &event.user { " by " (user) }
+                        @if let Some(message) = &event.message { p.muted { (message) } }
+                        @if !event.values.is_empty() {
+                            p.muted {
+                                @for (name, value) in &event.values { code { (name) " = " (value.to_json()) } " " }
+                            }
+                        }
+                    }
+                    span.muted { (moment(event.at)) }
+                }
+            }
+        }
+        @if earlier.is_some() || before.is_some() {
+            nav.row aria-label="Pages of the history" {
+                @if before.is_some() { a.button href={ "/instances/" (instance) "#history" } { "Latest" } }
+                @if let Some(end) = earlier {
+                    a.button href={ "/instances/" (instance) "?before=" (end) "#history" } { "Earlier" }
+                }
+            }
+        }
+    }
+}
+
+fn happening(kind: EventKind) -> &'static str {
+    match kind {
+        EventKind::InstanceStarted => "started",
+        EventKind::InstanceCompleted | EventKind::NodeCompleted => "completed",
+        EventKind::InstanceCancelled | EventKind::NodeCancelled => "cancelled",
+        EventKind::TaskCreated => "opened",
+        EventKind::TaskClaimed => "claimed",
+        EventKind::TaskReleased => "released",
+        EventKind::TaskAssigned => "assigned",
+        EventKind::JobCreated => "offered to workers",
+        EventKind::JobTaken => "taken",
+        EventKind::JobFailed => "failed",
+        EventKind::IncidentRaised => "stopped by an incident",
+        EventKind::IncidentRetried => "retried",
+        EventKind::VariablesSet => "had variables set",
+        other => other.as_str(),
+    }
+}

@@ -1,0 +1,54 @@
+//! The web pages: HTML made on the server, which works without the script that makes it live.
+
+mod admin;
+mod assets;
+mod demo;
+mod diagram;
+mod error;
+mod form;
+mod frame;
+mod history;
+mod inbox;
+mod instance;
+mod instances;
+mod live;
+mod parts;
+mod session;
+mod start;
+mod task;
+mod visitor;
+
+use axum::Router;
+use axum::routing::{get, post};
+use tokenway::{Error, ErrorCode};
+
+use crate::App;
+use error::{PageError, PageResult};
+use visitor::{Posted, Visitor};
+
+/// Rows on one page of a list.
+const PAGE: usize = 50;
+
+pub(crate) fn routes() -> Router<App> {
+    Router::new()
+        .route("/", get(inbox::show))
+        .route("/events", get(live::inbox))
+        .route("/sign-in", get(session::show).post(session::sign_in))
+        .route("/sign-out", post(session::sign_out))
+        .route("/switch-user", post(demo::switch))
+        .route("/start", get(start::list))
+        .route("/start/{process}", get(start::show).post(start::submit))
+        .route("/tasks/{id}", get(task::show).post(task::submit))
+        .route("/tasks/{id}/claim", post(task::claim))
+        .route("/tasks/{id}/release", post(task::release))
+        .route("/instances", get(instances::list))
+        .route("/instances/{id}", get(instance::show))
+        .route("/instances/{id}/events", get(live::instance))
+        .route("/assets/{name}", get(assets::serve))
+        .merge(admin::routes())
+        .fallback(async || no_such_page())
+}
+
+fn no_such_page() -> PageError {
+    Error::new(ErrorCode::NotFound, "there is no page at this address").into()
+}

@@ -1,0 +1,105 @@
+//! Signing in and out, and the cookie that holds a session.
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, Uri, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::html;
+use tokenway::{Error, ErrorCode};
+
+use super::parts::{query, sentence};
+use super::visitor::{check_origin, first, read_fields};
+use super::{PageResult, Posted, demo, frame};
+use crate::App;
+
+const COOKIE: &str = "tokenway_session";
+
+pub(super) fn token(headers: &HeaderMap) -> Option<String> {
+    // Not `to_str`: another program's cookie on this host may hold any bytes.
+    headers.get_all(header::COOKIE).iter().find_map(|line| {
+        let line = String::from_utf8_lossy(line.as_bytes());
+        line.split(';').find_map(|cookie| Some(cookie.trim().strip_prefix(COOKIE)?.strip_prefix('=')?.to_owned()))
+    })
+}
+
+/// Sets the cookie, or with no token removes it, and goes to a page.
+pub(super) fn redirect(app: &App, token: Option<&str>, to: &str) -> Response {
+    let secure = if app.secure_cookies { "; Secure" } else { "" };
+    let expiry = if token.is_none() { "; Max-Age=0" } else { "" };
+    let cookie = format!("{COOKIE}={}; Path=/; HttpOnly; SameSite=Lax{secure}{expiry}", token.unwrap_or_default());
+    ([(header::SET_COOKIE, cookie)], Redirect::to(to)).into_response()
+}
+
+/// The address if it is a path on this site, or else the first page. Browsers read `\` as `/`, and skip tabs.
+pub(super) fn local(address: Option<&str>) -> &str {
+    let is_plain = |path: &str| path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    address.filter(|path| path.starts_with('/') && !path.starts_with("//") && is_plain(path)).unwrap_or("/")
+}
+
+pub(super) async fn show(State(app): State<App>, uri: Uri) -> PageResult {
+    let next = query(&uri.to_string(), "next");
+    let next = local(next.as_deref());
+    if app.demo { demo::welcome(&app, next).await } else { Ok(page(next, "", None)) }
+}
+
+pub(super) async fn sign_in(State(app): State<App>, request: Request) -> PageResult {
+    check_origin(request.headers())?;
+    let fields = read_fields(request).await?;
+    let field = |name| first(&fields, name).unwrap_or_default();
+    let next = local(first(&fields, "next"));
+    if let Some(user) = first(&fields, "user").filter(|_| app.demo) {
+        return demo::enter(&app, user, next).await;
+    }
+    let (engine, name, password) = (app.engine.clone(), field("name").trim().to_owned(), field("password").to_owned());
+    match app.run(move || engine.sign_in(&name, &password)).await {
+        Ok(token) => Ok(redirect(&app, Some(&token), next)),
+        Err(error) if matches!(error.code(), ErrorCode::Unauthenticated | ErrorCode::Limit) => {
+            Ok((crate::status(&error), page(next, field("name"), Some(&error))).into_response())
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub(super) async fn sign_out(Posted { visitor, .. }: Posted) -> PageResult {
+    visitor.ask(|visitor| visitor.app.engine.sign_out(&visitor.session)).await?;
+    Ok(redirect(&visitor.app, None, "/sign-in"))
+}
+
+fn page(next: &str, name: &str, refusal: Option<&Error>) -> Response {
+    let content = html! {
+        h1 { "Sign in" }
+        form method="post" action="/sign-in" {
+            @if let Some(refusal) = refusal { p.error.summary role="alert" { (sentence(refusal.message())) } }
+            input type="hidden" name="next" value=(next);
+            .field {
+                label for="name" { "Name" }
+                input #name name="name" value=(name) autocomplete="username" autocapitalize="none" required
+                    autofocus[name.is_empty()];
+            }
+            .field {
+                label for="password" { "Password" }
+                input #password type="password" name="password" autocomplete="current-password" required
+                    autofocus[!name.is_empty()];
+            }
+            button #submit.button.primary { "Sign in" }
+        }
+        p.muted.footnote {
+            "No account yet? Whoever runs this server makes the first one with "
+            code { "tokenway user add NAME --admin" } "."
+        }
+    };
+    frame::bare("Sign in", content)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::local;
+
+    #[test]
+    fn only_paths_on_this_site_are_returned_to() {
+        assert_eq!(local(Some("/instances?after=1")), "/instances?after=1");
+        for elsewhere in ["", "//example.test", "/\\example.test", "/\t/example.test", "https://example.test", "/a\nb"]
+        {
+            assert_eq!(local(Some(elsewhere)), "/", "{elsewhere:?}");
+        }
+    }
+}
