@@ -75,6 +75,9 @@ fn observe(path: &Path) -> Json {
     let (tasks, repeated) = (engine.tasks(TaskQuery::new()).unwrap(), start_greed(&engine).id);
     let seen_by_vera = engine.as_user("vera").instances(InstanceQuery::new()).unwrap().len();
 
+    let (root, _) = engine.resume_session(&engine.sign_in("root", "only a fixture").unwrap()).unwrap();
+    let account = json!([root, engine.keys("root").unwrap()]);
+
     let finish = |instance: &Instance| {
         for incident in &instance.incidents {
             engine.retry(Retry::new(incident.id).set("zero", 1)).unwrap();
@@ -90,7 +93,7 @@ fn observe(path: &Path) -> Json {
         json!({ "status": ended.status, "variables": Value::from(ended.variables).to_json() })
     };
     let endings: Vec<Json> = instances.iter().filter(|instance| instance.parent.is_none()).map(finish).collect();
-    json!({ "instances": shown, "tasks": tasks, "repeated": repeated, "seen_by_vera": seen_by_vera, "endings": endings })
+    json!({ "instances": shown, "tasks": tasks, "repeated": repeated, "seen_by_vera": seen_by_vera, "account": account, "endings": endings })
 }
 
 /// Later versions may add keys.
@@ -138,6 +141,8 @@ fn write_the_newest_fixture() {
     play(&engine, engine.as_user("anna").start(blotto).unwrap().id, 100);
     play(&engine, engine.start(Start::new("mixed")).unwrap().id, 3);
     engine.message(Message::new("early").set("depth", -1)).unwrap();
+    engine.add_account(NewAccount::new("root").kind(AccountKind::Admin).password("only a fixture")).unwrap();
+    engine.issue_key("root").unwrap();
     drop(engine);
     fs::write(path.with_extension("json"), observe(&path).to_string()).unwrap();
 }

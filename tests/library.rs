@@ -178,3 +178,20 @@ fn repeating_a_take_gives_the_same_jobs_and_no_more() {
     assert_eq!((first.len(), take(5).unwrap()), (1, first));
     assert_eq!(code(take(1)), ErrorCode::Conflict);
 }
+
+#[test]
+fn endless_chains_of_messages_and_timers_end_in_incidents() {
+    let loops = [
+        "a: {type: throw, message: m, next: b}, b: {type: catch, message: m, next: a}",
+        "a: {type: catch, at: 2020-01-01, next: a}",
+        "a: {type: end, message: m}, again: {type: start, message: m, next: a}",
+        "a: {type: throw, message: m, next: b}, b: {type: end, message: m}, again: {type: start, message: m, next: a}",
+    ];
+    for nodes in loops {
+        let engine = Engine::builder().clock(|| "2026-01-05".parse().unwrap()).in_memory();
+        engine.load_str(&format!("{{process: p, nodes: {{s: {{type: start, next: a}}, {nodes}}}}}")).unwrap();
+        engine.start(Start::new("p")).unwrap();
+        assert_eq!(engine.tick().unwrap().next_due, None, "{nodes}");
+        assert_eq!(engine.incidents(IncidentQuery::new().limit(1)).unwrap()[0].kind, IncidentKind::Limit, "{nodes}");
+    }
+}

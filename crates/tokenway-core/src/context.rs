@@ -83,8 +83,8 @@ pub struct Context<'a> {
     pub now: Timestamp,
     pub new_id: fn() -> Uuid,
     pub random: Option<&'a RandomSource>,
-    /// Whether the command has used up [`Limits::run_time`].
-    pub overdue: &'a dyn Fn() -> bool,
+    /// Why tokens must stop, once the command has run for too long.
+    pub overdue: &'a dyn Fn() -> Option<String>,
 }
 
 impl Context<'_> {

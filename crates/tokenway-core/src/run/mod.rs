@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
         if steps > limits.run_steps {
             return Some(format!("ran {} steps without waiting, which is the limit", limits.run_steps));
         }
-        (self.context.overdue)().then(|| format!("ran for {:?} without waiting, which is the limit", limits.run_time))
+        (self.context.overdue)()
     }
 
     pub fn drive(&mut self, key: Key, mut step: Step) {

@@ -27,7 +27,7 @@ impl Engine {
         }
         let Start { process, values, seed, .. } = &request;
         self.once(&("start", process, values, key, seed), |request| {
-            let created = self.create(&Terms { request, claim: None }, |context| {
+            let created = self.create(&Terms::of(request), |context| {
                 let start = StartRequest { process, values, key, dice: &|| self.dice(*seed) };
                 let (root, effects) = core::start(context, &self.caller, start)?;
                 Ok((self.as_it_stands(context, &root, &effects, root.id)?, root, effects))
@@ -91,7 +91,7 @@ impl Engine {
             let view = |context: &Context, root: &Root, effects: &Effects| {
                 self.as_it_stands(context, root, effects, shown.unwrap_or(root.id))
             };
-            self.step(root, command, &Terms { request, claim: None }, view)
+            self.step(root, command, &Terms::of(request), view)
                 .map(|(instance, topics)| self.after_mail(instance, topics))
         })
     }

@@ -71,12 +71,11 @@ impl Engine {
             }
             let Some(found) = candidates.pop() else { return Ok(None) };
             let command = Command::TakeJob { listed_as: found.id.into(), lease: request.lease };
-            let taken =
-                self.step(found.root, command, &Terms { request: once, claim: None }, |context, root, effects| {
-                    let lease = effects.waits.last().map(|wait| wait.id).unwrap_or_default();
-                    let (key, job) = core::find_job(root, lease.into())?;
-                    Ok(view::job(context, root, key, job))
-                });
+            let taken = self.step(found.root, command, &Terms::of(once), |context, root, effects| {
+                let lease = effects.waits.last().map(|wait| wait.id).unwrap_or_default();
+                let (key, job) = core::find_job(root, lease.into())?;
+                Ok(view::job(context, root, key, job))
+            });
             match unless_late(taken)? {
                 Some((job, _)) => return Ok(Some(job)),
                 None => tried.push(found),

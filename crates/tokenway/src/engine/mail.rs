@@ -4,7 +4,7 @@
 //! after storing its letter, and a receiver for a letter after storing its subscription, so at least one of two
 //! that race sees the other. `tick` delivers what a crash in between has left.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Instant;
 
 use tokenway_core::{self as core, Catalog, Command, DefIx, Sent, TIME_TO_LIVE, Topic, Variables};
@@ -17,17 +17,23 @@ use super::{Engine, unless_late};
 use crate::store::{Address, Claim, Letter, Store, WaitQuery, Written};
 use crate::{Delivery, InstanceId, Message, Result, Signal, Timestamp, Values};
 
-/// Instances can answer each other for ever. After this many letters the rest is left to `tick`.
-const DELIVERIES: usize = 1000;
+/// Instances can answer each other for ever. A chain this long, with no waiting in between, ends in incidents.
+pub(super) const LONGEST_CHAIN: usize = 1000;
+/// So does a chain that multiplies, once it has this many links and this many letters.
+const MULTIPLYING_CHAIN: (usize, usize) = (10, 10_000);
 
 #[derive(Default)]
 pub(super) struct Routed {
     /// Roots that got a letter.
     pub reached: Vec<InstanceId>,
     dropped: Vec<Uuid>,
-    pending: VecDeque<Topic>,
+    /// Each with the number of deliveries that led to it.
+    pending: VecDeque<(Topic, usize)>,
+    is_pending: BTreeSet<Topic>,
+    /// That number for the topic in hand.
+    links: usize,
     /// How many deliveries have led to more mail.
-    letters: usize,
+    answers: usize,
 }
 
 /// The top-level starts with triggers, of the latest versions.
@@ -142,11 +148,14 @@ impl Engine {
 
     /// Delivers what can be delivered on these topics, and on those that the deliveries touch in turn.
     pub(super) fn route(&self, topics: Vec<Topic>) -> Routed {
-        let mut routed = Routed { pending: topics.into(), ..Routed::default() };
+        let mut routed = Routed::default();
+        routed.follow(topics);
         let mut began = None;
-        while let Some(topic) = routed.pending.pop_front() {
+        while let Some((topic, links)) = routed.pending.pop_front() {
+            routed.links = links;
+            routed.is_pending.remove(&topic);
             let began = *began.get_or_insert_with(Instant::now);
-            if routed.letters >= DELIVERIES || began.elapsed() > self.shared.settings.limits.run_time {
+            if began.elapsed() > self.shared.settings.limits.run_time {
                 self.shared.wake.all();
                 break;
             }
@@ -171,7 +180,8 @@ impl Engine {
                     Err(error) => failure = Err(error),
                 }
             }
-            if letters.len() < 16 || routed.letters >= DELIVERIES {
+            // If the topic is to come round again, the rest waits for that, and counts as a link further on.
+            if letters.len() < 16 || routed.is_pending.contains(topic) {
                 return failure;
             }
         }
@@ -221,7 +231,7 @@ impl Engine {
 
     fn hand_to(&self, root: InstanceId, triggers: &[Uuid], letter: &Letter, routed: &mut Routed) -> Result<bool> {
         let command = Command::Fire { triggers, values: &letter.values };
-        let terms = Terms { request: None, claim: Some(Claim::Letter(letter.id)) };
+        let terms = routed.terms(Claim::Letter(letter.id));
         let Some(((), topics)) = unless_late(self.step(root, command, &terms, |_, _, _| Ok(())))? else {
             return Ok(false);
         };
@@ -239,7 +249,7 @@ impl Engine {
         claim: Claim,
         routed: &mut Routed,
     ) -> Result<bool> {
-        let created = self.create(&Terms { request: None, claim: Some(claim) }, |context| {
+        let created = self.create(&routed.terms(claim), |context| {
             let (root, effects) = core::start_at(context, definition, node, values, self.dice(None));
             Ok(((), root, effects))
         });
@@ -248,12 +258,18 @@ impl Engine {
 }
 
 impl Routed {
+    fn terms(&self, claim: Claim) -> Terms<'static> {
+        let multiplies = self.links >= MULTIPLYING_CHAIN.0 && self.answers >= MULTIPLYING_CHAIN.1;
+        Terms { request: None, claim: Some(claim), halts: self.links >= LONGEST_CHAIN || multiplies }
+    }
+
     fn follow(&mut self, topics: Vec<Topic>) {
-        self.letters += usize::from(!topics.is_empty());
-        self.pending.extend(topics);
+        self.answers += usize::from(!topics.is_empty());
+        let new = topics.into_iter().filter(|topic| self.is_pending.insert(topic.clone()));
+        self.pending.extend(new.map(|topic| (topic, self.links + 1)));
     }
 
     pub(super) fn into_pending(self) -> Vec<Topic> {
-        self.pending.into()
+        self.pending.into_iter().map(|(topic, _)| topic).collect()
     }
 }

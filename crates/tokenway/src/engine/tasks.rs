@@ -146,6 +146,6 @@ impl Engine {
         let root = self.root_of_wait("task", task)?;
         let view =
             |context: &Context, root: &Root, _: &Effects| view::task(context, root, core::find_open(root, task)?.0);
-        self.once(&command, |request| Ok(self.step(root, command, &Terms { request, claim: None }, view)?.0))
+        self.once(&command, |request| Ok(self.step(root, command, &Terms::of(request), view)?.0))
     }
 }

@@ -5,14 +5,12 @@ use std::time::Instant;
 use tokenway_core::{Command, Timer, Topic, find};
 use tokenway_model::{Template, Trigger};
 
-use super::mail::{Routed, triggered_starts};
+use super::mail::{LONGEST_CHAIN, Routed, triggered_starts};
 use super::transaction::Terms;
 use super::{Engine, unless_late};
 use crate::store::{Claim, Schedule, WaitQuery};
 use crate::{Result, Tick, Timestamp};
 
-/// Timers of no length can set each other for ever. After this many rounds the rest is left to the next tick.
-const ROUNDS: usize = 100;
 const BATCH: usize = 256;
 
 impl Engine {
@@ -37,14 +35,16 @@ impl Engine {
         let (mut fired, mut failure, began) = (0, None, Instant::now());
         let mut query = WaitQuery { due_by: now.unix_micros(), ..WaitQuery::on(&Topic::Timer, BATCH) };
         let mut rounds = 0;
-        while rounds < ROUNDS && began.elapsed() < self.shared.settings.limits.run_time {
+        while rounds <= LONGEST_CHAIN && began.elapsed() < self.shared.settings.limits.run_time {
             let due = self.shared.store.waits(&query)?;
             let Some(last) = due.last() else { break };
             query.after = Some((last.due, last.id));
+            // A further round is for timers that were already due when the last one set them.
+            let terms = Terms { halts: rounds == LONGEST_CHAIN, ..Terms::default() };
             rounds += usize::from(due.len() < BATCH);
             for found in &due {
                 let command = Command::Fire { triggers: &[found.id], values: &Vec::new() };
-                match unless_late(self.step(found.root, command, &Terms::default(), |_, _, _| Ok(()))) {
+                match unless_late(self.step(found.root, command, &terms, |_, _, _| Ok(()))) {
                     Ok(Some(((), topics))) => {
                         fired += 1;
                         self.route(topics);

@@ -28,6 +28,24 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(120);
 pub(super) struct Terms<'a> {
     pub request: Option<&'a Request>,
     pub claim: Option<Claim>,
+    /// The command is one link too many in a chain of messages or timers, so its tokens stop with incidents.
+    pub halts: bool,
+}
+
+fn endless_chain() -> Option<String> {
+    Some(
+        "messages, signals or timers keep setting each other off without waiting, and have passed the limit".to_owned(),
+    )
+}
+
+impl<'a> Terms<'a> {
+    pub fn of(request: Option<&'a Request>) -> Self {
+        Self { request, ..Self::default() }
+    }
+
+    fn context<'c>(&self, context: &Context<'c>) -> Context<'c> {
+        Context { overdue: if self.halts { &endless_chain } else { context.overdue }, ..*context }
+    }
 }
 
 /// A command's answer, and the topics on which there may now be mail to deliver.
@@ -36,6 +54,7 @@ type Committed<T> = (T, Vec<Topic>);
 impl Engine {
     pub(super) fn with_context<T>(&self, known: &Known, work: impl FnOnce(&Context) -> T) -> T {
         let (settings, began) = (&self.shared.settings, Instant::now());
+        let longest = settings.limits.run_time;
         work(&Context {
             catalog: &known.catalog,
             directory: self.directory_in(known),
@@ -43,7 +62,9 @@ impl Engine {
             now: self.now(),
             new_id: Uuid::now_v7,
             random: settings.random.as_ref(),
-            overdue: &|| began.elapsed() > settings.limits.run_time,
+            overdue: &|| {
+                (began.elapsed() > longest).then(|| format!("ran for {longest:?} without waiting, which is the limit"))
+            },
         })
     }
 
@@ -91,8 +112,8 @@ impl Engine {
                 let root = slot.root.as_mut().ok_or_else(|| command.too_late())?;
                 // Until the commit it equals no stored revision, so after any failure it is read again.
                 let revision = std::mem::take(&mut slot.revision);
-                let effects =
-                    core::step(context, root, &self.caller, command).inspect_err(|_| slot.revision = revision)?;
+                let effects = core::step(&terms.context(context), root, &self.caller, command)
+                    .inspect_err(|_| slot.revision = revision)?;
                 let answer = answer(context, root, &effects);
                 let commit = Commit::new(id, context.now, revision, effects);
                 let topics = self.commit(store, context, slot, commit, terms, answer.as_ref().ok())?;
@@ -126,7 +147,7 @@ impl Engine {
         loop {
             let mut holder = InstanceQuery::new().status(Status::Running).limit(1);
             let committed = self.with_context(&*self.known()?, |context| {
-                let (answer, root, effects) = make(context)?;
+                let (answer, root, effects) = make(&terms.context(context))?;
                 if let Some((record, key)) =
                     effects.instances.first().and_then(|record| Some((record, record.key.as_deref()?)))
                 {
