@@ -47,7 +47,7 @@ impl Context {
                 return Err(Error::new(ErrorCode::Storage, message));
             }
         };
-        let caller = self.user.iter().fold(operator.clone(), |engine, user| engine.as_user(user));
+        let caller = self.user.iter().try_fold(operator.clone(), |engine, user| engine.as_account(user))?;
         let engine = self.request_id.iter().fold(caller, |engine, id| engine.with_request_id(id));
         Ok(Database { engine, operator })
     }

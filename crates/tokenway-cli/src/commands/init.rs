@@ -13,7 +13,7 @@ use crate::Context;
 use crate::output::inline;
 
 /// Each file's path and content, listed by `build.rs`.
-const BUNDLED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+pub const BUNDLED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -11,8 +11,10 @@ mod instances;
 mod jobs;
 mod play;
 mod schema;
+mod serve;
 mod tasks;
 mod test;
+mod users;
 
 use std::process::ExitCode;
 
@@ -31,6 +33,8 @@ pub enum Command {
     /// shows in brackets. Nothing is stored. With --json the prompts go to standard error, and the
     /// instance is written to standard output at the end.
     Play(play::Arguments),
+    /// Serve the task inbox and the HTTP API, and fire timers
+    Serve(serve::Arguments),
     /// Write the sample processes, their scenarios and a directory of users
     Init(init::Arguments),
     /// Report the problems in process files, and whether each is sound
@@ -87,6 +91,9 @@ pub enum Command {
     /// Act as a worker: take, finish and fail the jobs of service tasks
     #[command(subcommand)]
     Jobs(jobs::Jobs),
+    /// Manage the accounts that can reach the server, and their API keys
+    #[command(subcommand)]
+    User(users::User),
     /// Print a script with which a shell completes these commands
     Completions(completions::Arguments),
 }
@@ -122,6 +129,8 @@ impl Command {
             Self::Message(arguments) => events::message(context, arguments),
             Self::Signal(arguments) => events::signal(context, arguments),
             Self::Jobs(arguments) => jobs::run(context, arguments),
+            Self::Serve(arguments) => serve::run(context, arguments),
+            Self::User(arguments) => users::run(context, arguments),
             Self::Completions(arguments) => completions::run(context, arguments),
         }
     }

@@ -1,0 +1,82 @@
+//! `tokenway serve`: the web pages and the HTTP API.
+
+use std::net::TcpListener;
+use std::process::ExitCode;
+
+use tokenway::{AccountKind, Deploy, Engine, Error, ErrorCode, NewAccount, Result, Roster};
+use tokenway_server::Settings;
+
+use super::Outcome;
+use super::init::BUNDLED;
+use crate::Context;
+use crate::output::inline;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The address and port; 0.0.0.0:8080 lets other machines in
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
+    listen: String,
+    /// Try it out: in memory, on loopback, with the sample processes and users, and no passwords
+    #[arg(long, conflicts_with = "secure_cookies")]
+    demo: bool,
+    /// Send the session cookie over HTTPS only; use this behind a TLS proxy
+    #[arg(long)]
+    secure_cookies: bool,
+    /// What to log on standard error: error, warn, info (each request), debug (each command) or trace
+    #[arg(long, value_name = "LEVEL", default_value = "warn")]
+    log: tracing_subscriber::filter::LevelFilter,
+}
+
+/// Ends the program as any other wrong usage does.
+fn wrong_usage(message: &str) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}
+
+pub fn run(context: &Context, arguments: Arguments) -> Outcome {
+    let Arguments { listen, demo, secure_cookies, log } = arguments;
+    if context.now.is_some() || context.user.is_some() || context.request_id.is_some() {
+        wrong_usage("`serve` takes no --now, --as or --request-id");
+    }
+    let failed =
+        |error: std::io::Error| Error::new(ErrorCode::InvalidInput, format!("cannot serve on {listen}: {error}"));
+    let addresses: Vec<_> = std::net::ToSocketAddrs::to_socket_addrs(&listen).map_err(failed)?.collect();
+    if demo && !addresses.iter().all(|address| address.ip().is_loopback()) {
+        wrong_usage("the demo has no passwords, so it listens on loopback only");
+    }
+    tracing_subscriber::fmt().with_max_level(log).with_writer(std::io::stderr).init();
+    let engine = if demo { demo_engine()? } else { context.open()?.engine };
+    let listener = TcpListener::bind(addresses.as_slice()).map_err(failed)?;
+    let url = format!("http://{}", listener.local_addr().map_err(failed)?);
+    let key = if demo { engine.issue_key("admin")?.key } else { None };
+
+    context.out.json(&serde_json::json!({ "url": url, "key": key }));
+    context.out.line(format_args!("Listening on {url}"));
+    if let Some(key) = key {
+        context
+            .out
+            .line(format_args!("This is a demo, and nothing is stored. Ctrl-C stops it.\nAn admin's API key: {key}"));
+    } else if engine.accounts()?.is_empty() {
+        let command = context.suggest("user add NAME --admin --password-stdin", None);
+        context.out.line(format_args!("There is no account yet. Make one with: {}", inline(command)));
+    }
+    tokenway_server::serve(engine, listener, Settings { demo, secure_cookies }).map_err(failed)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn demo_engine() -> Result<Engine> {
+    let (engine, mut processes) = (Engine::in_memory(), Deploy::new());
+    for (path, content) in BUNDLED {
+        if path.ends_with("directory.yaml") {
+            engine.set_directory(&Roster::load_str(&String::from_utf8_lossy(content))?)?;
+        } else if path.starts_with("processes/") && path.ends_with(".yaml") && !path.ends_with(".test.yaml") {
+            processes = processes.text(*path, *content);
+        }
+    }
+    engine.deploy(processes)?;
+    let directory = engine.directory()?;
+    let users = directory.user_ids().into_iter().map(|user| (user, AccountKind::User));
+    for (name, kind) in users.chain([("admin", AccountKind::Admin), ("worker", AccountKind::Worker)]) {
+        engine.add_account(NewAccount::new(name).kind(kind))?;
+    }
+    Ok(engine)
+}
