@@ -1,0 +1,175 @@
+//! Deploying process files, and the processes that are deployed.
+
+use axum::body::Bytes;
+use axum::extract::multipart::{MultipartError, MultipartRejection};
+use axum::extract::{Multipart, Path, State};
+use maud::{Markup, PreEscaped, html};
+use tokenway::{Deploy, Diagnostic, Loaded, Process};
+
+use super::{invalid, page, require_admin};
+use crate::App;
+use crate::pages::visitor::CSRF_FIELD;
+use crate::pages::{PageResult, Visitor};
+
+/// The form, as it was sent.
+#[derive(Default)]
+struct Upload {
+    csrf: String,
+    files: Vec<(String, Bytes)>,
+    text: String,
+    strict: bool,
+}
+
+impl Upload {
+    async fn read(mut parts: Multipart) -> Result<Self, MultipartError> {
+        let mut upload = Self::default();
+        while let Some(part) = parts.next_field().await? {
+            match part.name() {
+                Some(CSRF_FIELD) => upload.csrf = part.text().await?,
+                // Browsers send line ends as CRLF, which would make a new version of an unchanged file.
+                Some("text") => upload.text = part.text().await?.replace("\r\n", "\n"),
+                Some("strict") => upload.strict = true,
+                // With no file chosen, they send one part without a name.
+                Some("files") => {
+                    if let Some(name) = part.file_name().filter(|name| !name.is_empty()).map(str::to_owned) {
+                        upload.files.push((name, part.bytes().await?));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(upload)
+    }
+
+    fn request(&self) -> tokenway::Result<Deploy> {
+        let pasted = (!self.text.trim().is_empty()).then_some(("pasted text", self.text.as_bytes()));
+        if self.files.is_empty() && pasted.is_none() {
+            return Err(invalid("choose a file, or paste a process"));
+        }
+        let inputs = self.files.iter().map(|(name, content)| (name.as_str(), &content[..])).chain(pasted);
+        Ok(inputs.fold(Deploy::new().strict(self.strict), |request, (name, content)| request.text(name, content)))
+    }
+}
+
+pub(super) async fn show(State(app): State<App>, visitor: Visitor) -> PageResult {
+    require_admin(&visitor)?;
+    render(&app, &visitor, html! {}, &Upload::default()).await
+}
+
+pub(super) async fn deploy(
+    State(app): State<App>,
+    visitor: Visitor,
+    parts: Result<Multipart, MultipartRejection>,
+) -> PageResult {
+    require_admin(&visitor)?;
+    let unreadable = |cause: String| invalid(format!("the upload cannot be read: {cause}"));
+    let parts = parts.map_err(|error| unreadable(error.body_text()))?;
+    let upload = Upload::read(parts).await.map_err(|error| unreadable(error.body_text()))?;
+    visitor.check_csrf(&upload.csrf)?;
+    let (engine, request) = (visitor.engine.clone(), upload.request());
+    let error = match app.run(move || engine.deploy(request?)).await {
+        Ok(loaded) => return render(&app, &visitor, deployed(&loaded), &Upload::default()).await,
+        Err(error) => error,
+    };
+    let outcome = html! {
+        p.error.summary role="alert" {
+            "Nothing was deployed"
+            @if error.diagnostics().is_empty() { ": " (error.message()) } "."
+            @if !upload.files.is_empty() { " Choose the files again to try once more." }
+        }
+        (findings(error.diagnostics()))
+    };
+    let mut response = render(&app, &visitor, outcome, &upload).await?;
+    *response.status_mut() = crate::status(&error);
+    Ok(response)
+}
+
+fn deployed(loaded: &Loaded) -> Markup {
+    html! {
+        @for deployed in &loaded.processes {
+            p.notice role="status" {
+                a href=(process_path(&deployed.process)) { (deployed.process) } " is deployed as version " (deployed.version) "."
+            }
+        }
+        (findings(&loaded.warnings))
+    }
+}
+
+fn findings(diagnostics: &[Diagnostic]) -> Markup {
+    html! { @for diagnostic in diagnostics { div.card { pre tabindex="0" { (diagnostic) } } } }
+}
+
+fn process_path(key: &str) -> String {
+    format!("/admin/processes/{key}")
+}
+
+async fn render(app: &App, visitor: &Visitor, outcome: Markup, typed: &Upload) -> PageResult {
+    let engine = visitor.engine.clone();
+    let processes = app.run(move || engine.processes()).await?;
+    let content = html! {
+        (outcome)
+        form.card method="post" action="/admin/deploy" enctype="multipart/form-data" {
+            (visitor.csrf_field())
+            p.muted { "All are deployed, or none. A changed process gets a new version; running instances stay on theirs." }
+            div.field {
+                label for="files" { "Process files" }
+                input #files type="file" name="files" multiple;
+            }
+            div.field {
+                label for="text" { "Or paste a process" }
+                // HTML drops the first line end, so this one keeps the line numbers of the text true.
+                textarea #text .pre name="text" rows="10" spellcheck="false" { "\n" (typed.text) }
+            }
+            div.field {
+                label {
+                    input type="checkbox" name="strict" value="true" checked[typed.strict];
+                    " Strict: refuse a process that is not shown to be sound"
+                }
+            }
+            button #submit .button.primary { "Deploy" }
+        }
+        h2 { "Deployed processes" }
+        @if processes.is_empty() { p.card.empty { "Nothing is deployed yet." } } @else { (table(&processes)) }
+    };
+    Ok(page(visitor, "Deploy", content))
+}
+
+fn table(processes: &[Process]) -> Markup {
+    html! {
+        div.card.scroll {
+            table.table {
+                thead { tr { th { "Process" } th { "Key" } th { "Version" } th { "Instances" } } }
+                tbody {
+                    @for process in processes {
+                        tr {
+                            td { a href=(process_path(&process.process)) { (process.name) } }
+                            td { code { (process.process) } }
+                            td { (process.version) }
+                            td { a href={ "/admin?process=" (process.process) } { "List" } }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) async fn diagrams(State(app): State<App>, Path(key): Path<String>, visitor: Visitor) -> PageResult {
+    require_admin(&visitor)?;
+    let engine = visitor.engine.clone();
+    let (process, diagrams) = app.run(move || Ok((engine.process(&key)?, engine.draw_process(&key)?))).await?;
+    let content = html! {
+        p.muted {
+            code { (process.process) } ", version " (process.version) ". "
+            a href={ "/admin?process=" (process.process) } { "Its instances" }
+        }
+        @if let Some(description) = &process.description { p { (description) } }
+        @for diagram in &diagrams {
+            section.card {
+                h2 { (diagram.name) }
+                div.diagram.scroll tabindex="0" { (PreEscaped(&diagram.svg)) }
+            }
+        }
+    };
+    Ok(page(&visitor, &process.name, content))
+}
