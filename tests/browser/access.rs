@@ -1,0 +1,132 @@
+//! Who gets which page, and what protects forms and passwords.
+
+use crate::site::{PASSWORD, Site, id};
+
+/// Sent to the sign-in page.
+const AWAY: u16 = 303;
+
+/// Its task is offered to anyone.
+const CHORE: &str = "
+process: chore
+nodes:
+  start: { type: start, next: sweep }
+  sweep: { type: user_task, next: done }
+  done: { type: end }
+";
+
+#[test]
+fn every_page_as_each_kind_of_visitor() {
+    let site = Site::new(&["host", "vera"]);
+    let (game, task) = (site.start_blotto(), site.task_of("host"));
+    let visitors = [site.nobody(), site.signed_in("vera"), site.signed_in("host"), site.signed_in("admin")];
+    // Nobody, a stranger, a participant and an admin.
+    let pages = [
+        ("/", [AWAY, 200, 200, 200]),
+        ("/events", [AWAY, 200, 200, 200]),
+        ("/start", [AWAY, 200, 200, 200]),
+        ("/start/blotto", [AWAY, 200, 200, 200]),
+        ("/start/unknown", [AWAY, 404, 404, 404]),
+        (&format!("/tasks/{task}"), [AWAY, 403, 200, 403]),
+        ("/tasks/nonsense", [AWAY, 404, 404, 404]),
+        ("/instances", [AWAY, 200, 200, 200]),
+        ("/instances/nonsense", [AWAY, 404, 404, 404]),
+        (&format!("/instances/{game}"), [AWAY, 404, 200, 200]),
+        (&format!("/instances/{game}/events"), [AWAY, 404, 200, 200]),
+        ("/admin", [AWAY, 403, 403, 200]),
+        ("/admin?status=nonsense", [AWAY, 403, 403, 422]),
+        ("/admin/incidents", [AWAY, 403, 403, 200]),
+        ("/admin/deploy", [AWAY, 403, 403, 200]),
+        ("/admin/processes/blotto", [AWAY, 403, 403, 200]),
+        ("/admin/processes/unknown", [AWAY, 403, 403, 404]),
+        (&format!("/admin/instances/{game}/cancel"), [AWAY, 403, 403, 200]),
+    ];
+    for (path, expected) in pages {
+        assert_eq!(visitors.each_ref().map(|visitor| visitor.get(path).status), expected, "{path}");
+        visitors[0].get(path).leads_to("/sign-in");
+    }
+    visitors[2].get(&format!("/instances/{game}")).never_shows("/admin");
+    for list in ["/", "/instances"] {
+        visitors[1].get(list).never_shows(&game).never_shows(&task);
+    }
+}
+
+#[test]
+fn every_form_needs_the_right_visitor_and_their_own_token() {
+    let site = Site::new(&["host", "vera"]);
+    let (game, task) = (site.start_blotto(), site.task_of("host"));
+    let incident = id(&site.ask(&["start", "fragile"])["incidents"][0]);
+    let (nobody, stranger) = (site.nobody(), site.signed_in("vera"));
+    let (host, admin) = (site.signed_in("host"), site.signed_in("admin"));
+    admin.upload(&admin.csrf(), &[("text", CHORE)]).is(200);
+    site.ask(&["start", "chore"]);
+    let chore = site.task_of("vera");
+    let state = || (site.ask(&["instances"]), site.ask(&["tasks"]), site.ask(&["history", &game]));
+
+    let (strangers_token, text) = (stranger.csrf(), CHORE.replace("chore", "new"));
+    let process = [("text", text.as_str())];
+    nobody.upload("", &process).leads_to("/sign-in");
+    stranger.upload(&strangers_token, &process).is(403);
+    admin.upload("", &process).is(403);
+    admin.upload(&strangers_token, &process).is(403);
+    admin.get("/admin/processes/new").is(404);
+
+    // Each with whom it is for, and what the others who are signed in get.
+    let forms = [
+        (format!("/admin/instances/{game}/variables"), vec![("name", "score1"), ("value", "1")], &admin, Some(403)),
+        (format!("/tasks/{chore}/claim"), vec![], &host, None),
+        (format!("/tasks/{chore}/release"), vec![], &host, Some(403)),
+        (format!("/admin/tasks/{task}/assign"), vec![("user", "host")], &admin, Some(403)),
+        (format!("/admin/incidents/{incident}/retry"), vec![("values", r#"{"divisor": 1}"#)], &admin, Some(403)),
+        (format!("/tasks/{task}"), vec![("soldiers", "9")], &host, Some(403)),
+        (format!("/admin/instances/{game}/cancel"), vec![], &admin, Some(403)),
+        ("/start/blotto".to_owned(), vec![("rounds", "1"), ("player1", "anna"), ("player2", "boris")], &host, None),
+        ("/sign-out".to_owned(), vec![], &host, None),
+    ];
+    for (path, fields, owner, others_get) in &forms {
+        let before = state();
+        nobody.submit(path, fields).leads_to("/sign-in");
+        owner.post(path, fields).is(403);
+        owner.post(path, &[&[("csrf-token", strangers_token.as_str())], &fields[..]].concat()).is(403);
+        if let Some(status) = *others_get {
+            stranger.submit(path, fields).is(status);
+        }
+        if path.starts_with("/admin") {
+            host.submit(path, fields).is(403);
+        }
+        assert_eq!(state(), before, "{path}");
+        owner.submit(path, fields).is(303);
+    }
+    host.get("/").leads_to("/sign-in");
+}
+
+#[test]
+fn signing_in_is_refused_from_other_sites_and_after_ten_failures() {
+    let site = Site::new(&["anna"]);
+    let visitor = site.nobody();
+    visitor.post_from_elsewhere("/sign-in", &[("name", "anna"), ("password", PASSWORD)]).is(403);
+    for _ in 0..10 {
+        visitor.sign_in("anna", "a wrong guess").is(401).never_shows("a wrong guess");
+    }
+    visitor.sign_in("anna", PASSWORD).is(429);
+    visitor.get("/").leads_to("/sign-in");
+    site.signed_in("admin").get("/").is(200);
+}
+
+#[test]
+fn only_the_demo_lets_people_in_without_a_password() {
+    let (demo, site) = (Site::demo(), Site::new(&["anna"]));
+    let guest = demo.nobody();
+    guest.submit("/sign-in", &[("user", "anna")]).is(303);
+    guest.get("/admin").is(403);
+    guest.post("/switch-user", &[("user", "admin")]).is(403);
+    guest.submit("/switch-user", &[("user", "admin")]).is(303);
+    guest.get("/admin").is(200).shows("/switch-user");
+
+    let (nobody, anna) = (site.nobody(), site.signed_in("anna"));
+    nobody.submit("/sign-in", &[("user", "admin")]).is(401);
+    nobody.submit("/switch-user", &[("user", "admin")]).leads_to("/sign-in");
+    nobody.get("/admin").leads_to("/sign-in");
+    anna.submit("/switch-user", &[("user", "admin")]).is(404);
+    anna.get("/admin").is(403);
+    anna.get("/").is(200).never_shows("/switch-user");
+}

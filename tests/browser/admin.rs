@@ -1,0 +1,93 @@
+//! What the admin pages do.
+
+use serde_json::json;
+
+use crate::site::{Site, id};
+
+const DEADLOCK: &str = "
+process: stuck
+variables: { left: true }
+nodes:
+  start: { type: start, next: choose }
+  choose: { type: exclusive_gateway, next: [{ to: a, when: left }, { to: b }] }
+  a: { type: user_task, next: join }
+  b: { type: user_task, next: join }
+  join: { type: parallel_gateway, next: done }
+  done: { type: end }
+";
+
+#[test]
+fn deploying_shows_findings_and_keeps_refused_text() {
+    let site = Site::new(&[]);
+    let admin = site.signed_in("admin");
+    let csrf = admin.csrf();
+    admin.upload(&csrf, &[("files\"; filename=\"", ""), ("text", " ")]).is(422).shows("choose a file");
+    let misspelt = DEADLOCK.replace("next: done", "next: dome");
+    admin.upload(&csrf, &[("text", &misspelt)]).is(422).shows("pasted text:9:").shows("^^^^").shows(&misspelt);
+
+    let file = ("files\"; filename=\"stuck.yaml", DEADLOCK);
+    admin.upload(&csrf, &[file, ("strict", "true")]).is(422).shows("error[deadlock]").shows("stuck.yaml:");
+    admin.get("/admin/processes/stuck").is(404);
+    admin.upload(&csrf, &[file]).is(200).shows("warning[deadlock]").shows("as version 1");
+    admin.upload(&csrf, &[("text", &DEADLOCK.replace('\n', "\r\n"))]).is(200).shows("as version 1");
+    admin.get("/admin/processes/stuck").is(200).shows(r#"data-node="join""#);
+}
+
+#[test]
+fn an_incident_is_retried_with_values() {
+    let site = Site::new(&[]);
+    let admin = site.signed_in("admin");
+    let instance = site.ask(&["start", "fragile"]);
+    let retry = format!("/admin/incidents/{}/retry", id(&instance["incidents"][0]));
+    admin.get("/admin/incidents").shows(&retry).shows("divide");
+    admin.get(&format!("/instances/{}", id(&instance))).shows(&retry);
+    for wrong in ["[4]", "{divisor"] {
+        admin.submit(&retry, &[("values", wrong)]).is(422).shows(&format!(r#"value="{wrong}""#));
+    }
+    admin.submit(&retry, &[("values", r#"{"divisor": 4}"#)]).leads_to("/instances/");
+    assert_eq!(site.ask(&["show", &id(&instance)])["variables"]["share"], 3);
+    admin.get("/admin/incidents").shows("There are no incidents");
+    admin.submit(&retry, &[]).is(409);
+}
+
+#[test]
+fn an_instance_is_changed_reassigned_and_cancelled() {
+    let site = Site::new(&[]);
+    let (admin, game) = (site.signed_in("admin"), site.start_blotto());
+    let set = format!("/admin/instances/{game}/variables");
+    admin.submit(&set, &[("name", "score1"), ("value", "seven")]).is(422).shows(r#"value="seven""#);
+    admin.submit(&set, &[("name", "score1"), ("value", "[7]")]).is(303);
+    assert_eq!(site.ask(&["show", &game])["variables"]["score1"], json!([7]));
+
+    let task = site.task_of("host");
+    admin.submit(&format!("/admin/tasks/{task}/assign"), &[("user", "vera")]).is(303);
+    assert_eq!(site.task_of("vera"), task);
+
+    let cancel = format!("/admin/instances/{game}/cancel");
+    admin.get(&cancel).shows("cannot be undone");
+    admin.get("/admin?process=blotto&status=running").shows(&game);
+    admin.submit(&cancel, &[]).is(303);
+    admin.get("/admin?process=blotto&status=running").never_shows(&game);
+    admin.get("/admin?process=greed&status=cancelled").never_shows(&game);
+    admin.get("/admin?process=&status=cancelled").shows(&game);
+}
+
+#[test]
+fn long_lists_are_paged_without_loss() {
+    let site = Site::new(&[]);
+    let admin = site.signed_in("admin");
+    for _ in 0..52 {
+        admin.submit("/start/fragile", &[]).is(303);
+    }
+    for list in ["/admin?process=fragile", "/admin/incidents"] {
+        let first = admin.get(list);
+        let next = r#"href="([^"]*)" rel="next""#;
+        let second = admin.get(&first.find(next)[0].replace("&amp;", "&"));
+        assert!(second.find(next).is_empty());
+        let mut listed = [first, second].map(|page| page.find(r#"href="/instances/([^"]*)""#)).concat();
+        assert_eq!(listed.len(), 52);
+        listed.sort();
+        listed.dedup();
+        assert_eq!(listed.len(), 52);
+    }
+}

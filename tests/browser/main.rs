@@ -1,0 +1,9 @@
+//! The web pages of the real program: in headless Chromium, and over plain HTTP.
+
+mod access;
+mod admin;
+mod games;
+mod secrets;
+mod site;
+mod visitor;
+mod webdriver;
