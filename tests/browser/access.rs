@@ -26,7 +26,7 @@ fn every_page_as_each_kind_of_visitor() {
         ("/start", [AWAY, 200, 200, 200]),
         ("/start/blotto", [AWAY, 200, 200, 200]),
         ("/start/unknown", [AWAY, 404, 404, 404]),
-        (&format!("/tasks/{task}"), [AWAY, 403, 200, 403]),
+        (&format!("/tasks/{task}"), [AWAY, 403, 200, 200]),
         ("/tasks/nonsense", [AWAY, 404, 404, 404]),
         ("/instances", [AWAY, 200, 200, 200]),
         ("/instances/nonsense", [AWAY, 404, 404, 404]),

@@ -29,6 +29,7 @@ pub(super) async fn welcome(app: &App, next: &str) -> PageResult {
         h1 { "Welcome to the demo" }
         p { "Choose who to be. There is no password, and you can switch at the top of any page." }
         p.muted { "To play Colonel Blotto, begin as the host and start a game between Anna and Boris." }
+        p.muted { "For Greed, begin as Anna and give the players as anna and boris." }
         form.people method="post" action="/sign-in" {
             input type="hidden" name="next" value=(next);
             @for person in &people {

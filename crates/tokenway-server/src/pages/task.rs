@@ -3,7 +3,7 @@
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
-use tokenway::{Complete, Error, Instance, Task, TaskId};
+use tokenway::{Complete, Error, ErrorCode, Instance, Task, TaskId};
 
 use super::form::{Filled, Typed, is_about_the_form};
 use super::parts::{go_to_instance, if_visible, moment, path_id, summary};
@@ -45,7 +45,11 @@ pub(super) async fn release(Path(id): Path<String>, Posted { visitor, .. }: Post
 async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error>) -> PageResult {
     let read = visitor.ask(move |Visitor { engine, .. }| {
         let task = engine.task(id)?;
-        let form = engine.preview_task(Complete::new(id).values(typed.values(&task.form)))?.form;
+        let form = match engine.preview_task(Complete::new(id).values(typed.values(&task.form))) {
+            // An admin may look at a task that is not theirs to do.
+            Err(error) if error.code() == ErrorCode::Forbidden => task.form.clone(),
+            preview => preview?.form,
+        };
         let instances = lineage(engine, &task)?;
         Ok((task, instances, Filled::new(engine, form, typed, refusal)?))
     });
