@@ -183,3 +183,59 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
         assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr).as_ref()), (Some(code), ""));
     }
 }
+
+/// Two processes: a message starts the first, and anyone the second.
+const POOLS: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">
+  <message id="m" name="ordered"/>
+  <process id="supply" name="Supplying" isExecutable="true">
+    <startEvent id="a"><messageEventDefinition messageRef="m"/></startEvent>
+    <sequenceFlow id="ab" sourceRef="a" targetRef="b"/>
+    <endEvent id="b"/>
+  </process>
+  <process id="buy" name="Buying" isExecutable="true">
+    <startEvent id="c"/>
+    <sequenceFlow id="cd" sourceRef="c" targetRef="d"/>
+    <task id="d"/>
+    <sequenceFlow id="de" sourceRef="d" targetRef="e"/>
+    <endEvent id="e"/>
+  </process>
+</definitions>"#;
+
+#[test]
+fn import_writes_each_process_and_keeps_edits() {
+    let sandbox = sandbox().with("pools.bpmn", &POOLS.replace("<task ", "<complexGateway "));
+    let import = ["import", "pools.bpmn", "-o", "out", "--json"];
+    let report = sandbox.run(&import).exits(0).json();
+    assert_eq!(report["files"].as_array().unwrap().len(), 2);
+    assert!(report["diagnostics"].as_array().unwrap().iter().any(|it| it["code"] == "placeholder" && it["line"] == 11));
+    sandbox.run(&import).exits(0);
+    sandbox.run(&["deploy", "pools.bpmn"]).exits(1).shows(&["complexGateway"]);
+
+    fs::remove_file(sandbox.path("out/supply.yaml")).unwrap();
+    let sandbox = sandbox.with("out/buy.yaml", "edited");
+    assert_eq!(sandbox.run(&import).exits(1).json()["error"]["code"], "conflict");
+    assert!(!sandbox.path("out/supply.yaml").exists());
+    sandbox.run(&[&import[..], &["--force"]].concat()).exits(0);
+    assert!(fs::read_to_string(sandbox.path("out/buy.yaml")).unwrap().contains("process: buy"));
+}
+
+#[test]
+fn an_export_is_a_process_file() {
+    let sandbox = sandbox();
+    let report = sandbox.run(&["export", "review.yaml", "-o", "review.bpmn", "--json"]).exits(0).json();
+    assert_eq!(report, json!({ "files": ["review.bpmn"], "diagnostics": [] }));
+    sandbox.run(&["check", "review.bpmn"]).exits(0).shows(&["review.bpmn: sound"]);
+    sandbox.run(&["draw", "review.bpmn", "-o", "review.svg"]).exits(0).shows(&["review.svg"]);
+    sandbox.run(&["start", "review.bpmn", "--set", "amount=50"]).exits(0).shows(&["look"]);
+    sandbox.run(&["export", "review.yaml", "-o", "review.yaml"]).exits(1).shows(&["itself"]);
+}
+
+#[test]
+fn of_several_processes_the_first_startable_one_runs() {
+    let sandbox = sandbox().with("pools.bpmn", POOLS);
+    assert_eq!(sandbox.run(&["start", "pools.bpmn", "--json"]).exits(0).json()["process"], "buy");
+    assert_eq!(sandbox.pipe("", &["play", "pools.bpmn", "--json"]).exits(0).json()["process"], "buy");
+    let played = sandbox.pipe("1\n", &["play", "pools.bpmn", "--process", "supply", "--json"]).exits(0).json();
+    assert_eq!((&played["process"], &played["status"]), (&json!("supply"), &json!("completed")));
+    sandbox.pipe("", &["play", "pools.bpmn", "--process", "sell"]).exits(1).shows(&["sell"]);
+}

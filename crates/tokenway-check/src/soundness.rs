@@ -94,6 +94,13 @@ impl Judge<'_> {
                 self.endings.never_complete.extend(subprocess);
             }
             live.extend(&scope.event_subprocesses);
+            // Something that we cannot run, such as compensation, may be what starts a placeholder.
+            live.extend(
+                scope
+                    .nodes
+                    .iter()
+                    .filter(|&&ix| definition[ix].placeholder.is_some() && definition[ix].incoming.is_empty()),
+            );
             self.report_dead(scope, &live);
         }
     }

@@ -46,7 +46,7 @@ impl Timer {
                 let times = times.as_ref().map(count).transpose()?;
                 Ok((times != Some(0)).then(|| Self { due, every: Some(written.to_string()), times }))
             }
-            Trigger::Message { .. } | Trigger::Signal(_) | Trigger::Error(_) => Ok(None),
+            Trigger::Message { .. } | Trigger::Signal(_) | Trigger::Error(_) | Trigger::Placeholder => Ok(None),
         }
     }
 

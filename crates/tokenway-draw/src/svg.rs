@@ -14,6 +14,7 @@ pub(crate) const INK: &str = "#22303c";
 const TAKEN: &str = "#1a6fc4";
 const TOKEN: &str = "#157a3c";
 const INCIDENT: &str = "#c62828";
+const PLACEHOLDER: &str = "#b86e00";
 
 /// How an instance stands. It holds no values.
 #[derive(Debug, Clone, Default)]
@@ -105,7 +106,13 @@ fn node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> String {
         ix if overlay.incidents.contains(&ix) => (INCIDENT, "#fdecea"),
         ix if overlay.tokens.contains_key(&ix) => (TOKEN, "#e3f6e8"),
         ix if overlay.nodes_taken.contains(&ix) => (TAKEN, "#eef5fc"),
+        _ if node.placeholder.is_some() => (PLACEHOLDER, "#fff6e0"),
         _ => (INK, "#fff"),
+    };
+    // Around the symbol, because on an event's own ring dashes mean that it does not interrupt.
+    let (title, outline) = match &node.placeholder {
+        Some(why) => (format!("{} (placeholder for {why})", node.label()), dashed_outline(shape.bounds)),
+        None => (node.label(), String::new()),
     };
     let opens = match &node.kind {
         NodeKind::Subprocess(_) => r#" data-subprocess="""#.to_owned(),
@@ -113,11 +120,18 @@ fn node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> String {
         _ => String::new(),
     };
     format!(
-        r#"<g data-node="{}"{opens} stroke="{stroke}" fill="{fill}" stroke-width="1.6"><title>{}</title>{}{}</g>"#,
+        r#"<g data-node="{}"{opens} stroke="{stroke}" fill="{fill}" stroke-width="1.6"><title>{}</title>{}{outline}{}</g>"#,
         escape(&node.id),
-        escape(&node.label()),
+        escape(&title),
         symbol(definition, node, shape.bounds),
         shape.label.as_ref().map(text).unwrap_or_default()
+    )
+}
+
+fn dashed_outline(bounds: Rect) -> String {
+    let (x, y, width, height) = (bounds.x - 3, bounds.y - 3, bounds.width + 6, bounds.height + 6);
+    format!(
+        r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="12" fill="none" stroke="{PLACEHOLDER}" stroke-dasharray="5 3"/>"#
     )
 }
 

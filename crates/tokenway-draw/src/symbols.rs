@@ -52,7 +52,7 @@ fn event(node: &Node) -> String {
         (_, Some(Trigger::Signal(_))) => caught(TRIANGLE),
         (_, Some(Trigger::Error(_))) => caught(LIGHTNING),
         (_, Some(Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. })) => CLOCK.to_owned(),
-        (_, None) => String::new(),
+        (_, Some(Trigger::Placeholder) | None) => String::new(),
     };
     rings + icon.as_str()
 }

@@ -58,6 +58,8 @@ pub struct Node {
     pub name: Option<Template>,
     pub description: Option<Template>,
     pub lane: Option<String>,
+    /// Why it cannot run, if it stands for something imported. Such a process is never deployed.
+    pub placeholder: Option<String>,
     /// The subprocess that holds it. A boundary event has the parent of its activity.
     pub parent: Option<NodeIx>,
     pub kind: NodeKind,
@@ -145,6 +147,8 @@ pub enum Trigger {
     Signal(Name),
     /// `None` is `"*"`.
     Error(Option<Name>),
+    /// That of a placeholder which names none.
+    Placeholder,
 }
 
 #[derive(Debug)]
@@ -162,6 +166,8 @@ pub struct Flow {
     pub to: NodeIx,
     pub name: Option<String>,
     pub when: Option<Code>,
+    /// Why its condition cannot run. It then has a `when`, which may be empty.
+    pub placeholder: Option<String>,
     /// Marked so, or the one flow without `when` out of an exclusive gateway.
     pub default: bool,
     pub span: Span,

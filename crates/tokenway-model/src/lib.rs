@@ -28,3 +28,6 @@ pub use reading::{Unreadable, compare, has_format, is_blank, read_as, read_choic
 pub use schema::schema;
 pub use source::{FileLimits, Source, Span};
 pub use template::Template;
+
+/// The code of the warning that each placeholder gets.
+pub const PLACEHOLDER: &str = "placeholder";

@@ -98,11 +98,16 @@ impl Source {
 
     /// Reads and decodes a file, stopping as soon as it is known to be too large.
     pub fn read(path: &Path, limits: &FileLimits) -> Result<Source, Diagnostic> {
+        Source::decode(path.display().to_string(), &Source::read_bytes(path, limits)?, limits)
+    }
+
+    /// Reads one byte more than the limit at most.
+    pub fn read_bytes(path: &Path, limits: &FileLimits) -> Result<Vec<u8>, Diagnostic> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         let most = (limits.bytes as u64).saturating_add(1);
         match File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
-            Ok(_) => Source::decode(name, &bytes, limits),
+            Ok(_) => Ok(bytes),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 Err(Diagnostic::about_file(&name, "file_not_found", &format!("there is no file `{name}`")))
             }

@@ -46,7 +46,8 @@ impl Report {
 pub fn check(path: impl AsRef<Path>) -> Report {
     let path = path.as_ref();
     let sources = Sources::gather(&[Input::File(path.to_owned())], &Limits::default());
-    let (mut diagnostics, mut verdict) = (sources.call_warnings(|_| None), None);
+    let (mut diagnostics, mut verdict) =
+        (sources.call_warnings(|_| None), sources.lacks_asked_for.then_some(Verdict::Unknown));
     for file in &sources.files[..sources.asked_for] {
         let (found, findings) = tokenway_check::soundness(&file.source, &file.definition);
         verdict = verdict.max(Some(found));

@@ -34,7 +34,8 @@
 //! while tokens move, is not an error but an [`Incident`] on the [`Instance`] that the command returns.
 //!
 //! The features `sqlite` and `postgres` add `Engine::sqlite` and `Engine::postgres`, which keep instances for good.
-//! `draw`, which is on by default, adds diagrams, and `accounts` the passwords and keys that a server needs.
+//! `draw` and `bpmn`, which are on by default, add diagrams and BPMN 2.0 files, and
+//! `accounts` the passwords and keys that a server needs.
 #![warn(missing_docs)]
 
 mod builder;
@@ -42,6 +43,8 @@ mod builder;
 mod diagram;
 mod engine;
 mod findings;
+#[cfg(feature = "bpmn")]
+mod interchange;
 mod request;
 mod roots;
 mod roster;
@@ -57,6 +60,8 @@ pub use diagram::{Diagram, draw};
 pub use engine::{Account, AccountKind, ApiKey, NewAccount};
 pub use engine::{Background, Engine, JobFailure, Member};
 pub use findings::{Report, Soundness, check};
+#[cfg(feature = "bpmn")]
+pub use interchange::{Export, Import, ProcessFile, export, import};
 pub use request::{
     Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };

@@ -4,13 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tokenway_core::find;
-use tokenway_model::{Definition, FileLimits, NodeKind, Source, compile};
+use tokenway_model::{Definition, FileLimits, NodeKind, PLACEHOLDER, Source, compile};
 
 use crate::request::Input;
 use crate::{Diagnostic, Limits, Severity};
 
 pub(crate) struct Compiled {
+    /// What its spans point into.
     pub source: Source,
+    /// What is stored: the same, unless that is XML. So a stored process does not depend on how later versions import.
+    pub yaml: Source,
     pub definition: Definition,
     path: Option<PathBuf>,
 }
@@ -22,6 +25,10 @@ pub(crate) struct Sources {
     /// How many of the files were asked for.
     pub asked_for: usize,
     pub diagnostics: Vec<Diagnostic>,
+    /// A process is missing because it could not be read.
+    pub is_incomplete: bool,
+    /// One of those asked for is.
+    pub lacks_asked_for: bool,
     tried: HashSet<PathBuf>,
 }
 
@@ -32,10 +39,10 @@ impl Sources {
         for input in inputs {
             match input {
                 Input::File(path) => sources.add_file(path, &limits),
-                Input::Text { name, content } => sources.add(Source::decode(name, content, &limits), None, &limits),
+                Input::Text { name, content } => sources.add(name, Ok(content), None, &limits),
             }
         }
-        sources.asked_for = sources.files.len();
+        (sources.asked_for, sources.lacks_asked_for) = (sources.files.len(), sources.is_incomplete);
         let mut next = 0;
         while let Some(file) = sources.files.get(next) {
             let beside = |key: &str| Some(file.path.as_ref()?.with_file_name(format!("{key}.yaml")));
@@ -50,21 +57,48 @@ impl Sources {
 
     fn add_file(&mut self, path: &Path, limits: &FileLimits) {
         if self.tried.insert(path.to_owned()) {
-            self.add(Source::read(path, limits), Some(path.to_owned()), limits);
+            let bytes = Source::read_bytes(path, limits);
+            self.add(&path.display().to_string(), bytes.as_deref().map_err(Clone::clone), Some(path), limits);
         }
     }
 
-    fn add(&mut self, source: Result<Source, Diagnostic>, path: Option<PathBuf>, limits: &FileLimits) {
-        let source = match source {
-            Ok(source) => source,
-            Err(diagnostic) => return self.diagnostics.push(diagnostic),
-        };
-        let compiled = compile(&source, limits);
+    fn add(&mut self, name: &str, bytes: Result<&[u8], Diagnostic>, path: Option<&Path>, limits: &FileLimits) {
+        if let Err(diagnostic) = bytes.and_then(|bytes| self.compile(name, bytes, path, limits)) {
+            self.diagnostics.push(diagnostic);
+            self.is_incomplete = true;
+        }
+    }
+
+    fn compile(
+        &mut self,
+        name: &str,
+        bytes: &[u8],
+        path: Option<&Path>,
+        limits: &FileLimits,
+    ) -> Result<(), Diagnostic> {
+        #[cfg(feature = "bpmn")]
+        if tokenway_bpmn::is_xml(bytes) {
+            let source = tokenway_bpmn::decode(name, bytes, limits)?;
+            let imported = tokenway_bpmn::import(&source)?;
+            self.diagnostics.extend(imported.diagnostics);
+            for tree in &imported.processes {
+                let yaml = Source::new(name, tokenway_model::yaml::write(tree));
+                self.keep(tokenway_model::compile_tree(&source, tree), source.clone(), yaml, path);
+            }
+            return Ok(());
+        }
+        let source = Source::decode(name, bytes, limits)?;
+        self.keep(compile(&source, limits), source.clone(), source, path);
+        Ok(())
+    }
+
+    fn keep(&mut self, compiled: tokenway_model::Compiled, source: Source, yaml: Source, path: Option<&Path>) {
         self.diagnostics.extend(compiled.diagnostics);
+        self.is_incomplete |= compiled.definition.is_none();
         let Some(definition) = compiled.definition else { return };
         match self.files.iter().find(|file| file.definition.key == definition.key) {
-            None => self.files.push(Compiled { source, definition, path }),
-            Some(twin) if twin.source.text() == source.text() => {}
+            None => self.files.push(Compiled { source, yaml, definition, path: path.map(Path::to_owned) }),
+            Some(twin) if twin.yaml.text() == yaml.text() => {}
             Some(twin) => {
                 let message = format!("the process `{}` is also defined in {}", definition.key, twin.source.name());
                 self.diagnostics.push(source.diagnostic(
@@ -73,7 +107,22 @@ impl Sources {
                     definition.span,
                     message,
                 ));
+                self.is_incomplete = true;
             }
+        }
+    }
+
+    /// A placeholder may be checked, drawn and exported, but never run.
+    pub fn refuse_placeholders(&mut self) {
+        let found = self.diagnostics.iter_mut().filter(|found| found.code == PLACEHOLDER);
+        let reported = found.map(|found| found.severity = Severity::Error).count();
+        // A file's warnings are capped, so the graph has the last word.
+        for Compiled { source, definition, .. } in self.files.iter().filter(|_| reported == 0) {
+            let nodes = definition.nodes.iter().map(|node| (&node.placeholder, node.span));
+            let mut parts = nodes.chain(definition.flows.iter().map(|flow| (&flow.placeholder, flow.span)));
+            let first = parts
+                .find_map(|(why, span)| Some(source.diagnostic(Severity::Error, PLACEHOLDER, span, why.as_ref()?)));
+            self.diagnostics.extend(first);
         }
     }
 

@@ -5,13 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use console::style;
 use serde_json::json;
 use tokenway::{Diagram, Error, ErrorCode, Result};
 
 use super::Outcome;
+use super::bpmn::write_file;
 use crate::Context;
-use crate::output::inline;
 
 /// Characters of an id that go into a file's name, which has 255 bytes on most systems.
 const LONGEST_PART: usize = 40;
@@ -35,9 +34,7 @@ pub fn run(context: &Context, Arguments { subject, output }: Arguments) -> Outco
         return Err(Error::new(ErrorCode::InvalidInput, message));
     }
     for (path, diagram) in paths.iter().zip(&diagrams) {
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, &diagram.svg));
-        written.map_err(|error| Error::new(ErrorCode::Storage, format!("cannot write {}: {error}", path.display())))?;
-        context.out.line(format_args!("{} {}", style("Wrote").green(), inline(path.display())));
+        write_file(context, path, &diagram.svg)?;
     }
     let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
     context.out.json(&json!({ "files": files }));
@@ -49,7 +46,7 @@ fn names_a_file(subject: &Path) -> bool {
     let extension = subject.extension().unwrap_or_default();
     subject.is_file()
         || subject.components().count() > 1
-        || ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        || ["yaml", "yml", "json", "bpmn"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// A process's key wins over a part of an id.

@@ -1,5 +1,6 @@
 //! The commands, grouped by what they act on. The comment on each variant is its help text.
 
+mod bpmn;
 mod check;
 mod completions;
 mod definitions;
@@ -8,6 +9,7 @@ mod events;
 mod init;
 mod inspect;
 mod instances;
+mod interchange;
 mod jobs;
 mod play;
 mod schema;
@@ -41,6 +43,14 @@ pub enum Command {
     Check(check::Arguments),
     /// Draw a process, or an instance with its tokens, as SVG
     Draw(draw::Arguments),
+    /// Turn a BPMN 2.0 file into process files
+    Import(bpmn::Import),
+    /// Turn process files into one BPMN 2.0 file, with diagrams
+    Export(bpmn::Export),
+    /// Turn a BPMN 2.0 file into process files
+    Import(interchange::Import),
+    /// Turn process files into one BPMN 2.0 file, with diagrams
+    Export(interchange::Export),
     /// Run scenario files (*.test.yaml)
     Test(test::Arguments),
     /// Print the JSON Schema of process files, for editors
@@ -105,6 +115,10 @@ impl Command {
             Self::Init(arguments) => init::run(context, arguments),
             Self::Check(arguments) => check::run(context, arguments),
             Self::Draw(arguments) => draw::run(context, arguments),
+            Self::Import(arguments) => bpmn::import(context, arguments),
+            Self::Export(arguments) => bpmn::export(context, arguments),
+            Self::Import(arguments) => interchange::import(context, arguments),
+            Self::Export(arguments) => interchange::export(context, arguments),
             Self::Test(arguments) => test::run(context, arguments),
             Self::Schema => schema::run(context),
             Self::Deploy(arguments) => definitions::deploy(context, arguments),

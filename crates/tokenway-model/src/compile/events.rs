@@ -24,6 +24,13 @@ impl Compiler<'_> {
     pub(super) fn event(&mut self, draft: &Draft, waiter: Waiter, armed: Sight) -> Option<Event> {
         let keys = &draft.keys;
         let Some(chosen) = self.only_trigger(keys) else {
+            if keys.get("placeholder").is_some() {
+                return Some(Event {
+                    trigger: Trigger::Placeholder,
+                    interrupt: self.report.flag(keys, "interrupt", true),
+                    output: None,
+                });
+            }
             if !keys.damaged {
                 let fitting = TRIGGERS.into_iter().filter(|&key| key != "error" || waiter != Waiter::Catch);
                 let message = format!("{} needs a trigger: {}", draft.title, listed(fitting, "or"));

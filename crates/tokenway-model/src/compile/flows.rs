@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, VisitMap};
-use tokenway_script::{Code, Name};
+use tokenway_script::{Code, Functions, Name};
 
 use super::Compiler;
 use super::outline::{Draft, Outline};
@@ -79,8 +79,10 @@ impl Compiler<'_> {
                     paths.loose_ends[draft.scope] += 1;
                     continue;
                 };
+                let what = format!("the flow from `{}` to `{}`", draft.id, outline.draft(to).id);
+                let placeholder = self.placeholder(&keys, &what, span);
                 paths.graph.add_edge(index(from), index(to), ());
-                flows.push(Flow { id: ids.next(outline, from, to), from, to, name, when, default, span });
+                flows.push(Flow { id: ids.next(outline, from, to), from, to, name, when, placeholder, default, span });
             }
         }
         if self.strict && !self.incomplete {
@@ -94,9 +96,10 @@ impl Compiler<'_> {
             return Exit { to: Some(node), keys: Keys::default(), when: None, default: false, span: node.span };
         }
         let keys = self.report.keys(node, &FLOW, node.span);
+        let unknown = || keys.get("placeholder").map(|_| Code::expression("", &Functions::default()).0);
         Exit {
             to: keys.get("to"),
-            when: self.expression(&keys, "when", Sight::of(draft.layers.around)),
+            when: self.expression(&keys, "when", Sight::of(draft.layers.around)).or_else(unknown),
             default: self.report.flag(&keys, "default", false),
             span: node.span,
             keys,

@@ -8,7 +8,7 @@ use super::outline::{Draft, Outline};
 use super::scopes::Sight;
 use crate::keys::NodeType;
 use crate::shape::Keys;
-use crate::{Activity, Flow, FlowIx, Node, NodeIx, NodeKind, Scope, Template};
+use crate::{Activity, Flow, FlowIx, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template};
 
 const DEFAULT_RETRIES: u32 = 3;
 const DEFAULT_BACKOFF: &str = "10s";
@@ -44,6 +44,7 @@ impl Compiler<'_> {
             name: self.text_template(&draft.keys, "name", inner),
             description: self.text_template(&draft.keys, "description", inner),
             lane: self.report.optional_text(&draft.keys, "lane"),
+            placeholder: self.placeholder(&draft.keys, &format!("`{}`", draft.id), draft.span),
             parent: outline.scopes[draft.scope].subprocess,
             kind: kind.unwrap_or(NodeKind::Task),
             activity: if draft.is_activity() { self.activity(outline, draft) } else { Activity::default() },
@@ -117,6 +118,13 @@ impl Compiler<'_> {
             self.report.optional_name(keys, "job");
         }
         Some(NodeKind::ServiceTask { job, retries: retries.unwrap_or(DEFAULT_RETRIES), backoff })
+    }
+
+    /// A warning here, so that the process can still be checked, drawn and exported. Deploying makes it an error.
+    pub(super) fn placeholder(&mut self, keys: &Keys, what: &str, span: Span) -> Option<String> {
+        let why = self.report.optional_text(keys, "placeholder")?;
+        self.report.warning(PLACEHOLDER, span, format!("{what} is a placeholder, and cannot run: {why}"));
+        Some(why)
     }
 
     /// Reports those of `names` that are there: keys that the node's type has, but not in this use.

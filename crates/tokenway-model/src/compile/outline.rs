@@ -72,7 +72,7 @@ impl Draft<'_> {
     }
 
     pub fn has_trigger(&self) -> bool {
-        self.keys.names().any(|key| TRIGGERS.contains(&key))
+        self.keys.names().any(|key| TRIGGERS.contains(&key) || key == "placeholder")
     }
 }
 

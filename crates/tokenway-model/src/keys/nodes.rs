@@ -31,7 +31,11 @@ const LABELS: &[Key] = &[
     key("name", Text, "Its title, for people. May use ${...}."),
     key("description", Text, "A longer explanation. May use ${...}."),
     key("lane", Text, "The lane that it is drawn in, when that is not its role's."),
+    PLACEHOLDER,
 ];
+
+const PLACEHOLDER: Key =
+    key("placeholder", Text, "Why this imported part cannot run. Deploying refuses it until it is replaced.");
 
 const NEXT: &[Key] = &[key(
     "next",
@@ -134,6 +138,7 @@ pub(crate) const FLOW: Table = Table {
         key("when", Code, "The condition for taking it."),
         key("default", Flag, "True if it is taken only when no condition holds."),
         key("name", Text, "Its label in diagrams."),
+        PLACEHOLDER,
     ]],
 };
 

@@ -26,7 +26,7 @@ impl Known {
 }
 
 impl Engine {
-    /// Loads a process file, and for each of its calls `<key>.yaml` beside it, if that exists.
+    /// Loads a process file in YAML or BPMN, and for each of its calls `<key>.yaml` beside it, if that exists.
     ///
     /// Changed content gets a new version; running instances stay on theirs. A process runs scripts, so
     /// loading one is an administrator's right.
@@ -50,6 +50,7 @@ impl Engine {
     pub fn deploy(&self, request: Deploy) -> Result<Loaded> {
         self.require_operator("deploy")?;
         let mut sources = Sources::gather(&request.inputs, &self.shared.settings.limits);
+        sources.refuse_placeholders();
         if !has_errors(&sources.diagnostics) {
             sources.diagnostics.extend(sources.files.iter().flat_map(|file| at_deployment(file, request.strict)));
         }
@@ -63,9 +64,9 @@ impl Engine {
                 let key = &file.definition.key;
                 let newest = known.catalog.newest(key);
                 let mut version = newest.map_or(0, |newest| newest.version);
-                if newest.is_none_or(|newest| newest.source.text() != file.source.text()) {
+                if newest.is_none_or(|newest| newest.source.text() != file.yaml.text()) {
                     version += 1;
-                    changed.push(Deployed::new(key.clone(), version, file.source.clone(), self.now()));
+                    changed.push(Deployed::new(key.clone(), version, file.yaml.clone(), self.now()));
                 }
                 processes.push(ProcessVersion { process: key.to_string(), version });
             }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use tokenway_core::{Catalog, DefIx, declared_role};
+use tokenway_model::{Node, Trigger};
 
 use super::text;
-use crate::Diagnostic;
+use crate::{Awaited, AwaitedKind, Diagnostic};
 
 /// What loading did.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,6 +45,8 @@ pub struct Process {
     pub role: Option<String>,
     /// The group whose members may start it.
     pub group: Option<String>,
+    /// The messages, signals and timers that start it.
+    pub triggers: Vec<Awaited>,
 }
 
 /// What no instance of a process has reached.
@@ -71,5 +74,24 @@ pub(crate) fn process(catalog: &Catalog, ix: DefIx) -> Process {
         startable: definition.startable && definition.top.start.is_some(),
         role: role.map(|role| role.id.to_string()),
         group: role.and_then(|role| text(&role.group)),
+        triggers: definition.top.triggered_starts.iter().filter_map(|&start| trigger(&definition[start])).collect(),
     }
+}
+
+fn trigger(start: &Node) -> Option<Awaited> {
+    let (kind, name, key) = match &start.event()?.trigger {
+        Trigger::Message { name, key } => {
+            (AwaitedKind::Message, Some(name), key.as_ref().and_then(|key| key.literal()))
+        }
+        Trigger::Signal(name) => (AwaitedKind::Signal, Some(name), None),
+        Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } => (AwaitedKind::Timer, None, None),
+        Trigger::Error(_) | Trigger::Placeholder => return None,
+    };
+    Some(Awaited {
+        kind,
+        node: start.id.to_string(),
+        name: name.map(ToString::to_string),
+        key: key.map(ToString::to_string),
+        due: None,
+    })
 }

@@ -1,12 +1,9 @@
 //! Lets the player stand in for the outside world: time, workers, and senders of messages and signals.
 
-use std::path::Path;
-
 use tokenway::{
-    AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Signal, TakeJobs, Timestamp, Token,
-    Value, Values,
+    Awaited, AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, Signal, TakeJobs,
+    Timestamp, Token, Value, Values,
 };
-use tokenway_model::{FileLimits, NodeKind, Source, Trigger, compile};
 
 use super::clock::Clock;
 use super::terminal::{Prompt, Stop, Terminal};
@@ -51,23 +48,17 @@ pub fn offers(tokens: &[Token], now: Timestamp) -> Vec<Offer> {
 }
 
 /// The ways to begin a process that has no plain start; `None` if it has one.
-pub fn starts(file: &Path, next_timer: Option<Timestamp>) -> Option<Vec<Offer>> {
-    let limits = FileLimits::default();
-    let definition = compile(&Source::read(file, &limits).ok()?, &limits).definition?;
+pub fn starts(process: &Process, next_timer: Option<Timestamp>) -> Option<Vec<Offer>> {
     let (mut offers, mut timers) = (Vec::new(), Vec::new());
-    for node in definition.top.triggered_starts.iter().map(|&start| &definition[start]) {
-        let NodeKind::Start { event: Some(event), .. } = &node.kind else { continue };
-        match &event.trigger {
-            Trigger::Message { name, key } => {
-                let key = key.as_ref().and_then(|key| key.literal()).map(|key| key.to_string());
-                offers.push(Offer::Message { name: name.to_string(), key });
-            }
-            Trigger::Signal(name) => offers.push(Offer::Signal(name.to_string())),
-            _ => timers.push(node.id.to_string()),
+    for Awaited { kind, node, name, key, .. } in process.triggers.iter().cloned() {
+        match (kind, name) {
+            (AwaitedKind::Message, Some(name)) => offers.push(Offer::Message { name, key }),
+            (AwaitedKind::Signal, Some(name)) => offers.push(Offer::Signal(name)),
+            _ => timers.push(node),
         }
     }
     offers.extend(next_timer.filter(|_| !timers.is_empty()).map(|to| Offer::Skip { to, node: timers.join(" or ") }));
-    definition.top.start.is_none().then_some(offers)
+    (!process.startable && !process.triggers.is_empty()).then_some(offers)
 }
 
 pub struct Outside<'a> {

@@ -37,6 +37,9 @@ use crate::output::{exit_code, inline, paragraph};
 pub struct Arguments {
     /// A process file
     file: PathBuf,
+    /// Which of the processes of a BPMN file to play; the first if left out
+    #[arg(long, value_name = "KEY")]
+    process: Option<String>,
     /// A file that says who is in which group; without it, any name is in every group
     #[arg(long, value_name = "FILE")]
     directory: Option<PathBuf>,
@@ -57,9 +60,17 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     };
     let loaded = engine.load(&arguments.file)?;
     context.out.warnings(&loaded.warnings);
-    let first = loaded.processes.first().ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))?;
-    let process = engine.process(&first.process)?;
-    let starts = events::starts(&arguments.file, engine.tick()?.next_due);
+    let processes = loaded.processes.iter().map(|it| engine.process(&it.process)).collect::<Result<Vec<_>, _>>()?;
+    // A BPMN file may hold several.
+    let chosen = processes
+        .iter()
+        .find(|it| it.startable || !it.triggers.is_empty())
+        .filter(|_| arguments.file.extension().is_some_and(|it| it == "bpmn"));
+    let process = match (&arguments.process, chosen.or(processes.first())) {
+        (None, Some(process)) => process.clone(),
+        (key, _) => engine.process(key.as_deref().unwrap_or_default())?,
+    };
+    let starts = events::starts(&process, engine.tick()?.next_due);
     if !process.startable && starts.is_none() {
         let message = format!("`{}` has `startable: false`; play a process that calls it", process.process);
         return Err(Error::new(ErrorCode::Forbidden, message));

@@ -1,0 +1,187 @@
+//! One process with its nodes and flows. Children are added in the order that the BPMN schema demands.
+
+use std::collections::HashMap;
+
+use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, yaml};
+
+use super::ids::{Ids, ProcessIds, is_xml_name};
+use super::keys::Keys;
+use super::xml::{Element, can_hold};
+use super::{Exportable, diagram, events, placeholder_element};
+use crate::RHAI;
+
+/// What all processes of one file share.
+#[derive(Default)]
+pub(super) struct Document<'a> {
+    pub ids: Ids,
+    /// The XML id of each process, by its key.
+    pub processes: HashMap<&'a str, &'a str>,
+    pub collaborations: Vec<Element>,
+    pub diagrams: Vec<Element>,
+}
+
+struct Writer<'a, 'd> {
+    definition: &'a Definition,
+    own: &'a ProcessIds,
+    /// Each node as it was written, by its id.
+    written: HashMap<&'a str, &'a yaml::Node>,
+    document: &'a mut Document<'d>,
+}
+
+pub(super) fn process(process: &Exportable, own: &ProcessIds, document: &mut Document) -> Element {
+    let definition = process.definition;
+    let mut keys = Keys::of(Some(process.tree));
+    keys.carry(&["nodes"]);
+    let runs = definition.nodes.iter().all(|node| node.placeholder.is_none())
+        && definition.flows.iter().all(|flow| flow.placeholder.is_none());
+    Element::new("process")
+        .with("id", &own.process)
+        .with_some("name", keys.take("name"))
+        .with("isExecutable", runs)
+        .children(keys.opening())
+        .children(Writer { definition, own, written: written_nodes(process.tree), document }.level(None))
+}
+
+fn written_nodes(tree: &yaml::Node) -> HashMap<&str, &yaml::Node> {
+    let (mut found, mut holders) = (HashMap::new(), vec![tree]);
+    while let Some(holder) = holders.pop() {
+        for (id, node) in ["nodes", "boundary"].iter().filter_map(|key| holder.get(key)?.as_map()).flatten() {
+            found.entry(id.as_key()).or_insert(node);
+            holders.push(node);
+        }
+    }
+    found
+}
+
+impl<'a> Writer<'a, '_> {
+    fn node_id(&self, ix: NodeIx) -> &'a str {
+        &self.own.nodes[ix.0 as usize]
+    }
+
+    fn flow_id(&self, ix: FlowIx) -> &'a str {
+        &self.own.flows[ix.0 as usize]
+    }
+
+    /// The lanes, nodes and flows of the top level or of a subprocess.
+    fn level(&mut self, subprocess: Option<NodeIx>) -> Vec<Element> {
+        let definition = self.definition;
+        let level = diagram::level(definition, subprocess, self.own, &mut self.document.ids);
+        self.document.collaborations.extend(level.collaboration);
+        self.document.diagrams.push(level.diagram);
+        let nodes = &definition.scope(subprocess).nodes;
+        let mut elements = Vec::from_iter(level.lane_set);
+        elements.extend(nodes.iter().map(|&ix| self.node(ix)));
+        elements.extend(nodes.iter().flat_map(|&ix| &definition[ix].outgoing).map(|&ix| self.flow(ix)));
+        elements
+    }
+
+    fn node(&mut self, ix: NodeIx) -> Element {
+        let (node, id) = (&self.definition[ix], self.node_id(ix));
+        let mut keys = Keys::of(self.written.get(&*node.id).copied());
+        if id != &*node.id {
+            keys.add("id", &node.id);
+        }
+        keys.carry(&["next", "boundary", "nodes"]);
+        // A node with errors is compiled as a plain task, and should come back as it was written.
+        if !matches!(node.kind, NodeKind::Task) || keys.text("type") == Some("task") {
+            keys.carry(&["type"]);
+        }
+        let mut element = Element::new(element_name(node)).with("id", id).with_some("name", keys.take("name"));
+        element = element.with_some("default", self.default_flow(node));
+        let goes_on = node.event().is_some_and(|event| !event.interrupt).then_some(false);
+        let mut content = Vec::from_iter(events::definition(node, &mut keys, &mut self.document.ids));
+        content.extend(loop_marker(node));
+        match &node.kind {
+            NodeKind::Start { event: Some(_), .. } => {
+                keys.carry(&["interrupt"]);
+                element = element.with_some("isInterrupting", goes_on);
+            }
+            NodeKind::Boundary { host, .. } => {
+                keys.carry(&["interrupt"]);
+                element = element.with("attachedToRef", self.node_id(*host)).with_some("cancelActivity", goes_on);
+            }
+            NodeKind::ScriptTask(_) => {
+                element = element.with("scriptFormat", RHAI);
+                content.extend(keys.take("script").map(|script| Element::new("script").text(script)));
+            }
+            NodeKind::Call(key) if is_xml_name(key) => {
+                keys.carry(&["process"]);
+                element = element.with("calledElement", key);
+            }
+            NodeKind::Call(key) => {
+                let exported = self.document.processes.get(&**key).map(|id| id.to_string());
+                let called = exported.unwrap_or_else(|| self.document.ids.fresh(&format!("Process_{key}")));
+                element = element.with("calledElement", called);
+            }
+            NodeKind::Subprocess(scope) => {
+                element = element.with_some("triggeredByEvent", (!scope.triggered_starts.is_empty()).then_some(true));
+                content.extend(self.level(Some(ix)));
+            }
+            _ => {}
+        }
+        element
+            .children(keys.opening())
+            .children(node.incoming.iter().map(|&flow| Element::new("incoming").text(self.flow_id(flow))))
+            .children(node.outgoing.iter().map(|&flow| Element::new("outgoing").text(self.flow_id(flow))))
+            .children(content)
+    }
+
+    /// The one flow out of a merging gateway is a default to the model, but is not drawn as one.
+    fn default_flow(&self, node: &Node) -> Option<&'a str> {
+        let merges = matches!(node.kind, NodeKind::ExclusiveGateway) && node.outgoing.len() == 1;
+        let default = node.outgoing.iter().find(|&&flow| self.definition[flow].default && !merges)?;
+        Some(self.flow_id(*default))
+    }
+
+    fn flow(&self, ix: FlowIx) -> Element {
+        let flow = &self.definition[ix];
+        let condition = flow.when.as_ref().map(|code| code.source()).filter(|source| !source.is_empty());
+        let mut keys = Keys::default();
+        for (key, text) in [("name", flow.name.as_deref()), ("when", condition)] {
+            if let Some(text) = text.filter(|text| !can_hold(text)) {
+                keys.add(key, text);
+            }
+        }
+        if let Some(why) = &flow.placeholder {
+            keys.add("placeholder", why);
+        }
+        Element::new("sequenceFlow")
+            .with("id", self.flow_id(ix))
+            .with_some("name", flow.name.as_ref())
+            .with("sourceRef", self.node_id(flow.from))
+            .with("targetRef", self.node_id(flow.to))
+            .children(keys.opening())
+            .children(condition.map(|code| events::expression("conditionExpression").with("language", RHAI).text(code)))
+    }
+}
+
+fn element_name(node: &Node) -> &'static str {
+    // After the node's own element come those that a placeholder of its type may stand for.
+    let names: &[&str] = match node.kind {
+        NodeKind::Start { .. } => &["startEvent"],
+        NodeKind::End(_) | NodeKind::Terminate => &["endEvent"],
+        NodeKind::Task => &["task", "businessRuleTask", "callActivity"],
+        NodeKind::UserTask { .. } => &["userTask"],
+        NodeKind::ScriptTask(_) => &["scriptTask"],
+        NodeKind::ServiceTask { .. } => &["serviceTask"],
+        NodeKind::ExclusiveGateway => &["exclusiveGateway"],
+        NodeKind::ParallelGateway => &["parallelGateway"],
+        NodeKind::InclusiveGateway => &["inclusiveGateway", "complexGateway"],
+        NodeKind::EventGateway => &["eventBasedGateway"],
+        NodeKind::Subprocess(_) => &["subProcess", "adHocSubProcess", "transaction"],
+        NodeKind::Call(_) => &["callActivity"],
+        NodeKind::Catch(_) => &["intermediateCatchEvent"],
+        NodeKind::Throw(_) => &["intermediateThrowEvent"],
+        NodeKind::Boundary { .. } => &["boundaryEvent"],
+    };
+    names.iter().find(|&&name| Some(name) == placeholder_element(node)).unwrap_or(&names[0])
+}
+
+/// Only for the marker that modellers draw: the loop itself is in the extension.
+fn loop_marker(node: &Node) -> Option<Element> {
+    match (&node.activity.each, &node.activity.repeat) {
+        (Some(each), _) => Some(Element::new("multiInstanceLoopCharacteristics").with("isSequential", each.sequential)),
+        (_, Some(repeat)) => Some(Element::new("standardLoopCharacteristics").with("testBefore", repeat.test_first)),
+        _ => None,
+    }
+}

@@ -1,0 +1,176 @@
+//! Sequence flows and link events become `next`.
+
+use std::collections::HashMap;
+
+use tokenway_model::yaml::Node;
+
+use super::Importer;
+use super::code::Purpose;
+use super::keys::Keys;
+use super::scope::{Member, is_event_subprocess};
+use super::xml::{Bpmn, Element, is_engine};
+
+impl<'a> Importer<'a> {
+    pub(super) fn connect(
+        &mut self,
+        scope: Element<'a>,
+        members: &mut [Member<'a>],
+        place_of: &dyn Fn(&str) -> Option<usize>,
+        container: &mut Keys,
+    ) {
+        let mut exits: Vec<Vec<(Element, usize)>> = vec![Vec::new(); members.len()];
+        let takes_no_flow = |member: &Member| member.element.is_some_and(is_event_subprocess);
+        for flow in scope.all("sequenceFlow") {
+            match ["sourceRef", "targetRef"].map(|end| place_of(flow.filled(end)?)) {
+                [Some(from), Some(to)]
+                    if members[to].host.is_none() && !takes_no_flow(&members[from]) && !takes_no_flow(&members[to]) =>
+                {
+                    exits[from].push((flow, to));
+                    members[to].has_incoming = true;
+                }
+                ends => {
+                    let carrier =
+                        ends.into_iter().flatten().next().map_or(&mut *container, |place| &mut members[place].keys);
+                    let id = flow.filled("id").unwrap_or_default();
+                    carrier.refuse(
+                        "sequenceFlow",
+                        &format!("the flow `{id}` does not join two nodes of one scope that can have flows"),
+                    );
+                }
+            }
+        }
+        for (member, exits) in members.iter_mut().zip(&exits) {
+            let is_end = ["end", "terminate"].contains(&member.keys.kind());
+            if (is_end && !exits.is_empty()) || (member.keys.kind() == "start" && member.has_incoming) {
+                member.keys.become_stand_in("throw");
+                member.keys.refuse("sequenceFlow", "no flow can enter a start or leave an end");
+            }
+        }
+        for (from, exits) in exits.into_iter().enumerate().filter(|(_, exits)| !exits.is_empty()) {
+            self.leave(members, from, exits);
+        }
+        self.follow_links(members);
+    }
+
+    fn leave(&mut self, members: &mut [Member<'a>], from: usize, mut exits: Vec<(Element<'a>, usize)>) {
+        let Some(source) = members[from].element else { return };
+        // The standard goes by the node's own list of flows, and these engines by the file's order.
+        if !self.file.root.namespaces().any(|namespace| is_engine(Some(namespace.uri()))) {
+            let listed: HashMap<&str, usize> =
+                source.all("outgoing").enumerate().filter_map(|(place, it)| Some((it.text()?.trim(), place))).collect();
+            exits.sort_by_key(|(flow, _)| {
+                flow.filled("id").and_then(|id| listed.get(id)).copied().unwrap_or(usize::MAX)
+            });
+        }
+        if members[from].keys.kind() == "event_gateway"
+            && exits.iter().any(|&(_, to)| members[to].keys.kind() != "catch")
+        {
+            members[from].keys.become_stand_in("exclusive_gateway");
+            members[from].keys.refuse("eventBasedGateway", "all that follows it must be a plain catching event");
+        }
+        let kind = members[from].keys.kind().to_owned();
+        let can_choose =
+            !["start", "catch", "throw", "boundary", "parallel_gateway", "event_gateway"].contains(&kind.as_str());
+        let is_default = |flow: Element| {
+            can_choose && source.filled("default").is_some_and(|default| flow.filled("id") == Some(default))
+        };
+        let mut conditions: Vec<Option<Result<String, String>>> = Vec::new();
+        for &(flow, _) in &exits {
+            // A default flow's condition is ignored, says the standard.
+            conditions.push(self.expression(
+                flow.first("conditionExpression").filter(|_| !is_default(flow)),
+                Purpose::Condition,
+                &|_| None,
+            ));
+        }
+        let bare = exits
+            .iter()
+            .zip(&conditions)
+            .filter(|((flow, _), condition)| condition.is_none() && !is_default(*flow))
+            .count();
+        let has_default = exits.iter().any(|&(flow, _)| is_default(flow));
+        let is_draft = match kind.as_str() {
+            "exclusive_gateway" => bare > 1 || (bare == 1 && has_default),
+            "inclusive_gateway" => !self.is_ours && exits.len() > 1 && conditions.iter().all(Option::is_none),
+            _ => false,
+        };
+
+        let mut flows = Vec::new();
+        for (place, (&(flow, to), condition)) in exits.iter().zip(conditions).enumerate() {
+            let mut keys = Keys::at(self.file.span(flow));
+            keys.text("to", &members[to].id);
+            match condition {
+                Some(condition) if can_choose => keys.or_refuse("when", "conditionExpression", condition),
+                Some(_) if kind.ends_with("gateway") => {
+                    self.file.leave_out(flow, "a condition after a gateway that ignores conditions".to_owned())
+                }
+                Some(_) => {
+                    members[from].keys.refuse("conditionExpression", "a flow out of an event cannot have a condition")
+                }
+                None if is_default(flow) => keys.plain("default", "true"),
+                None if is_draft => keys.refuse("conditionExpression", "the condition is missing"),
+                // In BPMN it holds in its turn, and is not the last resort.
+                None if kind == "exclusive_gateway" && place + 1 < exits.len() && !self.is_ours => {
+                    keys.text("when", "true")
+                }
+                None => {}
+            }
+            self.describe(&mut keys, flow, false);
+            if keys.take("description").is_some() {
+                self.file.leave_out(flow, "a flow's documentation".to_owned());
+            }
+            self.file.sweep(flow, if can_choose && !is_default(flow) { &mut keys } else { &mut members[from].keys });
+            self.file.own_keys(flow).into_iter().for_each(|own| keys.merge(own));
+            let only_target = keys.take("to");
+            flows.extend(only_target.map(|to| {
+                let mut whole = Keys::at(keys.span);
+                whole.set("to", to.clone());
+                if keys.is_empty() {
+                    to
+                } else {
+                    whole.merge(keys);
+                    whole.finish()
+                }
+            }));
+        }
+        let span = members[from].keys.span;
+        members[from].keys.set(
+            "next",
+            if matches!(flows.as_slice(), [only] if only.as_map().is_none()) {
+                flows.remove(0)
+            } else {
+                Node::list(flows, span)
+            },
+        );
+    }
+
+    /// Both ends of a link stay, as events that do nothing, with a flow between them.
+    fn follow_links(&self, members: &mut [Member<'a>]) {
+        let link = |member: &Member<'a>, kind: &str| {
+            let element = member.element.filter(|element| element.is(kind))?;
+            let definition = self.definitions(element).into_iter().find(|it| it.is("linkEventDefinition"))?;
+            Some((definition, definition.filled("name").or(element.filled("name"))))
+        };
+        let targets: Vec<_> = members
+            .iter()
+            .enumerate()
+            .filter_map(|(place, member)| Some((place, link(member, "intermediateCatchEvent")?)))
+            .collect();
+        for from in 0..members.len() {
+            let Some((thrown, name)) = link(&members[from], "intermediateThrowEvent") else { continue };
+            let named = thrown.first("target").and_then(|target| self.file.find(&target.content()));
+            let by_reference = targets.iter().find(|(_, (caught, _))| Some(*caught) == named);
+            match by_reference.or_else(|| targets.iter().find(|(_, (_, found))| *found == name)) {
+                Some(&(to, _)) if !members[from].keys.has("next") => {
+                    let id = members[to].id.clone();
+                    members[to].has_incoming = true;
+                    members[from].keys.text("next", id);
+                }
+                _ => members[from].keys.refuse(
+                    "linkEventDefinition",
+                    "it needs a catching link of its name in its scope, and no flow of its own",
+                ),
+            }
+        }
+    }
+}

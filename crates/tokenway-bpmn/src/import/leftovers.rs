@@ -1,0 +1,140 @@
+//! Makes sure that nothing is dropped in silence: every engine extension is read, refused or listed.
+
+use tokenway_model::Severity;
+
+use super::File;
+use super::keys::Keys;
+use super::xml::{Bpmn, Element, is_engine};
+use crate::EXTENSION;
+
+/// Engine extensions that change how or when an engine works, but not what the process does.
+const HARMLESS: &[&str] = &[
+    "async",
+    "asyncAfter",
+    "asyncBefore",
+    "asyncLeave",
+    "exclusive",
+    "jobPriority",
+    "taskPriority",
+    "priority",
+    "priorityDefinition",
+    "properties",
+    "property",
+    "modelerTemplate",
+    "modelerTemplateIcon",
+    "modelerTemplateVersion",
+    "diagramRelationId",
+    "versionTag",
+    "historyTimeToLive",
+    "isStartableInTasklist",
+    "userTask",
+    "followUpDate",
+    "category",
+    "formFieldValidation",
+    "autoStoreVariables",
+    "errorMessage",
+];
+
+/// Forms that live outside the file.
+const OUTSIDE_FORMS: &[&str] =
+    &["formKey", "formRef", "formRefBinding", "formRefVersion", "formDefinition", "userTaskForm"];
+
+/// BPMN's own elements that only describe.
+const DESCRIPTIVE: &[&str] = &[
+    "textAnnotation",
+    "association",
+    "group",
+    "dataObjectReference",
+    "dataStoreReference",
+    "dataStore",
+    "ioSpecification",
+    "dataInputAssociation",
+    "dataOutputAssociation",
+    "messageFlow",
+    "conversation",
+    "choreography",
+    "interface",
+    "import",
+    "relationship",
+    "auditing",
+    "monitoring",
+    "performer",
+    "rendering",
+    "participantMultiplicity",
+];
+
+impl<'a> File<'a> {
+    /// An engine's attribute.
+    pub(super) fn setting(&self, element: Element<'a>, name: &'static str) -> Option<&'a str> {
+        self.used.borrow_mut().insert((element.id(), name));
+        let found = element.attributes().find(|attribute| attribute.name() == name && is_engine(attribute.namespace()));
+        found.map(|attribute| attribute.value().trim()).filter(|value| !value.is_empty())
+    }
+
+    /// An engine's extension elements of this name. The caller answers for all that is in them.
+    pub(super) fn extensions(&self, element: Element<'a>, name: &'static str) -> Vec<Element<'a>> {
+        self.used.borrow_mut().insert((element.id(), name));
+        let all = element.all("extensionElements").flat_map(|holder| holder.parts(name));
+        all.filter(|extension| is_engine(extension.tag_name().namespace())).collect()
+    }
+
+    pub(super) fn extension(&self, element: Element<'a>, name: &'static str) -> Option<Element<'a>> {
+        self.extensions(element, name).into_iter().next()
+    }
+
+    pub(super) fn leave_out(&self, element: Element, what: String) {
+        self.left_out.borrow_mut().entry(what).or_insert((self.span(element), 0)).1 += 1;
+    }
+
+    /// Refuses or lists whatever of this element has not been read.
+    pub(super) fn sweep(&self, element: Element<'a>, keys: &mut Keys) {
+        let attributes = element.attributes().filter(|it| it.namespace().is_some() && !it.value().trim().is_empty());
+        let attributes = attributes.map(|attribute| (attribute.namespace(), attribute.name()));
+        let extensions =
+            element.all("extensionElements").flat_map(|holder| holder.children()).filter(Element::is_element);
+        for (namespace, name) in
+            attributes.chain(extensions.map(|it| (it.tag_name().namespace(), it.tag_name().name())))
+        {
+            let is_plumbing = namespace
+                .is_some_and(|namespace| namespace == EXTENSION || namespace.starts_with("http://www.w3.org/"));
+            if is_plumbing || (is_engine(namespace) && self.used.borrow().contains(&(element.id(), name))) {
+                continue;
+            }
+            if !is_engine(namespace) {
+                self.leave_out(element, format!("extensions in the namespace {}", namespace.unwrap_or("of the file")));
+            } else if OUTSIDE_FORMS.contains(&name) {
+                self.leave_out(element, format!("`{name}`, a form that is kept elsewhere; give the task a `form` for the values that it collected"));
+            } else if HARMLESS.contains(&name) {
+                self.leave_out(element, format!("`{name}`"));
+            } else {
+                keys.refuse(name, "this extension cannot be run");
+            }
+        }
+        for association in element.all("dataInputAssociation").chain(element.all("dataOutputAssociation")) {
+            let mut computed =
+                association.all("assignment").flat_map(|it| it.all("from")).chain(association.all("transformation"));
+            if computed.any(|expression| !expression.content().trim().is_empty()) {
+                keys.refuse(association.tag_name().name(), "it computes a value; write that as `input` or `output`");
+            }
+        }
+    }
+
+    pub(super) fn list_leftovers(&self) {
+        for element in self.root.descendants() {
+            let is_empty_pool = element.is("participant")
+                && self.referred(element, "processRef").is_none_or(|it| !it.children().any(super::scope::is_node));
+            match element.kind() {
+                Some(name) if DESCRIPTIVE.contains(&name) => self.leave_out(element, format!("`{name}`")),
+                _ if is_empty_pool => self.leave_out(element, "a pool with nothing in it".to_owned()),
+                _ => {}
+            }
+        }
+        for (what, (span, count)) in self.left_out.take() {
+            let message = format!(
+                "left out{}: {what}",
+                if count > 1 { format!(", here and in {} more places", count - 1) } else { String::new() }
+            );
+            self.diagnostics.borrow_mut().push(self.source.diagnostic(Severity::Warning, "left_out", span, message));
+        }
+    }
+}

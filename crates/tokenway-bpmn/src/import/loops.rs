@@ -1,0 +1,162 @@
+//! Standard loops become `repeat`, and multi-instance activities `each`.
+
+use super::Importer;
+use super::code::{Purpose, is_expression};
+use super::keys::Keys;
+use super::xml::{Bpmn, Element};
+
+const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
+
+impl<'a> Importer<'a> {
+    pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, keys: &mut Keys) {
+        if let Some(standard) = activity.first("standardLoopCharacteristics") {
+            match self.repeat(standard, activity) {
+                Ok(repeat) => keys.map("repeat", repeat),
+                Err(why) => keys.refuse("standardLoopCharacteristics", &why),
+            }
+            self.file.sweep(standard, keys);
+        } else if let Some(multiple) = activity.first(MULTI_INSTANCE) {
+            match self.each(multiple, activity, id) {
+                Ok(each) => keys.map("each", each),
+                Err(why) => keys.refuse(MULTI_INSTANCE, &why),
+            }
+            self.file.sweep(multiple, keys);
+        }
+    }
+
+    fn mentions(&self, activity: Element, name: &str) -> bool {
+        self.file.source.text()[self.file.offset..][activity.range()].contains(name)
+    }
+
+    fn repeat(&mut self, standard: Element<'a>, activity: Element<'a>) -> Result<Keys, String> {
+        let mut repeat = Keys::at(self.file.span(standard));
+        repeat.optional(
+            "while",
+            self.expression(standard.first("loopCondition"), Purpose::Condition, &|_| None).transpose()?,
+        );
+        if let Some(max) = standard.filled("loopMaximum") {
+            max.parse::<u32>().map_err(|_| format!("the loopMaximum `{max}` is not a whole number from 0 up"))?;
+            repeat.plain("max", max);
+        }
+        if repeat.is_empty() {
+            return Err("it has neither a condition nor a maximum".to_owned());
+        }
+        if standard.flag("testBefore") == Some(true) && repeat.has("while") {
+            repeat.plain("test_first", "true");
+        }
+        repeat.optional("index", self.mentions(activity, "loopCounter").then_some("loopCounter"));
+        Ok(repeat)
+    }
+
+    fn each(&mut self, multiple: Element<'a>, activity: Element<'a>, id: &str) -> Result<Keys, String> {
+        let (file, mut each) = (self.file, Keys::at(self.file.span(multiple)));
+        let zeebe = file.extension(multiple, "loopCharacteristics");
+        let named = |data: Element<'a>| data.filled("name").or(data.filled("id"));
+        let referred = |name| {
+            multiple
+                .first(name)
+                .map(Bpmn::content)
+                .map(|it| file.find(&it).and_then(named).unwrap_or(it.trim()).to_owned())
+        };
+        let item = file
+            .setting(multiple, "elementVariable")
+            .or(zeebe.and_then(|it| it.filled("inputElement")))
+            .or(multiple.first("inputDataItem").and_then(named));
+        let index = file
+            .setting(multiple, "elementIndexVariable")
+            .or(self.mentions(activity, "loopCounter").then_some("loopCounter"));
+        let collection = file
+            .setting(multiple, "collection")
+            .or(zeebe.and_then(|it| it.filled("inputCollection")))
+            .map(str::to_owned);
+        let variable = |name: &str| tokenway_script::is_variable_name(name).map(|()| name.to_owned());
+
+        let items = match collection
+            .or_else(|| referred("loopDataInputRef"))
+            .filter(|collection| !collection.is_empty())
+        {
+            Some(collection) if is_expression(&collection) => self.value(&collection)?,
+            Some(collection) => variable(&collection)?,
+            None => match self
+                .expression(multiple.first("loopCardinality"), Purpose::Value, &|_| None)
+                .ok_or("it has neither a collection nor a count")??
+            {
+                count if count.parse::<i64>().is_ok_and(|count| count < 0) => {
+                    return Err(format!("the loopCardinality {count} is negative"));
+                }
+                count if count.chars().all(|letter| letter.is_alphanumeric() || letter == '_') => format!("0..{count}"),
+                count => format!("0..({count}).to_int()"),
+            },
+        };
+        if let Some(behavior) = multiple.filled("behavior").filter(|behavior| *behavior != "All") {
+            return Err(format!("the behavior {behavior} throws events as instances complete"));
+        }
+        if zeebe.is_some() && index.is_some() {
+            return Err("`loopCounter` counts from 1 there, and `index` from 0 here".to_owned());
+        }
+        each.text("in", items);
+        each.optional("as", item.map(variable).transpose()?);
+        each.optional("index", index);
+        if multiple.flag("isSequential") == Some(true) {
+            each.plain("sequential", "true");
+        }
+
+        let mut collect = Keys::at(each.span);
+        let into = zeebe
+            .and_then(|it| it.filled("outputCollection"))
+            .map(str::to_owned)
+            .or_else(|| referred("loopDataOutputRef"));
+        if let Some(into) = into.filter(|into| !into.is_empty()) {
+            collect.text("into", variable(&into)?);
+            let value = zeebe.and_then(|it| it.filled("outputElement")).map(|value| self.value(value));
+            collect.text(
+                "value",
+                value
+                    .or(multiple.first("outputDataItem").and_then(named).map(variable))
+                    .ok_or("it collects no value")??,
+            );
+        }
+        let until = self.completion(multiple, id, item.into_iter().chain(index).collect(), &mut collect)?;
+        each.map("collect", collect);
+        each.optional("until", until);
+        Ok(each)
+    }
+
+    /// The engines' counters are worked out from a list that has `true` for each finished item.
+    fn completion(
+        &mut self,
+        multiple: Element<'a>,
+        id: &str,
+        locals: Vec<&str>,
+        collect: &mut Keys,
+    ) -> Result<Option<String>, String> {
+        let finished = format!("finished_{}", id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
+        let (counts, unavailable) = (std::cell::Cell::new(false), std::cell::RefCell::new(None));
+        let rename = |name: &str| {
+            let code = match name {
+                "nrOfInstances" | "numberOfInstances" => Some(format!("{finished}.len()")),
+                "nrOfCompletedInstances" | "numberOfCompletedInstances" => {
+                    Some(format!("{finished}.filter(|item| item != ()).len()"))
+                }
+                _ => None,
+            };
+            counts.set(counts.get() || code.is_some());
+            if code.is_none() && (locals.contains(&name) || name.starts_with("nrOf") || name.starts_with("numberOf")) {
+                unavailable.replace(Some(name.to_owned()));
+            }
+            code
+        };
+        let until = self.expression(multiple.first("completionCondition"), Purpose::Condition, &rename).transpose()?;
+        if let Some(name) = unavailable.take() {
+            return Err(format!("its completionCondition reads `{name}`, which `until` cannot see"));
+        }
+        if counts.get() && !collect.is_empty() {
+            return Err("its completionCondition counts instances while it also collects results".to_owned());
+        }
+        if counts.get() {
+            collect.text("into", &finished);
+            collect.text("value", "true");
+        }
+        Ok(until)
+    }
+}

@@ -1,0 +1,120 @@
+//! The engines' input and output mappings.
+
+use tokenway_script::is_variable_name;
+
+use super::Importer;
+use super::keys::Keys;
+use super::xml::{Bpmn, Element};
+use crate::translate::literal;
+
+impl<'a> Importer<'a> {
+    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) {
+        let file = self.file;
+        let mut found: Vec<(bool, Option<&str>, Result<String, String>)> = Vec::new();
+        for parameter in
+            file.extensions(element, "ioMapping").iter().flat_map(Element::children).filter(Element::is_element)
+        {
+            found.push((
+                parameter.tag_name().name() == "input",
+                parameter.filled("target"),
+                self.value(parameter.filled("source").unwrap_or_default()),
+            ));
+        }
+        for parameter in
+            file.extensions(element, "inputOutput").iter().flat_map(Element::children).filter(Element::is_element)
+        {
+            found.push((
+                parameter.tag_name().name() == "inputParameter",
+                parameter.filled("name"),
+                self.parameter(parameter),
+            ));
+        }
+        for header in file.extensions(element, "taskHeaders").into_iter().flat_map(|headers| headers.parts("header")) {
+            found.push((true, header.filled("key"), Ok(literal(header.attribute("value").unwrap_or_default()))));
+        }
+        for (is_input, name) in [(true, "in"), (false, "out")] {
+            for passed in file.extensions(element, name) {
+                let code = match (passed.filled("source"), passed.filled("sourceExpression")) {
+                    _ if passed.filled("businessKey").is_some() => {
+                        file.leave_out(passed, "the business key of a called process".to_owned());
+                        continue;
+                    }
+                    (Some(variable), _) => is_variable_name(variable).map(|()| variable.to_owned()),
+                    (None, Some(expression)) => self.value(expression),
+                    (None, None) => Err("it passes all variables; name each in `input` or `output`".to_owned()),
+                };
+                found.push((is_input, passed.filled("target"), code));
+            }
+        }
+
+        let [mut output, mut input] = [(); 2].map(|()| Keys::at(keys.span));
+        // There a form's values are kept besides the outputs, and here only what `output` names is.
+        if file.extension(element, "inputOutput").is_some() && found.iter().any(|(is_input, ..)| !is_input) {
+            let fields = keys.get("form").and_then(|form| form.get("fields")?.as_map()).unwrap_or_default();
+            fields.iter().for_each(|(field, _)| output.text(field.as_key(), field.as_key()));
+        }
+        for (is_input, target, code) in found {
+            let fits = if is_input {
+                !["catch", "start", "boundary"].contains(&keys.kind())
+            } else {
+                !["throw", "end"].contains(&keys.kind())
+            };
+            let is_name = |target: &&str| !target.contains('.') && fits;
+            match code.and_then(|code| {
+                Ok((target.filter(is_name).ok_or("its target is not a variable that can be set here")?, code))
+            }) {
+                Ok((target, code)) => (if is_input { &mut input } else { &mut output }).text(target, code),
+                Err(why) => keys.refuse(if is_input { "input" } else { "output" }, &why),
+            }
+        }
+        self.note_what_passes(element, input.is_empty(), output.is_empty(), keys);
+        keys.map("input", input);
+        keys.map("output", output);
+    }
+
+    /// Those engines hand all variables to workers and called processes; here only what is named crosses.
+    fn note_what_passes(&self, element: Element<'a>, no_input: bool, no_output: bool, keys: &mut Keys) {
+        if keys.kind() == "service_task" && no_input {
+            self.file
+                .leave_out(element, "the variables that a worker reads; name them in its task's `input`".to_owned());
+        }
+        let Some(called) = self.file.extension(element, "calledElement") else { return };
+        for (attribute, applies) in
+            [("propagateAllParentVariables", no_input), ("propagateAllChildVariables", no_output)]
+        {
+            match called.flag(attribute) {
+                Some(false) => {}
+                _ if applies => keys.refuse(attribute, "it passes all variables; name each in `input` or `output`"),
+                _ => self.file.leave_out(called, format!("`{attribute}`: only the mapped variables cross a call")),
+            }
+        }
+    }
+
+    /// Text, an expression, or a list or map of them.
+    fn parameter(&mut self, parameter: Element<'a>) -> Result<String, String> {
+        let is_structure = ["list", "map"].contains(&parameter.tag_name().name());
+        let Some(inner) = (if is_structure { Some(parameter) } else { parameter.first_element_child() }) else {
+            return Some(parameter.content().trim())
+                .filter(|text| !text.is_empty())
+                .map_or(Ok("()".to_owned()), |text| self.juel(text));
+        };
+        let parts = inner.children().filter(Element::is_element);
+        match inner.tag_name().name() {
+            "list" => {
+                Ok(format!("[{}]", parts.map(|item| self.parameter(item)).collect::<Result<Vec<_>, _>>()?.join(", ")))
+            }
+            "map" => {
+                let entry = |entry: Element<'a>| {
+                    Ok(format!("{}: {}", literal(entry.attribute("key").unwrap_or_default()), self.parameter(entry)?))
+                };
+                Ok(format!("#{{ {} }}", parts.map(entry).collect::<Result<Vec<_>, String>>()?.join(", ")))
+            }
+            other => Err(format!("its value is a {other}")),
+        }
+    }
+
+    /// In these engines a leading `=` is only text.
+    fn juel(&mut self, text: &str) -> Result<String, String> {
+        if text.starts_with('=') { Ok(literal(text)) } else { self.value(text) }
+    }
+}

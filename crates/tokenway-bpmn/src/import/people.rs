@@ -1,0 +1,157 @@
+//! Who does a task or starts a process. Only what the model says of that becomes a role; a lane does not.
+
+use tokenway_script::is_variable_name;
+
+use super::Importer;
+use super::code::is_expression;
+use super::keys::Keys;
+use super::xml::{Bpmn, Element};
+
+#[derive(Default)]
+struct People {
+    assignee: Option<String>,
+    users: Vec<String>,
+    groups: Vec<String>,
+}
+
+fn split(list: Option<&str>) -> Vec<String> {
+    match list {
+        Some(list) if is_expression(list) => vec![list.to_owned()],
+        list => {
+            list.unwrap_or_default().split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+        }
+    }
+}
+
+impl<'a> Importer<'a> {
+    pub(super) fn user_task(&mut self, task: Element<'a>, keys: &mut Keys) {
+        keys.text("type", "user_task");
+        if self.is_ours {
+            return;
+        }
+        let file = self.file;
+        let assignment = file.extension(task, "assignmentDefinition");
+        let setting = |name: &'static str| file.setting(task, name).or(assignment.and_then(|it| it.filled(name)));
+        let mut people = People {
+            assignee: setting("assignee").map(str::to_owned),
+            users: split(setting("candidateUsers")),
+            groups: split(setting("candidateGroups")),
+        };
+        for performer in task.all("humanPerformer").chain(task.all("potentialOwner")) {
+            let expression = performer
+                .first("resourceAssignmentExpression")
+                .and_then(|it| it.first_element_child())
+                .map(Bpmn::content);
+            let resource = performer.first("resourceRef").and_then(|it| file.find(&it.content())?.filled("name"));
+            for entry in split(expression.as_deref().map(str::trim)).into_iter().chain(resource.map(str::to_owned)) {
+                let within = |opening: &str| {
+                    entry.strip_prefix(opening).and_then(|rest| rest.strip_suffix(')')).map(str::to_owned)
+                };
+                match within("user(") {
+                    _ if performer.is("humanPerformer") && resource.is_none() => people.assignee = Some(entry),
+                    Some(user) => people.users.push(user),
+                    None => people.groups.push(within("group(").unwrap_or(entry)),
+                }
+            }
+        }
+        if let Some(role) = self.role(task, people).transpose() {
+            keys.or_refuse("role", "assignment", role);
+        }
+        if let Some(due) =
+            file.setting(task, "dueDate").or(file.extension(task, "taskSchedule").and_then(|it| it.filled("dueDate")))
+        {
+            keys.or_refuse("due", "dueDate", self.template(due));
+        }
+        self.form(task, keys);
+    }
+
+    pub(super) fn starter(&mut self, start: Element<'a>, keys: &mut Keys) {
+        let (Some(process), false) = (start.parent(), self.is_ours) else { return };
+        let people = People {
+            assignee: self.file.setting(start, "initiator").map(|variable| format!("${{{variable}}}")),
+            users: split(self.file.setting(process, "candidateStarterUsers")),
+            groups: split(self.file.setting(process, "candidateStarterGroups")),
+        };
+        let role = if people.users.is_empty() {
+            self.role(start, people)
+        } else {
+            Err("a start cannot be limited to named users".to_owned())
+        };
+        if let Some(role) = role.transpose() {
+            keys.or_refuse("role", "candidateStarter", role);
+        }
+        self.form(start, keys);
+    }
+
+    fn role(
+        &mut self,
+        node: Element<'a>,
+        People { assignee, mut users, mut groups }: People,
+    ) -> Result<Option<String>, String> {
+        groups.dedup();
+        let assignee = assignee.or_else(|| users.pop_if(|_| groups.is_empty()));
+        let group = match groups.as_slice() {
+            _ if !users.is_empty() => {
+                return Err("a role has one user or one group, and not a list of candidates".to_owned());
+            }
+            [] => None,
+            [group] if !is_expression(group) => Some(group.as_str()),
+            _ => return Err(format!("a role has one fixed group, and not `{}`", groups.join(", "))),
+        };
+        let mut role = Keys::at(self.file.span(node));
+        role.optional("group", group);
+        let id = match (assignee.as_deref(), group) {
+            (None, None) => return Ok(None),
+            (Some(expression), _) if is_expression(expression) => {
+                let variable = self.value(expression)?;
+                is_variable_name(&variable).map_err(|_| {
+                    format!("the assignee `{expression}` is more than a variable; set one in a script first")
+                })?;
+                if self.is_loop_item(node, &variable) {
+                    return Ok(Some(variable));
+                }
+                variable
+            }
+            (Some(user), _) => {
+                if role.take("group").is_some() {
+                    self.file.leave_out(node, "the candidate group of a task that has a fixed assignee".to_owned());
+                }
+                role.text("name", user);
+                let id = self.role_id("user", user);
+                self.variables.text(&id, user);
+                id
+            }
+            // There each such task is offered to the whole group anew.
+            (None, Some(group)) => {
+                role.text("name", group);
+                role.plain("sticky", "false");
+                self.role_id("group", group)
+            }
+        };
+        let earlier = self.roles.get(&id).and_then(|earlier| earlier.get("group")?.as_text());
+        if earlier.zip(group).is_some_and(|(earlier, group)| earlier != group) {
+            return Err(format!("`{id}` is the assignee of tasks with different candidate groups"));
+        }
+        if earlier.is_none() {
+            self.roles.set(&id, role.finish());
+        }
+        Ok(Some(id))
+    }
+
+    /// A variable's name for a user or group, which differs from that of any other.
+    fn role_id(&self, kind: &str, name: &str) -> String {
+        let mut id = format!("{kind}_{}", name.replace(|letter: char| !letter.is_alphanumeric(), "_"));
+        while self.roles.get(&id).is_some_and(|role| role.get("name").and_then(|found| found.as_text()) != Some(name)) {
+            id.push('_');
+        }
+        id
+    }
+
+    fn is_loop_item(&self, node: Element<'a>, variable: &str) -> bool {
+        node.ancestors().filter_map(|around| around.first("multiInstanceLoopCharacteristics")).any(|multiple| {
+            let zeebe = self.file.extension(multiple, "loopCharacteristics").and_then(|it| it.filled("inputElement"));
+            let standard = multiple.first("inputDataItem").and_then(|it| it.filled("name"));
+            self.file.setting(multiple, "elementVariable").or(zeebe).or(standard) == Some(variable)
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Reading XML as tools save it, within limits and without entities.
+
+use roxmltree::{Document, ParsingOptions};
+use tokenway_model::{Diagnostic, FileLimits, Severity, Source, Span};
+
+use crate::MODEL;
+
+/// The parser recurses, and no real file comes near this.
+const DEEPEST: usize = 100;
+const MOST_NODES: u32 = 3_000_000;
+
+pub(super) type Element<'a> = roxmltree::Node<'a, 'a>;
+
+/// No process file in YAML begins with `<`, but for the merge key.
+pub fn is_xml(bytes: &[u8]) -> bool {
+    let mut letters = bytes.iter().filter(|byte| byte.is_ascii_graphic());
+    letters.next() == Some(&b'<') && letters.next() != Some(&b'<')
+}
+
+/// Decodes by the XML declaration, and otherwise as any process file.
+pub fn decode(name: &str, bytes: &[u8], limits: &FileLimits) -> Result<Source, Diagnostic> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
+    let declaration = head.trim_start().strip_prefix("<?xml").and_then(|rest| rest.split("?>").next());
+    let label = declaration.and_then(|declaration| declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1));
+    let encoding = label.and_then(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()));
+    let legacy =
+        encoding.filter(|encoding| encoding.output_encoding() != encoding_rs::UTF_8 && bytes.len() <= limits.bytes);
+    match legacy.and_then(|encoding| encoding.decode_without_bom_handling_and_without_replacement(bytes)) {
+        Some(text) => Ok(Source::new(name, text)),
+        None => Source::decode(name, bytes, limits),
+    }
+}
+
+/// The document, and where it begins: some tools put blank lines before the declaration.
+pub(super) fn parse(source: &Source) -> Result<(Document<'_>, usize), Diagnostic> {
+    let text = source.text().trim_start();
+    let offset = source.text().len() - text.len();
+    let refuse = |code: &str, at: usize, message: String| {
+        source.diagnostic(Severity::Error, code, Span::at(offset + at), message)
+    };
+    if let Some(at) = too_deep(text) {
+        return Err(refuse("nesting_too_deep", at, format!("elements are nested deeper than the limit of {DEEPEST}")));
+    }
+    match Document::parse_with_options(text, ParsingOptions { allow_dtd: false, nodes_limit: MOST_NODES }) {
+        Ok(document) => Ok((document, offset)),
+        Err(roxmltree::Error::DtdDetected) => {
+            let message = "a DOCTYPE can declare entities that read other files, so it is refused; BPMN needs none";
+            Err(refuse("invalid_xml", text.find("<!DOCTYPE").unwrap_or(0), message.to_owned()))
+        }
+        Err(error) => {
+            let (row, column) = (error.pos().row as usize, error.pos().col as usize);
+            let line: usize = text.split_inclusive('\n').take(row.saturating_sub(1)).map(str::len).sum();
+            let within: usize = text[line..].chars().take(column.saturating_sub(1)).map(char::len_utf8).sum();
+            let at = if matches!(error, roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream) {
+                text.trim_end().len()
+            } else {
+                line + within
+            };
+            Err(refuse("invalid_xml", at, format!("this is not well-formed XML: {error}")))
+        }
+    }
+}
+
+fn too_deep(text: &str) -> Option<usize> {
+    let (mut at, mut depth) = (0, 0_usize);
+    loop {
+        at += text[at..].find('<')?;
+        let rest = &text[at..];
+        if let Some((_, closing)) =
+            [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")].iter().find(|(opening, _)| rest.starts_with(opening))
+        {
+            at += rest.find(closing)? + closing.len();
+            continue;
+        }
+        let mut quote = None;
+        let end = rest.find(|letter: char| {
+            if matches!(letter, '"' | '\'') && quote.is_none_or(|open| open == letter) {
+                quote = quote.xor(Some(letter));
+            }
+            letter == '>' && quote.is_none()
+        })?;
+        depth = if rest.starts_with("</") {
+            depth.saturating_sub(1)
+        } else {
+            depth + usize::from(!rest[..end].ends_with('/'))
+        };
+        if depth > DEEPEST {
+            return Some(at);
+        }
+        at += end;
+    }
+}
+
+/// The engines whose extensions we read.
+pub(super) fn is_engine(namespace: Option<&str>) -> bool {
+    let known = [
+        "camunda.org/schema/1.0/bpmn",
+        "camunda.org/schema/zeebe",
+        "activiti.org/bpmn",
+        "flowable.org/bpmn",
+        "operaton.org/schema/1.0/bpmn",
+    ];
+    namespace.is_some_and(|namespace| known.iter().any(|known| namespace.contains(known)))
+}
+
+pub(super) trait Bpmn<'a>: Copy {
+    /// Its name, if it is one of BPMN's own elements.
+    fn kind(self) -> Option<&'a str>;
+
+    fn all(self, name: &'static str) -> impl Iterator<Item = Element<'a>>;
+
+    /// Its child elements of this name, in any namespace.
+    fn parts(self, name: &'static str) -> impl Iterator<Item = Element<'a>>;
+
+    /// An attribute without a namespace, unless it is blank.
+    fn filled(self, name: &str) -> Option<&'a str>;
+
+    /// All the text in it.
+    fn content(self) -> String;
+
+    fn is(self, name: &str) -> bool {
+        self.kind() == Some(name)
+    }
+
+    fn first(self, name: &'static str) -> Option<Element<'a>> {
+        self.all(name).next()
+    }
+
+    fn flag(self, name: &str) -> Option<bool> {
+        self.filled(name).map(|value| value.eq_ignore_ascii_case("true") || value == "1")
+    }
+}
+
+impl<'a> Bpmn<'a> for Element<'a> {
+    fn kind(self) -> Option<&'a str> {
+        (self.tag_name().namespace() == Some(MODEL)).then(|| self.tag_name().name())
+    }
+
+    fn all(self, name: &'static str) -> impl Iterator<Item = Element<'a>> {
+        self.children().filter(move |child| child.is(name))
+    }
+
+    fn parts(self, name: &'static str) -> impl Iterator<Item = Element<'a>> {
+        self.children().filter(move |child| child.tag_name().name() == name)
+    }
+
+    fn filled(self, name: &str) -> Option<&'a str> {
+        let own = self.attributes().find(|attribute| attribute.namespace().is_none() && attribute.name() == name);
+        own.map(|attribute| attribute.value().trim()).filter(|value| !value.is_empty())
+    }
+
+    fn content(self) -> String {
+        self.children().filter(|child| child.is_text()).filter_map(|child| child.text()).collect()
+    }
+}

@@ -1,0 +1,88 @@
+// Null counts as 0.
+fn as_number(value) { if value == () { 0 } else { only_number(value) } }
+
+// Null is no text at all.
+fn as_text(value) {
+    if type_of(value) in ["array", "map"] { throw "a list or map cannot be put into text"; }
+    if value == () { "" } else { value.to_string() }
+}
+
+fn is_null_or_empty(value) { value == () || (type_of(value) in ["string", "array", "map"] && value.is_empty()) }
+
+// Counts from 0. What is missing is null.
+fn item_at(items, key) {
+    if items == () || key == () { return (); }
+    if type_of(items) == "map" { return items.get(key); }
+    if key < 0 { () } else { only_list(items).get(key.to_int()) }
+}
+
+// Counts from 1, or back from -1. What is missing is null.
+fn nth_item(items, place) {
+    let index = only_number(place).to_int();
+    if index != place { throw "a place in a list must be a whole number"; }
+    let list = if type_of(items) == "array" { items } else { [items] };
+    if index == 0 || index.abs() > list.len() { () } else if index > 0 { list[index - 1] } else { list[index] }
+}
+
+// What is missing is null. Of a list, it is that field of each item.
+fn field_of(value, name) {
+    if type_of(value) == "map" { return value.get(name); }
+    if value == () { return (); }
+    let fields = [];
+    for item in only_list(value) { fields.push(field_of(item, name)); }
+    fields
+}
+
+// Null if either is.
+fn compare_values(a, operator, b) {
+    if a == () || b == () { return (); }
+    switch operator { "<" => a < b, "<=" => a <= b, ">" => a > b, _ => a >= b }
+}
+
+// Null if either is. Texts are joined.
+fn add_values(a, b) {
+    if a == () || b == () { return (); }
+    if type_of(a) == "string" && type_of(b) == "string" { a + b } else { only_number(a) + only_number(b) }
+}
+
+fn subtract_values(a, b) { if a == () || b == () { () } else { only_number(a) - only_number(b) } }
+
+fn multiply_values(a, b) { if a == () || b == () { () } else { only_number(a) * only_number(b) } }
+
+fn divide_values(a, b) { if a == () || b == () || b == 0 { () } else { only_number(a).to_decimal() / only_number(b) } }
+
+// Null if the list is empty or holds a null.
+fn sum_of(items) { if items == () || only_list(items).is_empty() || () in items { () } else { sum(items) } }
+
+fn is_among(value, allowed) { if type_of(allowed) == "array" { value in allowed } else { value == allowed } }
+
+// Null if either is.
+fn text_test(text, test, part) {
+    if text == () || part == () { return (); }
+    only_text(text);
+    switch test { "starts with" => text.starts_with(part), "ends with" => text.ends_with(part), _ => text.contains(part) }
+}
+
+// True, false, or null if that is not known.
+fn all_hold(answers) {
+    if answers == () { return (); }
+    if answers.some(|it| is_false(it)) { false } else if answers.all(|it| is_true(it)) { true } else { () }
+}
+
+// True, false, or null if that is not known.
+fn any_holds(answers) {
+    if answers == () { return (); }
+    if answers.some(|it| is_true(it)) { true } else if answers.all(|it| is_false(it)) { false } else { () }
+}
+
+fn opposite_of(value) { if type_of(value) == "bool" { !value } else { () } }
+
+fn is_true(value) { type_of(value) == "bool" && value }
+
+fn is_false(value) { type_of(value) == "bool" && !value }
+
+fn only_number(value) { if type_of(value) in ["i64", "decimal"] { value } else { throw "a number is needed here"; } }
+
+fn only_list(value) { if type_of(value) in ["array", "()"] { value } else { throw "a list is needed here"; } }
+
+fn only_text(value) { if type_of(value) in ["string", "()"] { value } else { throw "text is needed here"; } }

@@ -1,0 +1,91 @@
+//! BPMN 2.0 XML, in and out.
+
+use std::path::Path;
+
+use serde::Serialize;
+use tokenway_bpmn::Exportable;
+use tokenway_model::{FileLimits, Source, compile_tree, yaml};
+
+use crate::diagram::require_drawable;
+use crate::request::Input;
+use crate::sources::Sources;
+use crate::{Diagnostic, Limits, Result};
+
+/// What [`import`] made of a BPMN file.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Import {
+    /// One for each process.
+    pub files: Vec<ProcessFile>,
+    /// Placeholders, what was left out, and anything else that is wrong, at the lines of the XML.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The content of one process file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ProcessFile {
+    /// The process's key. Save it as `<key>.yaml`, so that calls find it.
+    pub process: String,
+    /// The file's text.
+    pub yaml: String,
+}
+
+/// What [`export`] made of process files.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Export {
+    /// One BPMN 2.0 document, with diagrams.
+    pub xml: String,
+    /// What loading the files found.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Turns a BPMN file into process files. What cannot run is kept as a placeholder, and what has no effect is listed.
+///
+/// Only to run, check or draw a BPMN file, there is no need to import it.
+pub fn import(path: impl AsRef<Path>) -> Result<Import> {
+    let (path, limits) = (path.as_ref(), FileLimits::default());
+    let read = || {
+        let source = tokenway_bpmn::decode(&path.display().to_string(), &Source::read_bytes(path, &limits)?, &limits)?;
+        Ok((tokenway_bpmn::import(&source)?, source))
+    };
+    let (imported, source) = read().map_err(|diagnostic: Diagnostic| vec![diagnostic])?;
+    let (mut files, mut diagnostics) = (Vec::<ProcessFile>::new(), imported.diagnostics);
+    for tree in &imported.processes {
+        let found = compile_tree(&source, tree).diagnostics;
+        let process = tree.get("process").and_then(yaml::Node::as_text).unwrap_or_default().to_owned();
+        // The key becomes a file's name, so it must be a safe one, and no other's.
+        let is_safe = !process.is_empty() && !process.starts_with('.') && !process.contains(['/', '\\', ':']);
+        if !is_safe || files.iter().any(|file| file.process == process) {
+            let message = format!("the process `{process}` needs an id of its own that can name a file");
+            return Err(vec![source.diagnostic(crate::Severity::Error, "invalid_name", tree.span, message)].into());
+        }
+        diagnostics.extend(found);
+        files.push(ProcessFile { process, yaml: yaml::write(tree) });
+    }
+    diagnostics.sort_by_key(|found| (found.line, found.column));
+    Ok(Import { files, diagnostics })
+}
+
+/// Turns process files, with those that they call, into one BPMN document. Importing it gives the same processes back.
+/// They need not be free of errors, as long as their graphs are well formed.
+pub fn export(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Export> {
+    let inputs: Vec<Input> = paths.into_iter().map(|path| Input::File(path.as_ref().to_owned())).collect();
+    let sources = Sources::gather(&inputs, &Limits::default());
+    if sources.is_incomplete {
+        return Err(sources.diagnostics.into());
+    }
+    let mut trees = Vec::new();
+    for file in &sources.files {
+        require_drawable(&file.definition)?;
+        let (tree, diagnostics) = yaml::parse(&file.yaml, &FileLimits::default());
+        trees.push(tree.ok_or(diagnostics)?);
+    }
+    let processes: Vec<Exportable> = trees
+        .iter()
+        .zip(&sources.files)
+        .map(|(tree, file)| Exportable { tree, definition: &file.definition })
+        .collect();
+    Ok(Export { xml: tokenway_bpmn::export(&processes), diagnostics: sources.diagnostics })
+}
