@@ -85,7 +85,7 @@ impl Parser<'_> {
             let allowed = self.sum()?;
             match allowed.kind {
                 Kind::Collection if allowed.code.text.starts_with('[') => subject.compared("in", &allowed),
-                Kind::Unknown => Term::new(Kind::Boolean, Rhai::call("is_among", &[&subject.code, &allowed.code])),
+                Kind::Unknown => Term::unknown(Rhai::call("is_among", &[&subject.code, &allowed.code])),
                 _ => subject.compared("==", &allowed),
             }
         };

@@ -49,12 +49,21 @@ fn subtract_values(a, b) { if a == () || b == () { () } else { only_number(a) - 
 
 fn multiply_values(a, b) { if a == () || b == () { () } else { only_number(a) * only_number(b) } }
 
-fn divide_values(a, b) { if a == () || b == () || b == 0 { () } else { only_number(a).to_decimal() / only_number(b) } }
+fn divide_values(a, b) { if a == () || b == () || b == 0 { () } else { quotient_of(only_number(a), only_number(b)) } }
+
+// Never integer division, and with no zeros at the end.
+fn quotient_of(a, b) {
+    let exact = a.to_decimal() / b;
+    for places in 0..28 { if exact.round(places) == exact { return exact.round(places); } }
+    exact
+}
 
 // Null if the list is empty or holds a null.
 fn sum_of(items) { if items == () || only_list(items).is_empty() || () in items { () } else { sum(items) } }
 
-fn is_among(value, allowed) { if type_of(allowed) == "array" { value in allowed } else { value == allowed } }
+fn is_among(value, allowed) {
+    if allowed == () { () } else if type_of(allowed) == "array" { value in allowed } else { value == allowed }
+}
 
 // Null if either is.
 fn text_test(text, test, part) {

@@ -1,7 +1,7 @@
 //! JUEL, the language in `${}` and `#{}`. Null is false as a boolean and 0 as a number, and its members are null.
 
 use super::reader::{Reader, Token, bounded};
-use super::term::{Kind, Level, Rhai, Term};
+use super::term::{Kind, Rhai, Term};
 use super::{Language, Rename};
 
 /// From the loosest to the tightest: each spelling, and Rhai's.
@@ -167,10 +167,7 @@ fn combined(left: &Term, operator: &str, right: &Term) -> Term {
             Term::new(Kind::Boolean, same.infix("||", &left.ordered(&operator[..1], right)))
         }
         "<" | "<=" | ">" | ">=" => Term::new(Kind::Boolean, left.ordered(operator, right)),
-        "/" => {
-            let decimal = Rhai::new(Level::Atom, format!("to_decimal({})", number(left).text));
-            Term::new(Kind::Number, decimal.infix("/", &number(right)))
-        }
+        "/" => Term::new(Kind::Number, Rhai::call("quotient_of", &[&number(left), &number(right)])),
         _ => Term::new(Kind::Number, number(left).infix(operator, &number(right))),
     }
 }

@@ -55,7 +55,7 @@ impl Rhai {
             "||" => (Level::Or, Level::Or, Level::Or),
             "&&" => (Level::And, Level::And, Level::And),
             "+" | "-" => (Level::Sum, Level::Sum, Level::Product),
-            "*" | "/" | "%" => (Level::Product, Level::Product, Level::Prefix),
+            "*" | "%" => (Level::Product, Level::Product, Level::Prefix),
             _ => (Level::Comparison, Level::Sum, Level::Sum),
         };
         Rhai::new(level, format!("{} {operator} {}", self.at(on_left), right.at(on_right)))

@@ -15,6 +15,7 @@ use crate::output::inline;
 
 #[derive(clap::Args)]
 pub struct Import {
+    /// A BPMN 2.0 file
     #[arg(value_name = "FILE.bpmn")]
     file: PathBuf,
     /// The folder for the YAML files
@@ -54,8 +55,12 @@ pub fn export(context: &Context, Export { mut files, output }: Export) -> Outcom
     // `export *.yaml` takes in the scenario files that lie beside the processes.
     files.retain(|file| !is_scenario_file(file));
     let target = fs::canonicalize(&output).ok();
-    if files.is_empty() || (target.is_some() && files.iter().any(|file| fs::canonicalize(file).ok() == target)) {
-        return Err(Error::new(ErrorCode::InvalidInput, "name one or more process files, and another file for -o"));
+    if target.is_some() && files.iter().any(|file| fs::canonicalize(file).ok() == target) {
+        let message = format!("the export would replace {} itself; give -o another name", output.display());
+        return Err(Error::new(ErrorCode::InvalidInput, message));
+    }
+    if files.is_empty() {
+        return Err(Error::new(ErrorCode::InvalidInput, "files named *.test.yaml hold scenarios, not processes"));
     }
     let exported = tokenway::export(files)?;
     write(context, &[(output, &exported.xml)], &exported.diagnostics)

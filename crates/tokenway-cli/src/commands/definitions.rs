@@ -1,10 +1,10 @@
 //! `deploy`, `processes` and `directory`: what instances are started from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use console::style;
-use tokenway::{Error, ErrorCode, Process, ProcessVersion, Roster};
+use tokenway::{Engine, Error, ErrorCode, Loaded, Process, ProcessVersion, Roster};
 use tokenway_scenario::is_scenario_file;
 
 use super::Outcome;
@@ -15,7 +15,7 @@ use crate::views::{hint, listing};
 
 #[derive(clap::Args)]
 pub struct Deploy {
-    /// Process files. What one calls is taken from KEY.yaml beside it, if that exists
+    /// Process files, in YAML or BPMN. What one calls is taken from KEY.yaml beside it, if that exists
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Refuse a process with soundness findings, rather than warn
@@ -46,6 +46,18 @@ pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
         format!("{}\n{}", deployed(&loaded.processes), next.unwrap_or_default())
     });
     Ok(ExitCode::SUCCESS)
+}
+
+/// The process that a loaded file stands for: the first of its own that can be started, by hand or else by an event.
+pub fn main_process(engine: &Engine, loaded: &Loaded, file: &Path) -> Result<Process, Error> {
+    // Only BPMN holds several. The rest of what was loaded is called, and is never started in its caller's place.
+    // A pipe cannot be read again.
+    let imported = file.is_file().then(|| tokenway::import(file).ok()).flatten();
+    let own = imported.map_or(1, |imported| imported.files.len());
+    let processes: Result<Vec<_>, _> =
+        loaded.processes.iter().take(own).map(|it| engine.process(&it.process)).collect();
+    let best = processes?.into_iter().min_by_key(|it| (!it.startable, !it.startable && it.triggers.is_empty()));
+    best.ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))
 }
 
 pub fn deployed(processes: &[ProcessVersion]) -> String {

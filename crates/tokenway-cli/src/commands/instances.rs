@@ -8,7 +8,7 @@ use serde_json::json;
 use tokenway::{Engine, Error, ErrorCode, Instance, Result, SetVariables, TaskQuery, Timestamp};
 
 use super::Outcome;
-use super::definitions::deployed;
+use super::definitions::{deployed, main_process};
 use crate::Context;
 use crate::output::{counted, shell_word};
 use crate::values::ValueFlags;
@@ -69,8 +69,7 @@ fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String
     })?;
     context.out.warnings(&loaded.warnings);
     context.out.line(deployed(&loaded.processes).trim_end());
-    let first = loaded.processes.into_iter().next().map(|it| it.process);
-    first.ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))
+    Ok(main_process(engine, &loaded, Path::new(file))?.process)
 }
 
 pub fn cancel(context: &Context, arguments: One) -> Outcome {

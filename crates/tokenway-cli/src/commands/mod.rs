@@ -9,7 +9,6 @@ mod events;
 mod init;
 mod inspect;
 mod instances;
-mod interchange;
 mod jobs;
 mod play;
 mod schema;
@@ -47,10 +46,6 @@ pub enum Command {
     Import(bpmn::Import),
     /// Turn process files into one BPMN 2.0 file, with diagrams
     Export(bpmn::Export),
-    /// Turn a BPMN 2.0 file into process files
-    Import(interchange::Import),
-    /// Turn process files into one BPMN 2.0 file, with diagrams
-    Export(interchange::Export),
     /// Run scenario files (*.test.yaml)
     Test(test::Arguments),
     /// Print the JSON Schema of process files, for editors
@@ -117,8 +112,6 @@ impl Command {
             Self::Draw(arguments) => draw::run(context, arguments),
             Self::Import(arguments) => bpmn::import(context, arguments),
             Self::Export(arguments) => bpmn::export(context, arguments),
-            Self::Import(arguments) => interchange::import(context, arguments),
-            Self::Export(arguments) => interchange::export(context, arguments),
             Self::Test(arguments) => test::run(context, arguments),
             Self::Schema => schema::run(context),
             Self::Deploy(arguments) => definitions::deploy(context, arguments),

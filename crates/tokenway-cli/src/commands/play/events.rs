@@ -1,7 +1,7 @@
 //! Lets the player stand in for the outside world: time, workers, and senders of messages and signals.
 
 use tokenway::{
-    Awaited, AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, Signal, TakeJobs,
+    AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, Signal, TakeJobs,
     Timestamp, Token, Value, Values,
 };
 
@@ -47,14 +47,15 @@ pub fn offers(tokens: &[Token], now: Timestamp) -> Vec<Offer> {
     offers
 }
 
-/// The ways to begin a process that has no plain start; `None` if it has one.
+/// The ways to begin a process that cannot simply be started; `None` if it can, or if nothing starts it.
 pub fn starts(process: &Process, next_timer: Option<Timestamp>) -> Option<Vec<Offer>> {
     let (mut offers, mut timers) = (Vec::new(), Vec::new());
-    for Awaited { kind, node, name, key, .. } in process.triggers.iter().cloned() {
-        match (kind, name) {
-            (AwaitedKind::Message, Some(name)) => offers.push(Offer::Message { name, key }),
-            (AwaitedKind::Signal, Some(name)) => offers.push(Offer::Signal(name)),
-            _ => timers.push(node),
+    for trigger in &process.triggers {
+        let name = trigger.name.clone().unwrap_or_default();
+        match trigger.kind {
+            AwaitedKind::Message => offers.push(Offer::Message { name, key: trigger.key.clone() }),
+            AwaitedKind::Signal => offers.push(Offer::Signal(name)),
+            _ => timers.push(trigger.node.as_str()),
         }
     }
     offers.extend(next_timer.filter(|_| !timers.is_empty()).map(|to| Offer::Skip { to, node: timers.join(" or ") }));

@@ -30,14 +30,15 @@ use self::form::{Filled, Subject};
 use self::people::{Anyone, People};
 use self::terminal::{Prompt, Stop, Terminal};
 use super::Outcome;
+use super::definitions::main_process;
 use crate::Context;
 use crate::output::{exit_code, inline, paragraph};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A process file
+    /// A process file, in YAML or BPMN
     file: PathBuf,
-    /// Which of the processes of a BPMN file to play; the first if left out
+    /// Which of the file's processes to play [default: the first that can be started]
     #[arg(long, value_name = "KEY")]
     process: Option<String>,
     /// A file that says who is in which group; without it, any name is in every group
@@ -60,15 +61,9 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     };
     let loaded = engine.load(&arguments.file)?;
     context.out.warnings(&loaded.warnings);
-    let processes = loaded.processes.iter().map(|it| engine.process(&it.process)).collect::<Result<Vec<_>, _>>()?;
-    // A BPMN file may hold several.
-    let chosen = processes
-        .iter()
-        .find(|it| it.startable || !it.triggers.is_empty())
-        .filter(|_| arguments.file.extension().is_some_and(|it| it == "bpmn"));
-    let process = match (&arguments.process, chosen.or(processes.first())) {
-        (None, Some(process)) => process.clone(),
-        (key, _) => engine.process(key.as_deref().unwrap_or_default())?,
+    let process = match &arguments.process {
+        Some(key) => engine.process(key)?,
+        None => main_process(&engine, &loaded, &arguments.file)?,
     };
     let starts = events::starts(&process, engine.tick()?.next_due);
     if !process.startable && starts.is_none() {
