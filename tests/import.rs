@@ -97,7 +97,10 @@ fn a_camunda_task_keeps_its_people_its_form_and_its_mappings() {
     assert_eq!(anna.complete(Complete::new(task.id).set("count", 1)).unwrap_err().fields()[0].code, "min");
     let variables =
         engine.instance(anna.complete(Complete::new(task.id).set("count", 3)).unwrap().id).unwrap().variables;
-    assert_eq!(["count", "size", "half"].map(|name| variables[name].to_string()), ["3", "s", "1.5"]);
+    assert_eq!(
+        ["count", "size", "half"].map(|name| variables[name].clone()),
+        [3.into(), "s".into(), Value::from(Decimal::new(15, 1))]
+    );
 }
 
 #[test]
