@@ -1,6 +1,7 @@
 //! The library's promises that scenarios cannot state: views, permissions, versions, paging and limits.
 
 use tokenway::*;
+use tokenway_tests::code;
 
 const REVIEW: &str = r#"
 process: review
@@ -30,10 +31,6 @@ fn review() -> (Engine, Instance, Task) {
     let instance = engine.as_user("anna").start(Start::new("review").set("salary", 4711)).unwrap();
     let task = engine.tasks(TaskQuery::new()).unwrap().remove(0);
     (engine, instance, task)
-}
-
-fn code<T: std::fmt::Debug>(result: Result<T>) -> ErrorCode {
-    result.unwrap_err().code()
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Who gets which page, and what protects forms and passwords.
 
-use crate::site::{PASSWORD, Site, id};
+use tokenway_tests::id;
+
+use crate::site::{PASSWORD, Site};
 
 /// Sent to the sign-in page.
 const AWAY: u16 = 303;

@@ -1,8 +1,9 @@
 //! What the admin pages do.
 
 use serde_json::json;
+use tokenway_tests::id;
 
-use crate::site::{Site, id};
+use crate::site::Site;
 
 const DEADLOCK: &str = "
 process: stuck

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
+use tokenway_tests::id;
 
-use crate::site::{PASSWORD, Site, id};
+use crate::site::{PASSWORD, Site};
 use crate::webdriver::Browser;
 
 /// With these dice, Greed is over in a few rounds.

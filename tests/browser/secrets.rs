@@ -1,8 +1,9 @@
 //! What must not come through a page: another player's move, and markup.
 
 use serde_json::json;
+use tokenway_tests::id;
 
-use crate::site::{PASSWORD, Site, id};
+use crate::site::{PASSWORD, Site};
 
 #[test]
 fn a_player_cannot_learn_the_others_move() {

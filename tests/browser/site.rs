@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
-use tokenway_tests::{Sandbox, repository};
+use tokenway_tests::{Sandbox, id, repository};
 
 use crate::visitor::Visitor;
 
@@ -93,9 +93,4 @@ impl Drop for Site {
 
 fn sandbox() -> Sandbox {
     Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test"))
-}
-
-#[track_caller]
-pub fn id(object: &Value) -> String {
-    object["id"].as_str().unwrap().to_owned()
 }

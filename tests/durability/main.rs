@@ -16,6 +16,7 @@ mod sqlite_failures;
 mod state;
 
 use tokenway::*;
+use tokenway_tests::code;
 use tokenway_tests::stores::{Kind, Store};
 
 /// One task, and then the end.
@@ -37,10 +38,6 @@ fn on_each_store(check: impl Fn(&Store)) {
 }
 
 #[track_caller]
-fn code<T: std::fmt::Debug>(result: Result<T>) -> ErrorCode {
-    result.unwrap_err().code()
-}
-
 fn open_tasks(engine: &Engine, instance: InstanceId) -> Vec<TaskId> {
     engine.tasks(TaskQuery::new().instance(instance)).unwrap().iter().map(|task| task.id).collect()
 }

@@ -15,6 +15,18 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
+/// The code that a command was refused with.
+#[track_caller]
+pub fn code<T: std::fmt::Debug>(result: tokenway::Result<T>) -> tokenway::ErrorCode {
+    result.unwrap_err().code()
+}
+
+/// The id in a JSON view.
+#[track_caller]
+pub fn id(view: &serde_json::Value) -> String {
+    view["id"].as_str().unwrap().to_owned()
+}
+
 /// An empty folder in which to run the program.
 pub struct Sandbox {
     program: &'static str,
