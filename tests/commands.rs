@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tokenway_tests::{Ran, Sandbox, repository};
+use tokenway_tests::{Ran, Sandbox, id, repository};
 
 const EXPENSE: &str = "
 process: expense
@@ -96,10 +96,6 @@ impl Cli {
         }
         self.json(&format!("show {}", id(&instance)))
     }
-}
-
-fn id(item: &Value) -> String {
-    item["id"].as_str().unwrap().to_owned()
 }
 
 fn short(id: &str) -> &str {
@@ -250,7 +246,12 @@ fn the_operator_sets_retries_cancels_and_purges() {
     assert_eq!(cli.json(&format!("set {instance} --set parts=0"))["variables"]["parts"], 0);
     let incident = id(&cli.json(&format!("complete {task} --as vera {ANSWER}"))["incidents"][0]);
     cli.run(&format!("tokens {instance}")).shows(&["✗ divide", "incident ", short(&incident), "tokenway retry"]);
+    assert_eq!(cli.json("incidents"), cli.json(&format!("show {instance}"))["incidents"]);
+    cli.run("incidents").shows(&[short(&incident), short(&instance), "divide", "tokenway retry"]);
+    assert_eq!(cli.json(&format!("incidents --after {}", short(&incident))), json!([]));
+    cli.refused("incidents --as vera", "forbidden");
     assert_eq!(cli.json(&format!("retry {} --set parts=2", short(&incident)))["variables"]["share"], 5);
+    cli.run("incidents").shows(&["no open incidents"]);
 
     let (other, _) = cli.start("expense");
     assert_eq!(cli.json(&format!("cancel {other}"))["status"], "cancelled");
@@ -259,6 +260,25 @@ fn the_operator_sets_retries_cancels_and_purges() {
     assert_eq!(cli.json("purge --before 2000-01-01"), json!({ "purged": 0 }));
     assert_eq!(cli.json("purge --before 9000-01-01"), json!({ "purged": 2 }));
     cli.run("instances").shows(&["no instances", "tokenway start"]);
+}
+
+#[test]
+fn the_operator_sees_the_directory() {
+    Cli::empty().run("directory show").exits(0).shows(&["no users", "directory load"]);
+    let cli = Cli::new();
+    assert_eq!(cli.json("directory show"), json!({ "groups": { "managers": ["boris", "vera"] }, "users": {} }));
+    cli.run("directory show").shows(&["boris", "managers", "vera", "managers"]);
+    cli.refused("directory show --as vera", "forbidden");
+}
+
+#[test]
+fn jobs_are_taken_from_one_instance() {
+    let nodes = "{ a: { type: start, next: b }, b: { type: service_task, job: pay, next: c }, c: { type: end } }";
+    let cli = Cli(Cli::empty().0.with("p.yaml", &format!("{{ process: p, nodes: {nodes} }}")));
+    cli.json("start p.yaml");
+    let second = id(&cli.json("start p"));
+    let jobs = cli.list(&format!("jobs take pay --max 2 --instance {}", short(&second)));
+    assert_eq!(jobs.iter().map(|job| &job["instance"]).collect::<Vec<_>>(), [&json!(second)]);
 }
 
 #[test]

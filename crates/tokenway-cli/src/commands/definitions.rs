@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use console::style;
-use tokenway::{Engine, Error, ErrorCode, Loaded, Process, ProcessVersion, Roster};
+use tokenway::{Directory as _, Engine, Error, ErrorCode, Loaded, Process, ProcessVersion, Roster};
 use tokenway_scenario::is_scenario_file;
 
 use super::Outcome;
@@ -95,10 +95,35 @@ pub enum Directory {
         /// YAML such as {groups: {managers: [boris, vera]}, users: {boris: Boris Petrov}}
         file: PathBuf,
     },
+    /// List the stored users, with their names and groups
+    Show,
 }
 
-pub fn directory(context: &Context, Directory::Load { file }: Directory) -> Outcome {
-    let roster = Roster::load(&file)?;
+pub fn directory(context: &Context, command: Directory) -> Outcome {
+    match command {
+        Directory::Load { file } => load_directory(context, &file),
+        Directory::Show => show_directory(context),
+    }
+}
+
+fn show_directory(context: &Context) -> Outcome {
+    let roster = context.open()?.engine.directory()?;
+    let row = |user: &&str| {
+        [
+            inline(user),
+            roster.display_name(user).map(inline).unwrap_or_default(),
+            inline(roster.groups(user).join(", ")),
+        ]
+    };
+    context.out.answer(&roster, || match roster.user_ids().as_slice() {
+        [] => hint("The directory has no users. To load some", &context.suggest("directory load FILE", None)),
+        users => listing(["User", "Name", "Groups"], users.iter().map(row)),
+    });
+    Ok(ExitCode::SUCCESS)
+}
+
+fn load_directory(context: &Context, file: &Path) -> Outcome {
+    let roster = Roster::load(file)?;
     context.open()?.engine.set_directory(&roster)?;
     context
         .out

@@ -1,8 +1,8 @@
-//! `instances`, `show`, `tokens` and `history`: the commands that look at instances.
+//! `instances`, `show`, `tokens`, `history` and `incidents`: the commands that look at instances.
 
 use std::process::ExitCode;
 
-use tokenway::{Event, HistoryQuery, Instance, InstanceQuery, Status, Token};
+use tokenway::{Event, HistoryQuery, Incident, IncidentQuery, Instance, InstanceQuery, Status, Token};
 
 use super::Outcome;
 use super::instances::One;
@@ -99,5 +99,17 @@ pub fn history(context: &Context, History { which, paging }: History) -> Outcome
     let query = paging.after.into_iter().fold(query, HistoryQuery::after);
     let for_people = |page: &[Event]| views::instance::history(id, page);
     paging.show(&context.out, &db.engine.history(query)?, |event| event.sequence, for_people);
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn incidents(context: &Context, paging: Paging<String>) -> Outcome {
+    let db = context.open()?;
+    let query = paging.wanted().into_iter().fold(IncidentQuery::new(), IncidentQuery::limit);
+    let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
+    let for_people = |page: &[Incident]| match page {
+        [] => "There are no open incidents.".to_owned(),
+        _ => views::instance::incidents_in(context, None, page),
+    };
+    paging.show(&context.out, &db.engine.incidents(query)?, |it| it.id, for_people);
     Ok(ExitCode::SUCCESS)
 }

@@ -26,6 +26,9 @@ pub enum Jobs {
         /// The most to take
         #[arg(long, value_name = "N", default_value = "1")]
         max: std::num::NonZeroUsize,
+        /// Only those of this instance and its children
+        #[arg(long, value_name = "ID")]
+        instance: Option<String>,
     },
     /// Finish a job with its results
     Finish {
@@ -51,8 +54,10 @@ pub fn run(context: &Context, command: Jobs) -> Outcome {
     let db = context.open()?;
     let engine = &db.engine;
     match command {
-        Jobs::Take { job, lease, max } => {
-            let jobs = engine.take_jobs(TakeJobs::new(&job).lease(context.duration(&lease)).max(max.get()))?;
+        Jobs::Take { job, lease, max, instance } => {
+            let request = TakeJobs::new(&job).lease(context.duration(&lease)).max(max.get());
+            let request = instance.iter().try_fold(request, |request, id| db.id(id).map(|id| request.instance(id)))?;
+            let jobs = engine.take_jobs(request)?;
             let none = || format!("No job of type `{}` is due.", inline(&job));
             context.out.answer(&jobs, || views::job::list(context, &jobs).unwrap_or_else(none));
             Ok(ExitCode::SUCCESS)

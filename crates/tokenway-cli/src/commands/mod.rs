@@ -67,6 +67,8 @@ pub enum Command {
     Tokens(inspect::Tokens),
     /// List what has happened in an instance
     History(inspect::History),
+    /// List the open incidents of all instances, oldest first
+    Incidents(Paging<String>),
     /// List open tasks; with --as, those that the user may do
     Tasks(tasks::List),
     /// Show an open task and its form
@@ -122,6 +124,7 @@ impl Command {
             Self::Show(arguments) => inspect::show(context, arguments),
             Self::Tokens(arguments) => inspect::tokens(context, arguments),
             Self::History(arguments) => inspect::history(context, arguments),
+            Self::Incidents(arguments) => inspect::incidents(context, arguments),
             Self::Tasks(arguments) => tasks::list(context, arguments),
             Self::Task(arguments) => tasks::show(context, arguments),
             Self::Complete(arguments) => tasks::complete(context, arguments),

@@ -68,10 +68,17 @@ pub fn details(context: &Context, instance: &Instance) -> String {
 }
 
 pub fn incidents(context: &Context, instance: &Instance) -> String {
-    let Some(first) = instance.incidents.first() else { return String::new() };
-    let row =
-        |it: &Incident| [short_styled(it.id), inline(&it.node), style(it.kind).red().to_string(), inline(&it.message)];
-    let table = listing(["Incident", "Node", "Kind", "Cause"], instance.incidents.iter().map(row));
+    incidents_in(context, Some(instance.id), &instance.incidents)
+}
+
+/// Each row names its instance, unless that is the one being `shown`.
+pub fn incidents_in(context: &Context, shown: Option<InstanceId>, incidents: &[Incident]) -> String {
+    let Some(first) = incidents.first() else { return String::new() };
+    let row = |it: &Incident| {
+        let instance = if shown == Some(it.instance) { String::new() } else { short(it.instance) };
+        [short_styled(it.id), instance, inline(&it.node), style(it.kind).red().to_string(), inline(&it.message)]
+    };
+    let table = listing(["Incident", "Instance", "Node", "Kind", "Cause"], incidents.iter().map(row));
     let who =
         if context.user.is_some() { "The operator can resume it" } else { "To resume, with --set for what was wrong" };
     sections([table, hint(who, &context.suggest(&format!("retry {}", short(first.id)), None))])
