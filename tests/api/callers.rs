@@ -33,7 +33,7 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("POST /tasks/$task/assign", r#"{"user": "anna"}"#, [403, 403, 403, 200]),
     ("POST /messages", r#"{"name": "paid", "key": "7", "ttl": "1m"}"#, [403, 403, 200, 200]),
     ("POST /signals", r#"{"name": "closing"}"#, [403, 403, 200, 200]),
-    ("POST /jobs/take", r#"{"type": "charge"}"#, [403, 403, 200, 200]),
+    ("POST /jobs/take", r#"{"job": "charge"}"#, [403, 403, 200, 200]),
     ("POST /jobs/$lease/finish", "", [403, 403, 200, 200]),
     ("POST /jobs/$lease/fail", r#"{"message": "down"}"#, [403, 403, 200, 200]),
     ("GET /me", "", [200, 200, 200, 200]),
@@ -58,7 +58,7 @@ fn prepare(server: &Server, route: &str) -> String {
         "incident" => text(&order["incidents"][0]["id"]),
         "key" => text(&server.manage("POST /users/anna/keys", "").is(201)["id"]),
         "lease" => {
-            let jobs = server.manage("POST /jobs/take", json!({"type": "charge", "instance": order["id"]})).is(200);
+            let jobs = server.manage("POST /jobs/take", json!({"job": "charge", "instance": order["id"]})).is(200);
             text(&jobs["items"][0]["lease"])
         }
         _ => {

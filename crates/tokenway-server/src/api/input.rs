@@ -24,16 +24,16 @@ pub(super) trait Fields: DeserializeOwned + Send + 'static {
 /// Declares structs with their [`Fields`], so that what is read is what is described.
 macro_rules! input {
     ($($visibility:vis struct $name:ident {
-        $($(#[doc = $about:literal])* $field_visibility:vis $field:ident: $kind:ty),* $(,)?
+        $($(#[doc = $about:literal])* $field_visibility:vis $field:ident $(or $alias:literal)?: $kind:ty),* $(,)?
     })+) => {$(
         #[derive(serde::Deserialize)]
         #[serde(deny_unknown_fields)]
-        $visibility struct $name { $($field_visibility $field: $kind),* }
+        $visibility struct $name { $($(#[serde(alias = $alias)])? $field_visibility $field: $kind),* }
 
         impl $crate::api::input::Fields for $name {
             fn properties(_components: &mut $crate::api::schema::Components) -> Vec<$crate::api::schema::Property> {
                 vec![$($crate::api::schema::Property {
-                    name: stringify!($field).trim_start_matches("r#"),
+                    name: stringify!($field),
                     about: concat!($($about),*),
                     required: !<$kind as $crate::api::schema::Described>::OPTIONAL,
                     schema: <$kind as $crate::api::schema::Described>::schema(_components),

@@ -37,7 +37,7 @@ view! {
     Diagnostic { severity: Severity, code: String, message: String, file: String, line: usize, column: usize }
     Process {
         process: String, version: u32, name: String, description: Option<String>, startable: bool,
-        role: Option<String>, group: Option<String>
+        role: Option<String>, group: Option<String>, triggers: Vec<Awaited>
     }
     Instance {
         id: InstanceId, process: String, name: String, version: u32, status: Status, key: Option<String>,

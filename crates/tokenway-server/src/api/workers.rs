@@ -19,7 +19,8 @@ input! {
     }
 
     pub(super) struct Wanted {
-        r#type: String,
+        /// The `job` of a service task. It may also be sent as `type`.
+        job or "type": String,
         /// How long no other worker gets them. Five minutes by default.
         lease: Option<Span>,
         /// One by default.
@@ -57,7 +58,7 @@ pub(super) async fn take_jobs(caller: Caller, _: Nothing, _: Nothing, wanted: Wa
         return Err(invalid(format!("`wait` may be at most {} seconds", LONGEST_WAIT.as_secs())));
     }
     let request = with!(
-        TakeJobs::new(wanted.r#type),
+        TakeJobs::new(wanted.job),
         lease: wanted.lease.map(|Span(lease)| lease),
         max: wanted.max.map(|Count(max)| max),
         instance: wanted.instance,
