@@ -104,6 +104,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<Vec<FieldError>> for Error {
     fn from(fields: Vec<FieldError>) -> Self {
         let describe = |problem: &FieldError| match problem.field.as_str() {
@@ -116,6 +117,7 @@ impl From<Vec<FieldError>> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
         let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error);

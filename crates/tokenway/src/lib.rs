@@ -70,7 +70,7 @@ pub use roster::Roster;
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
-pub use tokenway_script::{Decimal, Timestamp, Value, Values};
+pub use tokenway_script::{Decimal, JsonError, TimeError, Timestamp, Value, Values};
 pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
 
