@@ -11,7 +11,8 @@ pub struct Table<T> {
 
 impl<T> Table<T> {
     pub fn new() -> Self {
-        Self { rows: Vec::new(), len: 0 }
+        // Most instances wait with one token.
+        Self { rows: Vec::with_capacity(2), len: 0 }
     }
 
     /// The key must be above all earlier ones.
@@ -21,7 +22,13 @@ impl<T> Table<T> {
     }
 
     fn position(&self, key: Key) -> Option<usize> {
-        self.rows.binary_search_by_key(&key, |row| row.0).ok()
+        // Until a gap is closed, a key says where its row is; and afterwards that still holds from the end.
+        let from_end = |(last, _): &(Key, _)| (self.rows.len() - 1).checked_sub(last.checked_sub(key)? as usize);
+        let is_there = |&position: &usize| self.rows.get(position).is_some_and(|row| row.0 == key);
+        let guess = Some((key as usize).wrapping_sub(1))
+            .filter(is_there)
+            .or_else(|| self.rows.last().and_then(from_end).filter(is_there));
+        guess.or_else(|| self.rows.binary_search_by_key(&key, |row| row.0).ok())
     }
 
     pub fn get(&self, key: Key) -> Option<&T> {

@@ -75,7 +75,11 @@ impl Root {
 
 /// Refuses a submission that is too large or too deep.
 pub fn check_submission(values: &Values, limits: &Limits) -> Result<(), Error> {
-    if values.is_empty() {
+    // Most hold a few numbers and flags, and need not be copied to be measured.
+    let light = |(name, value): (&String, &Value)| {
+        matches!(value, Value::Null | Value::Bool(_) | Value::Integer(_)).then(|| 6 * name.len() + 32)
+    };
+    if values.iter().map(light).sum::<Option<usize>>().is_some_and(|bytes| bytes < limits.value_bytes) {
         return Ok(());
     }
     check_size(&values.clone().into(), limits.value_bytes, limits.value_depth + 1)

@@ -13,6 +13,7 @@ use crate::run::ENGINE;
 use crate::run::convert::{to_dynamic, to_value};
 use crate::run::explain::explain;
 use crate::run::watch::{Chance, give_back_memory, watched};
+use crate::simple::Simple;
 use crate::{Dice, Fault, Name, Problem, RandomSource, Setting, Value};
 
 /// The `functions` of a file, which all of its code may call. Cheap to clone.
@@ -47,6 +48,7 @@ pub struct Code {
     uses: Vec<Use>,
     /// Each name of `uses`, once. Only these are looked up and copied for a run.
     variables: Vec<Variable>,
+    simple: Option<Simple>,
 }
 
 struct Variable {
@@ -85,7 +87,9 @@ impl Code {
             .into_iter()
             .map(|(name, assigned)| Variable { name: name.clone(), key: (**name).into(), assigned })
             .collect();
-        (Code { source: source.into(), tree, uses, variables }, problems)
+        let variable = |word: &str| uses.iter().find(|found| *found.name == *word).map(|found| found.name.clone());
+        let simple = tree.as_ref().ok().and_then(|_| Simple::of(source, variable));
+        (Code { source: source.into(), tree, uses, variables, simple }, problems)
     }
 
     pub fn source(&self) -> &str {
@@ -99,6 +103,9 @@ impl Code {
 
     /// Gives the code's value, within the value limits. `read` gives `None` for a name that does not exist.
     pub fn evaluate(&self, setting: &Setting, read: Read) -> Result<Value, Fault> {
+        if let Some(value) = self.simple.as_ref().filter(|it| it.target.is_none()).and_then(|it| it.evaluate(read)) {
+            return Ok(value);
+        }
         let result = self.execute(setting, read, &mut Bindings::new().0, &mut None)?;
         to_value(&result, setting.limits.value_bytes, setting.limits.value_depth)
             .map_err(|unfit| unfit.fault("the result"))
@@ -121,6 +128,11 @@ impl Code {
         dice: &mut Dice,
         source: Option<&RandomSource>,
     ) -> Result<Vec<(Name, Value)>, Fault> {
+        if let Some(simple @ Simple { target: Some(target), .. }) = &self.simple
+            && let Some(value) = simple.evaluate(read).filter(|_| read(target).is_some())
+        {
+            return Ok(vec![(target.clone(), value)]);
+        }
         let Bindings(scope) = &mut Bindings::new();
         let mut chance = Some(Chance { dice: dice.clone(), source: source.cloned() });
         let outcome = self.execute(setting, read, scope, &mut chance);

@@ -11,6 +11,7 @@ mod load;
 mod number;
 mod run;
 mod setting;
+mod simple;
 mod text;
 mod time;
 mod value;

@@ -26,7 +26,11 @@ impl Run<'_> {
         let node = self.node(key);
         // A call's input is the child's, and must not hide the caller's variables.
         let has_local_input = !matches!(node.kind, NodeKind::Call(_));
-        let input = if has_local_input { self.evaluate_all(key, &node.activity.input)? } else { Vec::new() };
+        let input = if has_local_input && !node.activity.input.is_empty() {
+            self.evaluate_all(key, &node.activity.input)?
+        } else {
+            Vec::new()
+        };
         if let NodeKind::Subprocess(scope) = &node.kind {
             scope.variables.iter().for_each(|(name, value)| self.declare_unless_own(key, name, value));
         }

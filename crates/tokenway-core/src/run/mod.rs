@@ -71,7 +71,7 @@ type Outcome = Result<Option<Step>, Failure>;
 
 impl<'a> Run<'a> {
     pub fn new(context: &'a Context<'a>, root: &'a mut Root) -> Self {
-        let (effects, queue) = (Effects::default(), VecDeque::new());
+        let (effects, queue) = (Effects { history: Vec::with_capacity(16), ..Effects::default() }, VecDeque::new());
         Self { context, root, setting: context.setting(), effects, queue, stirred: Vec::new(), submitted: None }
     }
 
@@ -101,7 +101,8 @@ impl<'a> Run<'a> {
         if steps > limits.run_steps {
             return Some(format!("ran {} steps without waiting, which is the limit", limits.run_steps));
         }
-        (self.context.overdue)()
+        // Reading the clock costs as much as a light step.
+        (steps % 4 == 1).then(self.context.overdue).flatten()
     }
 
     pub fn drive(&mut self, key: Key, mut step: Step) {

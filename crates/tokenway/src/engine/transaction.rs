@@ -53,7 +53,8 @@ type Committed<T> = (T, Vec<Topic>);
 
 impl Engine {
     pub(super) fn with_context<T>(&self, known: &Known, work: impl FnOnce(&Context) -> T) -> T {
-        let (settings, began) = (&self.shared.settings, Instant::now());
+        let (settings, began) = (&self.shared.settings, std::cell::OnceCell::new());
+        // Timed from the first step, so that a mere look at an instance reads no clock for it.
         let longest = settings.limits.run_time;
         work(&Context {
             catalog: &known.catalog,
@@ -63,7 +64,10 @@ impl Engine {
             new_id: Uuid::now_v7,
             random: settings.random.as_ref(),
             overdue: &|| {
-                (began.elapsed() > longest).then(|| format!("ran for {longest:?} without waiting, which is the limit"))
+                began
+                    .set(Instant::now())
+                    .is_err_and(|now| began.get().is_some_and(|&began| now - began > longest))
+                    .then(|| format!("ran for {longest:?} without waiting, which is the limit"))
             },
         })
     }

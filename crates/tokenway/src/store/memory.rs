@@ -70,7 +70,8 @@ impl Data {
             self.open_waits.entry(wait.topic).or_default().insert((wait.due, wait.id), root);
         } else if let Some(open) = self.open_waits.get_mut(&wait.topic) {
             open.remove(&(wait.due, wait.id));
-            if open.is_empty() {
+            // Topics with names come and go without end.
+            if open.is_empty() && !matches!(wait.topic, Topic::Anyone | Topic::Timer | Topic::Incident) {
                 self.open_waits.remove(&wait.topic);
             }
         }
@@ -158,10 +159,11 @@ impl Store for Memory {
         effects.waits.into_iter().for_each(|wait| data.index(root, wait));
         data.participants.extend(effects.participants);
         if let Some(kept) = data.instances.get_mut(&root) {
-            match kept.history.is_empty() {
-                true => kept.history = effects.history,
-                false => kept.history.extend(effects.history),
+            // Exactly, while it is short: most of a waiting instance's spare room would never be used.
+            if kept.history.len() < 64 {
+                kept.history.reserve_exact(effects.history.len());
             }
+            kept.history.extend(effects.history);
         }
         Ok(Written::Done)
     }
