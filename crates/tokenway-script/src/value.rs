@@ -85,6 +85,7 @@ impl Value {
     }
 
     /// What kind of value this is, worded for a message: "text", "a list".
+    #[doc(hidden)]
     pub fn kind(&self) -> &'static str {
         match self {
             Value::Null => "null",

@@ -45,6 +45,7 @@ mod engine;
 mod findings;
 #[cfg(feature = "bpmn")]
 mod interchange;
+mod recent;
 mod request;
 mod roots;
 mod roster;

@@ -82,7 +82,10 @@ impl Engine {
 
     pub(super) fn root_of_wait(&self, kind: &str, id: impl Into<Uuid>) -> Result<InstanceId> {
         let id = id.into();
-        self.shared.store.root_of(id)?.ok_or_else(|| not_found(kind, id))
+        match self.shared.recent.root_of(id) {
+            Some(root) => Ok(root),
+            None => self.shared.store.root_of(id)?.ok_or_else(|| not_found(kind, id)),
+        }
     }
 
     /// Applies a command, and answers with the instance `shown`, or else the root.

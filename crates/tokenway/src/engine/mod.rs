@@ -28,6 +28,7 @@ use std::sync::atomic::AtomicU64;
 use parking_lot::Mutex;
 use tokenway_core::Actor;
 
+use crate::recent::RecentWaits;
 use crate::roots::Roots;
 use crate::store::Store;
 use crate::turns::Turns;
@@ -57,6 +58,7 @@ struct Shared {
     store: Box<dyn Store>,
     known: Mutex<Arc<Known>>,
     roots: Roots,
+    recent: RecentWaits,
     turns: Turns,
     wake: Wake,
     /// How many instances have had a seed from [`Builder::seed`].
@@ -94,6 +96,7 @@ impl Engine {
             store,
             known: Mutex::default(),
             roots: Roots::default(),
+            recent: RecentWaits::default(),
             turns: Turns::default(),
             wake: Wake::default(),
             seeded: AtomicU64::new(0),

@@ -210,6 +210,7 @@ impl Engine {
             commit.letters.iter().map(|letter| &letter.topic).chain(subscribed).cloned().collect();
         topics.dedup();
 
+        self.shared.recent.note(commit.root, &commit.effects.waits);
         match store.commit(commit)? {
             Written::Done => slot.revision = after,
             Written::Stale | Written::KeyInUse => return Ok(None),

@@ -30,7 +30,7 @@ struct Data {
     schedules: HashMap<String, Schedule>,
     /// Kind and id to owner and value.
     records: HashMap<(String, String), (String, String)>,
-    wait_roots: BTreeMap<Uuid, (InstanceId, WaitKind)>,
+    wait_roots: BTreeMap<u128, (InstanceId, WaitKind)>,
     open_waits: BTreeMap<Topic, BTreeMap<(i64, Uuid), InstanceId>>,
 }
 
@@ -66,7 +66,7 @@ impl Data {
 
     fn index(&mut self, root: InstanceId, wait: Wait) {
         if wait.open {
-            self.wait_roots.insert(wait.id, (root, wait.topic.kind()));
+            self.wait_roots.insert(wait.id.as_u128(), (root, wait.topic.kind()));
             self.open_waits.entry(wait.topic).or_default().insert((wait.due, wait.id), root);
         } else if let Some(open) = self.open_waits.get_mut(&wait.topic) {
             open.remove(&(wait.due, wait.id));
@@ -159,9 +159,10 @@ impl Store for Memory {
         effects.waits.into_iter().for_each(|wait| data.index(root, wait));
         data.participants.extend(effects.participants);
         if let Some(kept) = data.instances.get_mut(&root) {
-            // Exactly, while it is short: most of a waiting instance's spare room would never be used.
-            if kept.history.len() < 64 {
-                kept.history.reserve_exact(effects.history.len());
+            // No spare room until the second command: most instances that wait are at their first.
+            match kept.history.is_empty() {
+                true => kept.history.reserve_exact(effects.history.len()),
+                false => kept.history.reserve(effects.history.len().max(16usize.saturating_sub(kept.history.len()))),
             }
             kept.history.extend(effects.history);
         }
@@ -233,7 +234,7 @@ impl Store for Memory {
     }
 
     fn root_of(&self, wait: Uuid) -> Result<Option<InstanceId>> {
-        Ok(self.0.lock().wait_roots.get(&wait).map(|(root, _)| *root))
+        Ok(self.0.lock().wait_roots.get(&wait.as_u128()).map(|(root, _)| *root))
     }
 
     fn waits(&self, query: &WaitQuery) -> Result<Vec<Found>> {
@@ -298,7 +299,8 @@ impl Store for Memory {
     fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>> {
         let data = self.0.lock();
         let instances = data.instances.keys().filter(|_| kind == "instance").map(|&id| id.into());
-        let waits = data.wait_roots.iter().filter(|(_, (_, found))| found.as_str() == kind).map(|(&id, _)| id);
+        let waits =
+            data.wait_roots.iter().filter(|(_, (_, found))| found.as_str() == kind).map(|(&id, _)| Uuid::from_u128(id));
         Ok(instances.chain(waits).filter(|id: &Uuid| id.simple().to_string().contains(digits)).take(limit).collect())
     }
 }
