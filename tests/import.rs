@@ -63,6 +63,14 @@ fn what_cannot_run_is_refused_by_name_at_its_line_and_can_still_be_checked_and_d
             "negative",
             r#"<task id="n"><multiInstanceLoopCharacteristics><loopCardinality>-1</loopCardinality></multiInstanceLoopCharacteristics></task>"#,
         ),
+        (
+            "earlier mapping",
+            r#"<task id="n"><extensionElements><z:ioMapping><z:input source="=n + 1" target="x"/><z:input source="=x * 2" target="y"/></z:ioMapping></extensionElements></task>"#,
+        ),
+        (
+            "header",
+            r#"<serviceTask id="n"><extensionElements><z:ioMapping><z:input source="=1" target="x"/></z:ioMapping><z:taskHeaders><z:header key="x" value="2"/></z:taskHeaders></extensionElements></serviceTask>"#,
+        ),
         ("missing", r#"<exclusiveGateway id="n"/><sequenceFlow id="x" sourceRef="n" targetRef="e"/>"#),
     ];
     let folder = tempfile::tempdir().unwrap();
@@ -213,4 +221,43 @@ fn the_program_takes_bpmn_wherever_it_takes_a_file() {
     sandbox.run(&["draw", "again.bpmn", "-o", "again.svg"]).exits(0);
     let sandbox = sandbox.with("out/p.yaml", "edited");
     sandbox.run(&["import", "m.bpmn", "-o", "out"]).exits(1).shows(&["--force"]);
+}
+
+#[test]
+fn a_form_keeps_current_values_and_a_completion_condition_sees_it() {
+    let engine = engine_with(&around(
+        "",
+        r#"<userTask id="n"><extensionElements><z:assignmentDefinition candidateGroups='=["sales"]'/><c:formData>
+          <c:formField id="ok" type="boolean"/><c:formField id="amount" type="long" defaultValue="0"/>
+          <c:formField id="day" type="date" defaultValue="01/02/2026"/></c:formData></extensionElements>
+        <multiInstanceLoopCharacteristics isSequential="true"><loopCardinality>3</loopCardinality>
+          <completionCondition>${ok == false}</completionCondition></multiInstanceLoopCharacteristics></userTask>"#,
+    ));
+    let id = engine.start(Start::new("p").set("ok", true).set("amount", 500)).unwrap().id;
+    let task = engine.tasks(TaskQuery::new()).unwrap().remove(0);
+    assert_eq!(task.group.as_deref(), Some("sales"));
+    assert_eq!(
+        engine.as_user("anna").complete(Complete::new(task.id).set("ok", false)).unwrap().status,
+        Status::Completed
+    );
+    let variables = engine.instance(id).unwrap().variables;
+    assert_eq!(["ok", "amount", "day"].map(|name| variables[name].to_string()), ["false", "500", "2026-02-01"]);
+}
+
+#[test]
+fn each_instance_of_a_zeebe_subprocess_answers_for_itself() {
+    let inside = r#"<scriptTask id="a"><extensionElements><z:script expression="=item * 2" resultVariable="result"/></extensionElements></scriptTask><task id="b"/>"#;
+    let each = r#"<multiInstanceLoopCharacteristics><extensionElements><z:loopCharacteristics inputCollection="=[1, 2, 3]" inputElement="item" outputCollection="all" outputElement="=result"/></extensionElements></multiInstanceLoopCharacteristics>"#;
+    let engine =
+        engine_with(&around("", &format!(r#"<subProcess id="n">{each}{inside}{}</subProcess>"#, flows("a b"))));
+    assert_eq!(engine.start(Start::new("p")).unwrap().variables["all"], [2, 4, 6].into());
+}
+
+#[test]
+fn a_catcher_without_a_code_takes_every_error() {
+    let errors = r#"<error id="any" name="Trouble"/><error id="x" errorCode="X"/>"#;
+    let nodes = r#"<subProcess id="n"><endEvent id="fail"><errorEventDefinition errorRef="x"/></endEvent></subProcess>
+        <boundaryEvent id="b" attachedToRef="n"><errorEventDefinition errorRef="any"/></boundaryEvent><userTask id="mend"/>"#;
+    let engine = engine_with(&around(errors, &format!("{nodes}{}", flows("b mend"))));
+    assert_eq!(waiting(&engine, &engine.start(Start::new("p")).unwrap()), ["mend"]);
 }

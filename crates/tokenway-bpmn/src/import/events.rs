@@ -34,6 +34,10 @@ impl<'a> Importer<'a> {
             [] if kind == "start" && event.parent().is_some_and(|scope| scope.is("process")) => {
                 self.starter(event, keys)
             }
+            [] if kind == "throw" && self.file.extension(event, "ioMapping").is_some() => {
+                keys.text("type", "task");
+                self.mappings(event, keys);
+            }
             [] if kind == "start" || throws => {}
             [] => keys.refuse(event.tag_name().name(), "it names no event to wait for"),
             &[definition] => {
@@ -114,11 +118,19 @@ impl<'a> Importer<'a> {
     }
 
     fn error(&mut self, definition: Element<'a>, throws: bool, keys: &mut Keys) {
-        let error = self.file.referred(definition, "errorRef");
-        let named = error
-            .and_then(|error| error.filled("errorCode").or(error.filled("name")))
-            .or(definition.filled("errorRef"));
-        self.fixed_name("error", "errorCode", named.unwrap_or(if throws { "ERROR" } else { "*" }), keys);
+        let (error, reference) = (self.file.referred(definition, "errorRef"), definition.filled("errorRef"));
+        // Without a code, a catcher takes every error.
+        let otherwise = if throws {
+            error.and_then(|error| error.filled("name")).or(reference).unwrap_or("ERROR")
+        } else {
+            reference.filter(|_| error.is_none()).unwrap_or("*")
+        };
+        self.fixed_name(
+            "error",
+            "errorCode",
+            error.and_then(|error| error.filled("errorCode")).unwrap_or(otherwise),
+            keys,
+        );
     }
 
     fn timer(&mut self, definition: Element<'a>, keys: &mut Keys) {

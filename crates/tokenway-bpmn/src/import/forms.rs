@@ -1,14 +1,26 @@
 //! Camunda 7's form fields and Flowable's form properties.
 
 use tokenway_model::yaml::Node;
+use tokenway_script::{Value, is_variable_name};
 
 use super::Importer;
 use super::keys::Keys;
 use super::xml::{Bpmn, Element};
 
+/// Those engines write a date as dd/MM/yyyy unless the field has a pattern.
+fn iso_date(field: Element, text: &str) -> String {
+    match (field.filled("datePattern").unwrap_or("dd/MM/yyyy"), text.split('/').collect::<Vec<_>>().as_slice()) {
+        ("dd/MM/yyyy", [day, month, year]) | ("MM/dd/yyyy", [month, day, year]) => format!("{year}-{month}-{day}"),
+        _ => text.to_owned(),
+    }
+}
+
 impl<'a> Importer<'a> {
     pub(super) fn form(&mut self, node: Element<'a>, keys: &mut Keys) {
         let camunda = self.file.extensions(node, "formData").into_iter().flat_map(|form| form.parts("formField"));
+        if self.file.extension(node, "formData").is_some_and(|form| form.filled("businessKey").is_some()) {
+            self.file.leave_out(node, "the form's `businessKey`; give the key when starting".to_owned());
+        }
         let (mut fields, mut form) = (Keys::at(keys.span), Keys::at(keys.span));
         for element in camunda.chain(self.file.extensions(node, "formProperty")) {
             let name = element.filled("variable").or(element.filled("id")).unwrap_or("field");
@@ -21,7 +33,7 @@ impl<'a> Importer<'a> {
                 );
                 continue;
             }
-            match self.field(element, constraints().collect()) {
+            match self.field(element, name, constraints().collect()) {
                 Ok(field) => fields.map(name, field),
                 Err(why) => keys.refuse(element.tag_name().name(), &format!("the field `{name}`: {why}")),
             }
@@ -30,7 +42,7 @@ impl<'a> Importer<'a> {
         keys.map("form", form);
     }
 
-    fn field(&mut self, element: Element<'a>, constraints: Vec<Element<'a>>) -> Result<Keys, String> {
+    fn field(&mut self, element: Element<'a>, name: &str, constraints: Vec<Element<'a>>) -> Result<Keys, String> {
         let kind = match element.filled("type").unwrap_or("string") {
             "string" => "text",
             "long" | "integer" => "integer",
@@ -47,16 +59,22 @@ impl<'a> Importer<'a> {
             "label",
             element.filled("label").or(element.filled("name")).map(|label| self.template(label)).transpose()?,
         );
-        match element
-            .filled("defaultValue")
-            .or(element.filled("default"))
-            .map(|default| self.template(default))
-            .transpose()?
-        {
-            Some(default) if ["text", "choice", "date"].contains(&kind) => field.text("default", default),
-            Some(default) => field.plain("default", &default),
-            None => {}
-        }
+        // Those engines offer the variable's current value, and the stated default only while it has none.
+        let stated = element.filled("defaultValue").or(element.filled("default"));
+        let stated = stated
+            .map(|text| match kind {
+                "date" => self.value(&iso_date(element, text)),
+                "integer" | "decimal" | "boolean"
+                    if Value::from_json(text).is_ok_and(|it| it.as_bool().is_some() || it.as_decimal().is_some()) =>
+                {
+                    Ok(text.to_owned())
+                }
+                _ => self.value(text),
+            })
+            .transpose()?;
+        let current = is_variable_name(name).ok().map(|()| name.to_owned());
+        let choices: Vec<String> = current.into_iter().chain(stated.map(|code| format!("({code})"))).collect();
+        field.optional("default", (!choices.is_empty()).then(|| format!("${{{}}}", choices.join(" ?? "))));
         if kind == "choice" {
             let option = |value: Element| {
                 let mut option = Keys::at(field.span);

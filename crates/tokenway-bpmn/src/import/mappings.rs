@@ -1,11 +1,15 @@
 //! The engines' input and output mappings.
 
-use tokenway_script::is_variable_name;
+use tokenway_script::{Code, Functions, is_variable_name};
 
 use super::Importer;
 use super::keys::Keys;
 use super::xml::{Bpmn, Element};
 use crate::translate::literal;
+
+fn mentions(code: &str, variable: &str) -> bool {
+    Code::expression(code, &Functions::default()).0.uses().iter().any(|used| *used.name == *variable)
+}
 
 impl<'a> Importer<'a> {
     pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) {
@@ -29,8 +33,26 @@ impl<'a> Importer<'a> {
                 self.parameter(parameter),
             ));
         }
+        // There each mapping sees those before it, and here none does.
+        for later in 0..found.len() {
+            let (earlier, rest) = found.split_at_mut(later);
+            let (is_input, _, code) = &mut rest[0];
+            let reads = |name: &str| code.as_ref().is_ok_and(|code| mentions(code, name));
+            let changed =
+                earlier.iter().filter(|(side, target, code)| side == is_input && code.as_deref().ok() != *target);
+            if let Some(name) = changed.filter_map(|(_, target, _)| *target).find(|name| reads(name)) {
+                *code = Err(format!("it reads `{name}`, which an earlier mapping sets; write that expression out"));
+            }
+        }
+        let has_no_input = !found.iter().any(|(is_input, ..)| *is_input) && file.extensions(element, "in").is_empty();
         for header in file.extensions(element, "taskHeaders").into_iter().flat_map(|headers| headers.parts("header")) {
-            found.push((true, header.filled("key"), Ok(literal(header.attribute("value").unwrap_or_default()))));
+            let (key, value) = (header.filled("key"), literal(header.attribute("value").unwrap_or_default()));
+            let is_taken = found.iter().any(|(is_input, target, _)| *is_input && *target == key);
+            found.push((
+                true,
+                key,
+                if is_taken { Err("a task header has the name of an input".to_owned()) } else { Ok(value) },
+            ));
         }
         for (is_input, name) in [(true, "in"), (false, "out")] {
             for passed in file.extensions(element, name) {
@@ -48,8 +70,16 @@ impl<'a> Importer<'a> {
         }
 
         let [mut output, mut input] = [(); 2].map(|()| Keys::at(keys.span));
-        // There a form's values are kept besides the outputs, and here only what `output` names is.
-        if file.extension(element, "inputOutput").is_some() && found.iter().any(|(is_input, ..)| !is_input) {
+        // There a form's values are always kept. Here, with `output` or `each`, only what `output` names is.
+        let maps_output =
+            file.extension(element, "inputOutput").is_some() && found.iter().any(|(is_input, ..)| !is_input);
+        if maps_output && keys.kind() == "service_task" {
+            file.leave_out(
+                element,
+                "a worker's results besides the outputs; name each in its task's `output`".to_owned(),
+            );
+        }
+        if maps_output || element.first("multiInstanceLoopCharacteristics").is_some() {
             let fields = keys.get("form").and_then(|form| form.get("fields")?.as_map()).unwrap_or_default();
             fields.iter().for_each(|(field, _)| output.text(field.as_key(), field.as_key()));
         }
@@ -67,7 +97,17 @@ impl<'a> Importer<'a> {
                 Err(why) => keys.refuse(if is_input { "input" } else { "output" }, &why),
             }
         }
-        self.note_what_passes(element, input.is_empty(), output.is_empty(), keys);
+        // Zeebe makes the variable that an instance answers in the instance's own.
+        let multiple =
+            element.first("multiInstanceLoopCharacteristics").and_then(|it| file.extension(it, "loopCharacteristics"));
+        let answer = multiple.and_then(|it| it.filled("outputElement")).map(|it| it.trim_start_matches('=').trim());
+        let is_item = |name: &&str| multiple.and_then(|it| it.filled("inputElement")) == Some(name);
+        if let Some(answer) = answer.filter(|name| is_variable_name(name).is_ok() && !input.has(name) && !is_item(name))
+            && ["subprocess", "script_task"].contains(&keys.kind())
+        {
+            input.text(answer, "()");
+        }
+        self.note_what_passes(element, has_no_input, output.is_empty(), keys);
         keys.map("input", input);
         keys.map("output", output);
     }

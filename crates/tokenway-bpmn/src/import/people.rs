@@ -1,6 +1,6 @@
 //! Who does a task or starts a process. Only what the model says of that becomes a role; a lane does not.
 
-use tokenway_script::is_variable_name;
+use tokenway_script::{Value, is_variable_name};
 
 use super::Importer;
 use super::code::is_expression;
@@ -14,9 +14,20 @@ struct People {
     groups: Vec<String>,
 }
 
+/// The names in a FEEL expression that is only a text, or a list of texts.
+fn constant(expression: &str) -> Option<Vec<String>> {
+    let value = Value::from_json(expression.strip_prefix('=')?).ok()?;
+    value
+        .as_list()
+        .unwrap_or(std::slice::from_ref(&value))
+        .iter()
+        .map(|name| name.as_str().map(str::to_owned))
+        .collect()
+}
+
 fn split(list: Option<&str>) -> Vec<String> {
     match list {
-        Some(list) if is_expression(list) => vec![list.to_owned()],
+        Some(list) if is_expression(list) => constant(list).unwrap_or_else(|| vec![list.to_owned()]),
         list => {
             list.unwrap_or_default().split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
         }
@@ -33,7 +44,8 @@ impl<'a> Importer<'a> {
         let assignment = file.extension(task, "assignmentDefinition");
         let setting = |name: &'static str| file.setting(task, name).or(assignment.and_then(|it| it.filled(name)));
         let mut people = People {
-            assignee: setting("assignee").map(str::to_owned),
+            assignee: setting("assignee")
+                .map(|it| constant(it).filter(|names| names.len() == 1).map_or(it.to_owned(), |names| names.concat())),
             users: split(setting("candidateUsers")),
             groups: split(setting("candidateGroups")),
         };
