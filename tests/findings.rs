@@ -260,3 +260,26 @@ fn every_bundled_process_is_sound_with_no_finding() {
         assert!(report.soundness == Soundness::Sound && shown.is_empty(), "{}:\n{shown}", report.file);
     }
 }
+
+#[test]
+fn thirty_branches_with_deadlines_or_reminders_are_decided() {
+    let cases = [
+        ("parallel_gateway", "", "terminate", "true", tokenway::Soundness::Sound),
+        ("parallel_gateway", "", "end", "true", tokenway::Soundness::Unsound),
+        ("inclusive_gateway", ", when: x > 0", "end", "false", tokenway::Soundness::Sound),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (gateway, when, ending, interrupt, expected) in cases {
+        let flows: Vec<String> = (0..30).map(|n| format!("{{to: t{n}{when}}}")).collect();
+        let mut text =
+            "process: p\nvariables: {x: 0}\nnodes:\n  s: {type: start, next: a}\n  e: {type: terminate}\n".to_owned();
+        text += &format!("  a: {{type: {gateway}, next: [{}]}}\n  j: {{type: {gateway}, next: e}}\n", flows.join(", "));
+        for n in 0..30 {
+            let boundary = format!("{{b{n}: {{after: 1h, interrupt: {interrupt}, next: k{n}}}}}");
+            text +=
+                &format!("  t{n}: {{type: user_task, boundary: {boundary}, next: j}}\n  k{n}: {{type: {ending}}}\n");
+        }
+        std::fs::write(folder.path().join("p.yaml"), text).unwrap();
+        assert_eq!(tokenway::check(folder.path().join("p.yaml")).soundness, expected, "{gateway} to {ending}");
+    }
+}

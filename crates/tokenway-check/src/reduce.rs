@@ -1,6 +1,6 @@
 //! Shrinks a net by rules that neither add nor hide a fault. A process made of nested blocks vanishes altogether.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tokenway_model::{Definition, NodeIx, NodeKind};
 
@@ -16,6 +16,8 @@ struct Reducer<'a> {
     net: Net,
     /// For each place, the clusters that can fill it.
     producers: Vec<BTreeSet<usize>>,
+    /// The nodes from which a token can get to an inclusive join.
+    before_inclusive_joins: HashSet<NodeIx>,
     effort: usize,
 }
 
@@ -26,7 +28,10 @@ pub(crate) fn reduce(definition: &Definition, net: Net) -> Net {
             producers[place as usize].insert(ix);
         }
     }
-    let mut reducer = Reducer { definition, net, producers, effort: 0 };
+    let joins = net.clusters.iter().filter(|cluster| cluster.is_inclusive_join);
+    let flows: Vec<_> = joins.flat_map(|join| &definition[join.node].incoming).copied().collect();
+    let before_inclusive_joins = definition.upstream(NodeIx(u32::MAX), &flows);
+    let mut reducer = Reducer { definition, net, producers, before_inclusive_joins, effort: 0 };
     let mut remaining: Vec<usize> = reducer.net.in_order().into_iter().skip(1).rev().collect();
     let mut changed = true;
     while changed && reducer.effort < EFFORT {
@@ -145,8 +150,11 @@ impl Reducer<'_> {
         let &[place] = cluster.inputs.as_slice() else { return false };
         let producers = &self.producers[place as usize];
         let is_step = matches!(cluster.outcomes.as_slice(), [only] if only.places.len() == 1);
-        let has_side_event =
-            self.definition[cluster.node].activity.boundaries.iter().any(|&it| !interrupts(&self.definition[it]));
+        let has_side_event = self.definition[cluster.node]
+            .activity
+            .boundaries
+            .iter()
+            .any(|it| !interrupts(&self.definition[*it]) && self.before_inclusive_joins.contains(it));
         if producers.contains(&ix) || cluster.is_abridged || (careful && (!is_step || has_side_event)) {
             return false;
         }

@@ -22,6 +22,9 @@ pub(crate) enum Method {
     OneNearestFirst,
     /// One node in each state, deepest first: quick to a fault that is far away.
     OneDeepestFirst,
+    /// The same, but no further once the scope can be ended, where many branches that each may end it would multiply
+    /// the states. It can miss a join that fires only after that.
+    OneUntilStopped,
     Everything,
 }
 
@@ -82,8 +85,15 @@ impl<'a> Search<'a> {
     pub fn run(&mut self, method: Method, budget: usize, may_loop: bool) -> Found {
         self.states = vec![State { tokens: Rc::new([]), origin: None, next: Vec::new() }];
         let (mut known, mut open, mut spent) = (HashMap::new(), VecDeque::from([0]), 0);
-        while let Some(at) = if method == Method::OneDeepestFirst { open.pop_back() } else { open.pop_front() } {
+        while let Some(at) = if matches!(method, Method::OneDeepestFirst | Method::OneUntilStopped) {
+            open.pop_back()
+        } else {
+            open.pop_front()
+        } {
             let tokens = Rc::clone(&self.states[at].tokens);
+            if method == Method::OneUntilStopped && tokens.last() == Some(&STOPPED) {
+                continue;
+            }
             let mut enabled = if at == 0 { vec![0] } else { self.enabled(&tokens) };
             if enabled.is_empty() && !self.has_ended(&tokens) {
                 return Found::Fault(Fault::Deadlock, self.run_to(at));

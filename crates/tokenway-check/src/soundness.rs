@@ -190,6 +190,13 @@ fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, Seen) {
         .map(|with| (0..with.len()).filter(|&place| with[place].contains(place)).map(|place| place as Place).collect());
     let mut search = Search::new(definition, net, risky.as_ref());
     let mut quick = search.run(Method::OneNearestFirst, SHORT_BUDGET, false);
+    if matches!(quick, Found::OutOfBudget) && risky.as_ref().is_some_and(HashSet::is_empty) {
+        let is_clean = matches!(search.run(Method::OneUntilStopped, BUDGET / 10, false), Found::Nothing);
+        let mut joins = net.clusters.iter().filter(|cluster| cluster.inputs.len() > 1);
+        if is_clean && joins.all(|join| search.seen.fired.contains(&join.node)) {
+            return (Found::Nothing, search.seen);
+        }
+    }
     if matches!(quick, Found::OutOfBudget) {
         quick = search.run(Method::OneDeepestFirst, BUDGET, false);
     }
