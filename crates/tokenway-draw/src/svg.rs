@@ -28,11 +28,7 @@ pub struct Overlay {
 
 pub fn svg(definition: &Definition, subprocess: Option<NodeIx>, overlay: &Overlay) -> String {
     let layout = layout(definition, subprocess);
-    let title = subprocess
-        .map(|ix| definition[ix].label())
-        .or(definition.name.clone())
-        .unwrap_or_else(|| definition.key.to_string());
-    let (width, height, title) = (layout.width, layout.height, escape(&title));
+    let (width, height, title) = (layout.width, layout.height, escape(&definition.title(subprocess)));
     let mut parts = vec![
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Arial, Helvetica, 'Liberation Sans', sans-serif" font-size="12" text-anchor="middle" stroke-linejoin="round">"#

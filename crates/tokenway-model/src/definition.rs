@@ -199,6 +199,11 @@ pub struct Summary {
 }
 
 impl Definition {
+    /// What people call a level: the subprocess, or with none, the process itself.
+    pub fn title(&self, subprocess: Option<NodeIx>) -> String {
+        subprocess.map(|ix| self[ix].label()).or_else(|| self.name.clone()).unwrap_or_else(|| self.key.to_string())
+    }
+
     pub fn find(&self, id: &str) -> Option<NodeIx> {
         self.node_ids.get(id).copied()
     }

@@ -63,10 +63,7 @@ pub(crate) fn diagrams(
         process: definition.key.to_string(),
         subprocess: level.map(|ix| definition[ix].id.to_string()),
         instance,
-        name: level
-            .map(|ix| definition[ix].label())
-            .or(definition.name.clone())
-            .unwrap_or_else(|| definition.key.to_string()),
+        name: definition.title(level),
         svg: tokenway_draw::svg(definition, level, overlay),
     };
     Ok(tokenway_draw::levels(definition).into_iter().map(diagram).collect())

@@ -20,8 +20,7 @@ pub(super) struct Level {
 pub(super) fn level(definition: &Definition, subprocess: Option<NodeIx>, own: &ProcessIds, ids: &mut Ids) -> Level {
     let layout = layout(definition, subprocess);
     let owner = subprocess.map_or(&own.process, |ix| &own.nodes[ix.0 as usize]);
-    let title = subprocess.map(|ix| definition[ix].label()).or_else(|| definition.name.clone());
-    let title = title.unwrap_or_else(|| definition.key.to_string());
+    let title = definition.title(subprocess);
     let (mut shown, mut drawn, mut collaboration) = (owner.clone(), Vec::new(), None);
 
     if let (None, Some(area)) = (subprocess, pool_bounds(&layout)) {

@@ -107,7 +107,7 @@ fn instance(
     Instance {
         id: record.id,
         process: record.process.to_string(),
-        name: definition.name.clone().unwrap_or_else(|| record.process.to_string()),
+        name: definition.title(None),
         version: record.version,
         status: record.status,
         key: text(&record.key),

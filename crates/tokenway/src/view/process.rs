@@ -69,7 +69,7 @@ pub(crate) fn process(catalog: &Catalog, ix: DefIx) -> Process {
     Process {
         process: definition.key.to_string(),
         version: catalog.deployed(ix).version,
-        name: definition.name.clone().unwrap_or_else(|| definition.key.to_string()),
+        name: definition.title(None),
         description: definition.description.clone(),
         startable: definition.startable && definition.top.start.is_some(),
         role: role.map(|role| role.id.to_string()),
