@@ -2,13 +2,18 @@
 //!
 //! Each schema version has a database in `fixtures/`, with what it showed and how its games went on. Those files never
 //! change. For a new version, `cargo test --test fixtures -- --ignored` writes the next pair.
+//!
+//! Both databases get their rows from the same code, so for PostgreSQL only the tables are kept, as
+//! `pg_dump --schema-only --no-owner` gives them without its comments, settings and `public.`.
 
 use std::fs;
 use std::path::Path;
 
+use rusqlite::types::ValueRef;
 use serde_json::{Value as Json, json};
 use tokenway::*;
 use tokenway_tests::repository;
+use tokenway_tests::stores::{Kind, Store};
 
 const NEWEST: u32 = 1;
 
@@ -37,8 +42,42 @@ nodes:
   done: { type: end }
 "#;
 
-fn open(path: &Path) -> Engine {
-    Engine::builder().clock(|| "2026-01-05T09:00:00Z".parse().unwrap()).sqlite(path).unwrap()
+fn builder() -> Builder {
+    Engine::builder().clock(|| "2026-01-05T09:00:00Z".parse().unwrap())
+}
+
+/// A copy of a fixture, in either database.
+fn restore(fixture: &Path, kind: Kind) -> Store {
+    let store = Store::new(kind);
+    if kind == Kind::Sqlite {
+        fs::copy(fixture, store.address()).unwrap();
+    } else {
+        store.execute(&fs::read_to_string(fixture.with_extension("postgres.sql")).unwrap());
+        store.execute(&inserts(&restore(fixture, Kind::Sqlite)));
+    }
+    store
+}
+
+/// Every row of an SQLite store, as SQL for PostgreSQL.
+fn inserts(store: &Store) -> String {
+    let database = rusqlite::Connection::open(store.address()).unwrap();
+    let literal = |cell: ValueRef| match cell {
+        ValueRef::Null => "NULL".to_owned(),
+        ValueRef::Integer(number) => number.to_string(),
+        ValueRef::Blob(id) => format!("'{:032x}'", u128::from_be_bytes(id.try_into().unwrap())),
+        text => format!("'{}'", text.as_str().unwrap().replace('\'', "''")),
+    };
+    let mut tables = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").unwrap();
+    let mut sql = String::new();
+    for table in tables.query_map([], |row| row.get::<_, String>(0)).unwrap().map(Result::unwrap) {
+        let mut select = database.prepare(&format!("SELECT * FROM {table}")).unwrap();
+        let (width, mut rows) = (select.column_count(), select.raw_query());
+        while let Some(row) = rows.next().unwrap() {
+            let cells: Vec<String> = (0..width).map(|column| literal(row.get_ref_unwrap(column))).collect();
+            sql += &format!("INSERT INTO {table} VALUES ({});\n", cells.join(", "));
+        }
+    }
+    sql
 }
 
 fn start_greed(engine: &Engine) -> Instance {
@@ -65,10 +104,9 @@ fn play(engine: &Engine, instance: InstanceId, tasks: usize) {
 }
 
 /// All that the database shows, and how its instances end.
-fn observe(path: &Path) -> Json {
-    let folder = tempfile::tempdir().unwrap();
-    fs::copy(path, folder.path().join("copy.db")).unwrap();
-    let engine = open(&folder.path().join("copy.db"));
+fn observe(fixture: &Path, kind: Kind) -> Json {
+    let store = restore(fixture, kind);
+    let engine = store.open(builder()).unwrap();
     let instances = engine.instances(InstanceQuery::new()).unwrap();
     let show = |it: &Instance| json!({ "instance": it, "tokens": engine.tokens(it.id).unwrap(), "history": engine.history(it.id).unwrap() });
     let shown: Vec<Json> = instances.iter().map(show).collect();
@@ -115,7 +153,9 @@ fn every_released_schema_opens_and_its_games_go_on_with_the_same_dice() {
         let path = repository(&format!("tests/fixtures/schema-{version}.sqlite"));
         let expected: Json = serde_json::from_slice(&fs::read(path.with_extension("json")).unwrap()).unwrap();
         assert!(expected["endings"].as_array().unwrap().iter().all(|ending| ending["status"] == "completed"));
-        assert_holds(&observe(&path), &expected, "fixture");
+        for kind in Kind::durable() {
+            assert_holds(&observe(&path, kind), &expected, &format!("{kind:?}"));
+        }
     }
 }
 
@@ -124,7 +164,7 @@ fn every_released_schema_opens_and_its_games_go_on_with_the_same_dice() {
 fn write_the_newest_fixture() {
     let path = repository(&format!("tests/fixtures/schema-{NEWEST}.sqlite"));
     assert!(!path.exists(), "a released fixture is never written again");
-    let engine = open(&path);
+    let engine = builder().sqlite(&path).unwrap();
     engine
         .set_directory(
             &Roster::load(repository("seeds/directory.yaml")).unwrap().group("Группа МП-15-1", ["boris", "vera"]),
@@ -144,5 +184,5 @@ fn write_the_newest_fixture() {
     engine.add_account(NewAccount::new("root").kind(AccountKind::Admin).password("only a fixture")).unwrap();
     engine.issue_key("root").unwrap();
     drop(engine);
-    fs::write(path.with_extension("json"), observe(&path).to_string()).unwrap();
+    fs::write(path.with_extension("json"), observe(&path, Kind::Sqlite).to_string()).unwrap();
 }

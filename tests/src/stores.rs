@@ -84,6 +84,11 @@ impl Store {
         }
     }
 
+    /// Runs SQL on a PostgreSQL store.
+    pub fn execute(&self, sql: &str) {
+        execute(&self.address(), sql).unwrap();
+    }
+
     /// [`Store::open`] with the default settings.
     #[track_caller]
     pub fn engine(&self) -> Engine {
