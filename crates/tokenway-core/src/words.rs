@@ -13,6 +13,9 @@ macro_rules! words {
         }
 
         impl $name {
+            #[doc(hidden)]
+            pub const WORDS: &[&str] = &[$($word),+];
+
             /// The word for it in JSON and on the command line.
             pub fn as_str(self) -> &'static str {
                 match self {
@@ -35,7 +38,7 @@ macro_rules! words {
                     $($word => Ok(Self::$variant),)+
                     _ => Err($crate::Error::new(
                         $crate::ErrorCode::InvalidInput,
-                        format!("expected one of {}, found {word:?}", [$($word),+].join(", ")),
+                        format!("expected one of {}, found {word:?}", Self::WORDS.join(", ")),
                     )),
                 }
             }

@@ -91,18 +91,6 @@ pub(crate) const VERBS: &[Verb] = &[
     },
 ];
 
-const ERROR_CODES: &[&str] = &[
-    "invalid_definition",
-    "invalid_input",
-    "not_found",
-    "unauthenticated",
-    "forbidden",
-    "conflict",
-    "limit",
-    "storage",
-    "internal",
-];
-
 enum Command {
     Start { process: String, key: Option<String> },
     Complete(String),
@@ -134,7 +122,7 @@ impl Action {
         reader.keys(step, &format!("the step `{}`", verb.word), &known);
         let user = step.get("as").and_then(|user| reader.text(user, "a user"));
         let values = step.get("with").map(|values| reader.values(values)).unwrap_or_default();
-        let refused = step.get("refused").and_then(|code| reader.one_of(code, "error code", ERROR_CODES));
+        let refused = step.get("refused").and_then(|code| reader.one_of(code, "error code", ErrorCode::WORDS));
         let fields = step.get("fields").map(|fields| reader.texts(fields, "fields").into_iter().collect());
         if fields.is_some() {
             reader.required(step, "a step with `fields`", "refused");
