@@ -42,7 +42,7 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /groups/clerks/members", "", [200, 200, 403, 200]),
     ("POST /users", r#"{"name": "vera"}"#, [403, 403, 403, 201]),
     ("GET /users", "", [403, 403, 403, 200]),
-    ("PUT /users/anna/password", r#"{"password": "a long enough phrase"}"#, [403, 204, 403, 204]),
+    ("PUT /users/anna/password", r#"{"password": "a long enough phrase"}"#, [403, 403, 403, 204]),
     ("POST /users/anna/keys", "", [403, 403, 403, 201]),
     ("GET /users/anna/keys", "", [403, 403, 403, 200]),
     ("DELETE /users/anna/keys/$key", "", [403, 403, 403, 204]),

@@ -49,6 +49,21 @@ fn a_body_has_a_limit() {
 }
 
 #[test]
+fn a_key_alone_does_not_change_its_accounts_password() {
+    let server = Server::start();
+    let (anna, route) = (server.account("anna", "user"), "PUT /users/anna/password");
+    let change = |current: &str| server.send(&anna, route, json!({"password": "second", "current": current}));
+    change("").refuses(403, "forbidden", "current password is wrong");
+    server.manage(route, json!({"password": "first"})).is(204);
+    server.send(&anna, route, json!({"password": "second"})).refuses(403, "forbidden", "current");
+    change("first").is(204);
+    change("first").refuses(403, "forbidden", "current password is wrong");
+    change("second").is(204);
+    let others = json!({"password": "mine", "current": "second"});
+    server.send(&server.account("gleb", "user"), route, others).refuses(403, "forbidden", "another's");
+}
+
+#[test]
 fn strict_deployment_refuses_an_unsound_process() {
     let server = Server::start();
     let stuck = "{process: stuck, variables: {left: true}, nodes: {a: {type: start, next: b}, \

@@ -25,6 +25,7 @@ fn every_page_as_each_kind_of_visitor() {
     let pages = [
         ("/", [AWAY, 200, 200, 200]),
         ("/events", [AWAY, 200, 200, 200]),
+        ("/password", [AWAY, 200, 200, 200]),
         ("/start", [AWAY, 200, 200, 200]),
         ("/start/blotto", [AWAY, 200, 200, 200]),
         ("/start/unknown", [AWAY, 404, 404, 404]),
@@ -82,6 +83,7 @@ fn every_form_needs_the_right_visitor_and_their_own_token() {
         (format!("/tasks/{task}"), vec![("soldiers", "9")], &host, Some(403)),
         (format!("/admin/instances/{game}/cancel"), vec![], &admin, Some(403)),
         ("/start/blotto".to_owned(), vec![("rounds", "1"), ("player1", "anna"), ("player2", "boris")], &host, None),
+        ("/password".to_owned(), vec![("current", PASSWORD), ("new", "other"), ("again", "other")], &host, None),
         ("/sign-out".to_owned(), vec![], &host, None),
     ];
     for (path, fields, owner, others_get) in &forms {
@@ -112,6 +114,21 @@ fn signing_in_is_refused_from_other_sites_and_after_ten_failures() {
     visitor.sign_in("anna", PASSWORD).is(429);
     visitor.get("/").leads_to("/sign-in");
     site.signed_in("admin").get("/").is(200);
+}
+
+#[test]
+fn changing_a_password_needs_the_current_one_and_ends_the_other_sessions() {
+    let site = Site::new(&["anna"]);
+    let (here, elsewhere) = (site.signed_in("anna"), site.signed_in("anna"));
+    let change = |current, again| here.submit("/password", &[("current", current), ("new", "fresh"), ("again", again)]);
+    change("a wrong guess", "fresh").is(403).shows("current password is wrong").never_shows("a wrong guess");
+    change(PASSWORD, "frehs").is(422).shows("differ");
+    elsewhere.get("/").is(200);
+    change(PASSWORD, "fresh").is(303);
+    here.get("/").is(200);
+    elsewhere.get("/").leads_to("/sign-in");
+    elsewhere.sign_in("anna", PASSWORD).is(401);
+    elsewhere.sign_in("anna", "fresh").is(303);
 }
 
 #[test]

@@ -58,6 +58,41 @@ fn every_command_can_be_repeated() {
 }
 
 #[test]
+fn a_repeated_deploy_does_not_bring_an_old_version_back() {
+    on_each_store(|store| {
+        let (engine, newer) = (store.engine(), DIVIDE.replace("10 /", "20 /"));
+        for (id, text, version) in [("new", DIVIDE, 1), ("unchanged", DIVIDE, 1), ("changed", &newer, 2)] {
+            assert_eq!(repeated(store, id, |engine| engine.load_str(text)).processes[0].version, version);
+        }
+        for id in ["new", "unchanged"] {
+            assert_eq!(engine.with_request_id(id).load_str(DIVIDE).unwrap().processes[0].version, 1);
+            assert_eq!(code(engine.with_request_id(id).load_str(ERRAND)), ErrorCode::Conflict);
+        }
+        assert_eq!(engine.processes().unwrap().iter().map(|it| it.version).collect::<Vec<_>>(), [2]);
+    });
+}
+
+#[test]
+fn upkeep_and_accounts_can_be_repeated() {
+    on_each_store(|store| {
+        let engine = store.engine();
+        let nodes = "{ a: { type: start, next: b }, b: { type: catch, after: 1ms, next: c }, c: { type: end } }";
+        engine.load_str(&format!("{{ process: pause, nodes: {nodes} }}")).unwrap();
+        engine.start(Start::new("pause")).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(2));
+        assert_eq!(repeated(store, "tick", |engine| engine.tick()).fired, 1);
+        assert_eq!(repeated(store, "purge", |engine| engine.purge("2999-01-01T00:00:00Z".parse().unwrap())), 1);
+
+        repeated(store, "add", |engine| engine.add_account(NewAccount::new("anna").password("a phrase")));
+        assert_eq!(code(engine.with_request_id("add").add_account(NewAccount::new("vera"))), ErrorCode::Conflict);
+        let [first, again] = [(); 2].map(|()| store.engine().with_request_id("key").issue_key("anna").unwrap());
+        assert_eq!(engine.authenticate(&first.key.unwrap()).unwrap().0.name, "anna");
+        assert_eq!((&again.id, &again.key), (&first.id, &None));
+        assert_eq!(engine.keys("anna").unwrap(), [again]);
+    });
+}
+
+#[test]
 fn a_request_id_is_for_one_command_of_one_caller() {
     on_each_store(|store| {
         let engine = store.engine();

@@ -10,6 +10,7 @@ use tokenway::{Engine, Error, ErrorCode, Instance, Result, SetVariables, TaskQue
 use super::Outcome;
 use super::definitions::{deployed, main_process};
 use crate::Context;
+use crate::context::Database;
 use crate::output::{counted, shell_word};
 use crate::values::ValueFlags;
 use crate::views;
@@ -36,10 +37,10 @@ pub struct Start {
 }
 
 pub fn start(context: &Context, arguments: Start) -> Outcome {
-    let engine = context.open()?.engine;
+    let Database { engine, preparing, .. } = context.open()?;
     let Start { mut process, values, key, seed } = arguments;
     if names_a_file(&engine, &process) {
-        process = deploy_first(context, &engine, &process)?;
+        process = deploy_first(context, &preparing, &process)?;
     }
     let request = tokenway::Start::new(process);
     // Only the operator can set variables, and only where there is no form. Any refusal is left to `start`.

@@ -69,7 +69,10 @@ pub fn run(context: &Context, command: User) -> Outcome {
         }
         User::Key { name } => {
             let key = engine.issue_key(&name)?;
-            out.line(key.key.as_deref().unwrap_or_default());
+            match &key.key {
+                Some(secret) => out.line(secret),
+                None => out.say(&format!("This request has already made the key {}, and shown it once.\n", key.id)),
+            }
             out.json(&key);
         }
         User::Keys { name } => {

@@ -30,6 +30,8 @@ input! {
 
     pub(super) struct NewPassword {
         password: String,
+        /// The password until now. Only an admin may leave it out.
+        current: Option<String>,
     }
 }
 
@@ -62,7 +64,11 @@ pub(super) fn remove_user(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Re
 }
 
 pub(super) fn set_password(engine: &Engine, at: At, _: Nothing, body: NewPassword) -> Result<Done> {
-    engine.set_password(&at.name, &body.password).map(|_| Done)
+    match body.current {
+        Some(current) => engine.change_password(&at.name, &current, &body.password),
+        None => engine.set_password(&at.name, &body.password),
+    }
+    .map(|_| Done)
 }
 
 pub(super) fn issue_key(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Created<ApiKey>> {

@@ -67,7 +67,7 @@ fn table() -> Vec<Route> {
         Route::post("/users", accounts::add_user, "Add an account (admin)"),
         Route::get("/users", accounts::list_users, "List accounts (admin)"),
         Route::delete("/users/{name}", accounts::remove_user, "Remove an account and its keys (admin)"),
-        Route::put("/users/{name}/password", accounts::set_password, "Set one's own password, or anyone's (admin)"),
+        Route::put("/users/{name}/password", accounts::set_password, "Change one's own password, or set anyone's (admin)"),
         Route::post("/users/{name}/keys", accounts::issue_key, "Issue an API key, which is shown once (admin)"),
         Route::get("/users/{name}/keys", accounts::list_keys, "List an account's keys (admin)"),
         Route::delete("/users/{name}/keys/{id}", accounts::revoke_key, "Revoke a key (admin)"),

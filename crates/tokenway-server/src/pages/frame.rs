@@ -19,7 +19,12 @@ pub(super) fn signed_in(visitor: &Visitor, title: &str, content: Markup) -> Resp
             @if visitor.is_admin() { (link("admin", "Admin")) }
         }
         .account {
-            @if visitor.app.demo { (demo::switcher(visitor)) } @else { span.muted { (visitor.display_name) } }
+            @if visitor.app.demo {
+                (demo::switcher(visitor))
+            } @else {
+                span.muted { (visitor.display_name) }
+                a.quiet href="/password" { "Password" }
+            }
             form method="post" action="/sign-out" { (visitor.csrf_field()) button.quiet { "Sign out" } }
         }
     };

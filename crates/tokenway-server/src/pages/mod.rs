@@ -13,6 +13,7 @@ mod instance;
 mod instances;
 mod live;
 mod parts;
+mod password;
 mod session;
 mod start;
 mod task;
@@ -35,6 +36,7 @@ pub(crate) fn routes() -> Router<App> {
         .route("/events", get(live::inbox))
         .route("/sign-in", get(session::show).post(session::sign_in))
         .route("/sign-out", post(session::sign_out))
+        .route("/password", get(password::show).post(password::submit))
         .route("/switch-user", post(demo::switch))
         .route("/start", get(start::list))
         .route("/start/{process}", get(start::show).post(start::submit))

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use tokenway_core::{Actor, words};
 use uuid::Uuid;
 
+use super::requests::{receipt, repeated};
 use super::sessions::hash_password;
 use super::{Engine, not_found};
-use crate::store::{Record, digest, internal, to_json};
+use crate::store::{Record, Written, digest, internal};
 use crate::{Error, ErrorCode, Result, Timestamp};
 
 const ACCOUNT: &str = "account";
@@ -27,7 +28,7 @@ words! {
 }
 
 /// Someone or something that can sign in to the server. Its name is its user id.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Account {
     /// Its user id.
@@ -65,12 +66,12 @@ impl NewAccount {
 }
 
 /// An API key.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ApiKey {
     /// What to revoke it by. It is no secret.
     pub id: String,
-    /// The key itself. It is given once, when it is issued.
+    /// The key itself. It is given once, when it is issued, and not again when that request is repeated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
     /// When it was issued.
@@ -114,12 +115,17 @@ impl Engine {
                 "an account's name must have 1 to 255 bytes, no control characters, and no spaces at its ends";
             return Err(Error::new(ErrorCode::InvalidInput, message));
         }
-        let password = password.map(|password| hash_password(self, &password)).transpose()?;
-        let account = StoredAccount { name: name.clone(), kind, id: Uuid::now_v7(), password };
-        match self.put_record(ACCOUNT, &name, "", &account, false)? {
-            true => Ok(account.view()),
-            false => Err(Error::new(ErrorCode::Conflict, format!("there is already an account {name}"))),
-        }
+        // Without the password, which a request's fast digest would give away.
+        self.once(&("add account", &name, kind, password.is_some()), |request| {
+            let password = password.as_ref().map(|password| hash_password(self, password)).transpose()?;
+            let account = StoredAccount { name: name.clone(), kind, id: Uuid::now_v7(), password };
+            let record = Record::new(ACCOUNT, &name, "", &account)?;
+            match self.shared.store.put_record(record, false, receipt(request, &account.view())?)? {
+                Written::Done => Ok(account.view()),
+                Written::Repeated => Err(repeated()),
+                _ => Err(Error::new(ErrorCode::Conflict, format!("there is already an account {name}"))),
+            }
+        })
     }
 
     /// Every account, by name. For the operator.
@@ -140,14 +146,28 @@ impl Engine {
         Ok(account.view())
     }
 
-    /// Sets an account's password, and ends its sessions. For the operator, and for the account itself.
+    /// Sets an account's password, and ends its sessions. For the operator.
     pub fn set_password(&self, name: &str, password: &str) -> Result<Account> {
+        self.require_operator("set a password without giving the current one")?;
+        self.store_password(name, password)
+    }
+
+    /// Like [`set_password`](Self::set_password), for the account itself. A wrong `current` is `forbidden`, and
+    /// counts as a failed sign-in.
+    pub fn change_password(&self, name: &str, current: &str, password: &str) -> Result<Account> {
         if self.caller.user.as_deref() != Some(name) {
-            self.require_operator("set another's password")?;
+            self.require_operator("change another's password")?;
         }
+        match self.has_password(name, current)? {
+            true => self.store_password(name, password),
+            false => Err(Error::new(ErrorCode::Forbidden, "the current password is wrong")),
+        }
+    }
+
+    fn store_password(&self, name: &str, password: &str) -> Result<Account> {
         let password = Some(hash_password(self, password)?);
         let account = StoredAccount { password, ..self.existing_account(name)? };
-        self.put_record(ACCOUNT, name, "", &account, true)?;
+        self.shared.store.put_record(Record::new(ACCOUNT, name, "", &account)?, true, None)?;
         self.forget_credentials(SESSION, name, |_| true)?;
         Ok(account.view())
     }
@@ -155,8 +175,16 @@ impl Engine {
     /// Makes a new API key for an account. For the operator.
     pub fn issue_key(&self, name: &str) -> Result<ApiKey> {
         self.require_operator("issue a key")?;
-        let key = self.issue(KEY, &self.existing_account(name)?)?;
-        Ok(ApiKey { id: key_id(&digest(&key)), key: Some(key), created: self.now() })
+        self.once(&("issue key", name), |request| {
+            let (secret, credential) = self.new_credential(&self.existing_account(name)?);
+            let stored_as = digest(&secret);
+            let listed = ApiKey { id: key_id(&stored_as), key: None, created: credential.created };
+            let record = Record::new(KEY, &stored_as, name, &credential)?;
+            match self.shared.store.put_record(record, true, receipt(request, &listed)?)? {
+                Written::Repeated => Err(repeated()),
+                _ => Ok(ApiKey { key: Some(secret), ..listed }),
+            }
+        })
     }
 
     /// An account's keys, oldest first, without their secrets. For the operator.
@@ -203,11 +231,9 @@ impl Engine {
     }
 
     /// A new secret. With 256 random bits, a fast digest is enough to store it by.
-    pub(super) fn issue(&self, kind: &'static str, account: &StoredAccount) -> Result<String> {
+    pub(super) fn new_credential(&self, account: &StoredAccount) -> (String, Credential) {
         let secret = format!("tw_{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>());
-        let credential = Credential { name: account.name.clone(), account: account.id, created: self.now() };
-        self.put_record(kind, &digest(&secret), &account.name, &credential, true)?;
-        Ok(secret)
+        (secret, Credential { name: account.name.clone(), account: account.id, created: self.now() })
     }
 
     pub(super) fn redeem(
@@ -242,16 +268,5 @@ impl Engine {
     fn records_of<T: DeserializeOwned>(&self, kind: &str, owner: &str) -> Result<Vec<(String, T)>> {
         let read = |(id, json): (String, String)| Ok((id, serde_json::from_str(&json).map_err(internal)?));
         self.shared.store.records(kind, owner)?.into_iter().map(read).collect()
-    }
-
-    pub(super) fn put_record(
-        &self,
-        kind: &str,
-        id: &str,
-        owner: &str,
-        value: &impl Serialize,
-        replace: bool,
-    ) -> Result<bool> {
-        self.shared.store.put_record(Record { kind, id, owner, value: to_json(value)? }, replace)
     }
 }

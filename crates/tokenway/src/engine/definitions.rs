@@ -6,8 +6,9 @@ use std::sync::Arc;
 use tokenway_core::{Catalog, Deployed};
 
 use super::Engine;
+use super::requests::{Request, receipt, repeated};
 use crate::findings::at_deployment;
-use crate::sources::{Sources, has_errors};
+use crate::sources::{Compiled, Sources, has_errors};
 use crate::store::{Stamp, Store, Written};
 use crate::{Deploy, Directory, Loaded, Process, ProcessVersion, Result, Roster, view};
 
@@ -57,23 +58,8 @@ impl Engine {
         if has_errors(&sources.diagnostics) {
             return Err(sources.diagnostics.into());
         }
-        let processes = loop {
-            let known = self.known()?;
-            let (mut processes, mut changed) = (Vec::new(), Vec::new());
-            for file in &sources.files {
-                let key = &file.definition.key;
-                let newest = known.catalog.newest(key);
-                let mut version = newest.map_or(0, |newest| newest.version);
-                if newest.is_none_or(|newest| newest.source.text() != file.yaml.text()) {
-                    version += 1;
-                    changed.push(Deployed::new(key.clone(), version, file.yaml.clone(), self.now()));
-                }
-                processes.push(ProcessVersion { process: key.to_string(), version });
-            }
-            if changed.is_empty() || self.shared.store.deploy(known.catalog.size(), changed)? == Written::Done {
-                break processes;
-            }
-        };
+        let texts: Vec<&str> = sources.files.iter().map(|file| file.yaml.text()).collect();
+        let processes = self.once(&("deploy", texts), |request| self.store_versions(&sources.files, request))?;
         let known = self.known()?;
         let calls = sources.call_warnings(|key| Some(&known.catalog[known.catalog.latest(key).ok()?]));
         for (file, deployed) in sources.files.into_iter().zip(&processes) {
@@ -84,6 +70,32 @@ impl Engine {
             }
         }
         Ok(Loaded { processes, warnings: sources.diagnostics.into_iter().chain(calls).collect() })
+    }
+
+    /// Gives each file's version, which is a new one if its content has changed.
+    fn store_versions(&self, files: &[Compiled], request: Option<&Request>) -> Result<Vec<ProcessVersion>> {
+        loop {
+            let known = self.known()?;
+            let (mut processes, mut changed) = (Vec::new(), Vec::new());
+            for file in files {
+                let key = &file.definition.key;
+                let newest = known.catalog.newest(key);
+                let mut version = newest.map_or(0, |newest| newest.version);
+                if newest.is_none_or(|newest| newest.source.text() != file.yaml.text()) {
+                    version += 1;
+                    changed.push(Deployed::new(key.clone(), version, file.yaml.clone(), self.now()));
+                }
+                processes.push(ProcessVersion { process: key.to_string(), version });
+            }
+            if changed.is_empty() {
+                return self.remember(request, processes);
+            }
+            match self.shared.store.deploy(known.catalog.size(), changed, receipt(request, &processes)?)? {
+                Written::Done => return Ok(processes),
+                Written::Repeated => return Err(repeated()),
+                _ => {}
+            }
+        }
     }
 
     /// The latest version of a process.

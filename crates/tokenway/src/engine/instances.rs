@@ -7,6 +7,11 @@ use super::{Engine, not_found};
 use crate::store::WaitQuery;
 use crate::{ErrorCode, Incident, IncidentQuery, Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
 
+/// An instance's root and its token there, unless it has ended.
+pub(super) fn running(root: Option<&Root>, id: InstanceId) -> Option<(&Root, Key)> {
+    root.and_then(|root| Some((root, root.find_instance(id)?)))
+}
+
 impl Engine {
     /// An instance as it stands. A participant gets no variables or incident texts; to others it is `not_found`.
     pub fn instance(&self, id: InstanceId) -> Result<Instance> {
@@ -94,7 +99,7 @@ impl Engine {
     pub(super) fn inspect<T>(&self, id: InstanceId, look: impl FnOnce(&Context, &Root, Key) -> T) -> Result<Option<T>> {
         let viewer = self.viewer()?;
         self.read(self.root_of_instance(id)?, |context, root| {
-            let running = root.and_then(|root| Some((root, root.find_instance(id)?)));
+            let running = running(root, id);
             let has_task = |(root, top): (&Root, Key)| {
                 root.waits(WaitKind::Task, None)
                     .any(|key| root.is_within(key, top) && is_open_to(context, root, key, viewer))

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use tokenway_core::{self as core, Command, Topic, WaitKind};
 
+use super::instances::running;
 use super::requests::Request;
 use super::transaction::Terms;
 use super::{Engine, unless_late};
@@ -30,10 +31,7 @@ impl Engine {
         self.once(&("take", &request.job, request.lease, request.max, request.instance), |once| {
             let jobs = self.take_several(&request)?;
             // Says where the answer ended. If it is lost, a repeat still gets these jobs, by their own receipts.
-            if let Some(once) = once.filter(|_| !jobs.is_empty()) {
-                self.shared.store.post(Vec::new(), Some(once.receipt(&jobs)?), self.now())?;
-            }
-            Ok(jobs)
+            self.remember(once.filter(|_| !jobs.is_empty()), jobs)
         })
     }
 
@@ -90,9 +88,7 @@ impl Engine {
             return self.shared.store.waits(&WaitQuery { due_by: now.unix_micros(), ..WaitQuery::on(&topic, limit) });
         };
         self.read(self.root_of_instance(instance)?, |_, root| {
-            let Some((root, top)) = root.and_then(|root| Some((root, root.find_instance(instance)?))) else {
-                return Ok(Vec::new());
-            };
+            let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
             let jobs = root
                 .waits(WaitKind::Job, None)
                 .filter(|&key| root.is_within(key, top))

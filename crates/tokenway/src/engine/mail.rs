@@ -11,7 +11,7 @@ use tokenway_core::{self as core, Catalog, Command, DefIx, Sent, TIME_TO_LIVE, T
 use tokenway_model::{NodeIx, Trigger};
 use uuid::Uuid;
 
-use super::requests::repeated;
+use super::requests::{receipt, repeated};
 use super::transaction::Terms;
 use super::{Engine, unless_late};
 use crate::store::{Address, Claim, Letter, Store, WaitQuery, Written};
@@ -132,8 +132,7 @@ impl Engine {
                 Some(_) if !has_taker()? => Delivery { delivered: 0, buffered: !ttl.is_zero() },
                 _ => Delivery { delivered: letters.len() as u64, buffered: false },
             };
-            let receipt = request.map(|request| request.receipt(&expected)).transpose()?;
-            if store.post(letters, receipt, now)? != Written::Done {
+            if store.post(letters, receipt(request, &expected)?)? != Written::Done {
                 return Err(repeated());
             }
             let routed = self.route(vec![topic.clone()]);

@@ -4,19 +4,20 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Engine;
-use crate::store::{Receipt, digest, internal, to_json};
-use crate::{Error, ErrorCode, Result};
+use crate::store::{Receipt, Written, digest, internal, to_json};
+use crate::{Error, ErrorCode, Result, Timestamp};
 
 /// A command that has a request id.
 pub(super) struct Request {
     id: String,
+    at: Timestamp,
     fingerprint: String,
 }
 
-impl Request {
-    pub fn receipt(&self, answer: &impl Serialize) -> Result<Receipt> {
-        Ok(Receipt { request: self.id.clone(), fingerprint: self.fingerprint.clone(), answer: to_json(answer)? })
-    }
+/// What to store with a command, if it has a request id.
+pub(super) fn receipt(request: Option<&Request>, answer: &impl Serialize) -> Result<Option<Receipt>> {
+    let Some(Request { id, at, fingerprint }) = request else { return Ok(None) };
+    Ok(Some(Receipt { request: id.clone(), at: *at, fingerprint: fingerprint.clone(), answer: to_json(answer)? }))
 }
 
 impl Engine {
@@ -25,7 +26,8 @@ impl Engine {
     ///
     /// The id is stored in the command's own transaction. Repeating the command with it changes nothing and gives
     /// the first answer again; another command with it is a `conflict`. A refused command does not use it up. Ids
-    /// are each caller's own, and are kept until their instance is purged.
+    /// are each caller's own, and are kept until their instance is purged; those without one, until a purge reaches
+    /// their time.
     ///
     /// ```
     /// # use tokenway::{Engine, Start};
@@ -49,13 +51,22 @@ impl Engine {
     ) -> Result<T> {
         let Some(id) = &self.request_id else { return run(None) };
         let id = digest(&to_json(&(&self.caller.user, id))?);
-        let request = Request { id, fingerprint: digest(&to_json(&(self.caller.privileged, command))?) };
+        let request =
+            Request { id, at: self.now(), fingerprint: digest(&to_json(&(self.caller.privileged, command))?) };
         let _turn = self.shared.turns.take(request.id.clone());
         if let Some(answer) = self.earlier_answer(&request)? {
             return Ok(answer);
         }
         // Another engine may have done it meanwhile, and that is then why it was refused here.
         run(Some(&request)).or_else(|refusal| self.earlier_answer(&request)?.ok_or(refusal))
+    }
+
+    /// Stores the answer after the fact, for a command of several transactions that are each safe to run again.
+    pub(super) fn remember<T: Serialize>(&self, request: Option<&Request>, answer: T) -> Result<T> {
+        match receipt(request, &answer)?.map(|receipt| self.shared.store.post(Vec::new(), Some(receipt))).transpose()? {
+            Some(Written::Repeated) => Err(repeated()),
+            _ => Ok(answer),
+        }
     }
 
     fn earlier_answer<T: DeserializeOwned>(&self, request: &Request) -> Result<Option<T>> {

@@ -7,7 +7,7 @@ use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier};
 
 use super::Engine;
 use super::accounts::{Account, Credential, SESSION};
-use crate::store::digest;
+use crate::store::{Record, digest};
 use crate::{Error, ErrorCode, Result, Timestamp};
 
 const SESSION_LENGTH: Duration = Duration::from_secs(12 * 3600);
@@ -37,6 +37,14 @@ impl Engine {
     /// within 15 minutes, further tries are a `limit`. For the operator.
     pub fn sign_in(&self, name: &str, password: &str) -> Result<String> {
         self.require_operator("sign others in")?;
+        match self.has_password(name, password)? {
+            true => self.open_session(name),
+            false => Err(Error::new(ErrorCode::Unauthenticated, "the name or the password is wrong")),
+        }
+    }
+
+    /// Whether this is the account's password. Failures are counted, and limited.
+    pub(super) fn has_password(&self, name: &str, password: &str) -> Result<bool> {
         let _turn = self.shared.turns.take(format!("sign in {name}"));
         let (account, now) = (self.stored_account(name)?, self.now());
         // Unknown names are counted too, so as not to stand out; they share records, so as not to fill the store.
@@ -52,19 +60,20 @@ impl Engine {
             // Takes as long as a real check.
             None => hash_password(self, "nobody's").map(|_| false)?,
         };
-        if is_right {
-            return self.open_session(name);
+        if !is_right {
+            failures.push(now);
+            self.shared.store.put_record(Record::new(FAILURES, &counter, "", &failures)?, true, None)?;
         }
-        failures.push(now);
-        self.put_record(FAILURES, &counter, "", &failures, true)?;
-        Err(Error::new(ErrorCode::Unauthenticated, "the name or the password is wrong"))
+        Ok(is_right)
     }
 
     /// Gives a session's token without asking for a password, for when something else vouches. For the operator.
     pub fn open_session(&self, name: &str) -> Result<String> {
         self.require_operator("open a session")?;
         self.forget_credentials(SESSION, name, |session| !self.is_current(session))?;
-        self.issue(SESSION, &self.existing_account(name)?)
+        let (token, session) = self.new_credential(&self.existing_account(name)?);
+        self.shared.store.put_record(Record::new(SESSION, &digest(&token), name, &session)?, true, None)?;
+        Ok(token)
     }
 
     /// The account of a session, and a handle with exactly its rights. For the operator.

@@ -3,6 +3,7 @@
 use tokenway_core::{self as core, Command, Context, Effects, Key, Root, Topic, WaitKind, may_do};
 
 use super::Engine;
+use super::instances::running;
 use super::transaction::Terms;
 use crate::store::WaitQuery;
 use crate::{Complete, Error, ErrorCode, Instance, InstanceId, Preview, Result, Task, TaskId, TaskQuery, view};
@@ -38,9 +39,7 @@ impl Engine {
             found => found?,
         };
         self.read(root, |context, root| {
-            let Some((root, top)) = root.and_then(|root| Some((root, root.find_instance(instance)?))) else {
-                return Ok(Vec::new());
-            };
+            let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
             let open = root.waits(WaitKind::Task, after.map(Into::into));
             let wanted = open.filter(|&key| root.is_within(key, top) && is_open_to(context, root, key, viewer));
             wanted.take(limit).map(|key| view::task(context, root, key)).collect()

@@ -21,6 +21,10 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all)]
     pub fn tick(&self) -> Result<Tick> {
         self.require_operator("fire timers")?;
+        self.once(&"tick", |request| self.remember(request, self.fire_all()?))
+    }
+
+    fn fire_all(&self) -> Result<Tick> {
         let (store, now) = (&self.shared.store, self.now());
         self.known()?;
         self.route(store.stranded(now)?);

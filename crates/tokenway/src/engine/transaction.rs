@@ -3,6 +3,7 @@
 //! The first try takes no lock in the database: the commit is refused if another engine was quicker. Later tries
 //! hold the root, so that many people finishing tasks of one instance do not thrash.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use uuid::Uuid;
 use super::Engine;
 use super::definitions::Known;
 use super::mail::address;
-use super::requests::{Request, repeated};
+use super::requests::{Request, receipt, repeated};
 use crate::roots::Slot;
 use crate::store::{Claim, Commit, Store, Stored, Written};
 use crate::{Error, ErrorCode, InstanceId, InstanceQuery, Result, Status};
@@ -53,9 +54,14 @@ type Committed<T> = (T, Vec<Topic>);
 
 impl Engine {
     pub(super) fn with_context<T>(&self, known: &Known, work: impl FnOnce(&Context) -> T) -> T {
-        let (settings, began) = (&self.shared.settings, std::cell::OnceCell::new());
-        // Timed from the first step, so that a mere look at an instance reads no clock for it.
+        let (settings, began) = (&self.shared.settings, OnceCell::new());
         let longest = settings.limits.run_time;
+        // Timed from the first step, so that a mere look at an instance reads no clock for it.
+        let overdue = || {
+            let now = Instant::now();
+            let is_over = now - *began.get_or_init(|| now) > longest;
+            is_over.then(|| format!("ran for {longest:?} without waiting, which is the limit"))
+        };
         work(&Context {
             catalog: &known.catalog,
             directory: self.directory_in(known),
@@ -63,12 +69,7 @@ impl Engine {
             now: self.now(),
             new_id: Uuid::now_v7,
             random: settings.random.as_ref(),
-            overdue: &|| {
-                began
-                    .set(Instant::now())
-                    .is_err_and(|now| began.get().is_some_and(|&began| now - began > longest))
-                    .then(|| format!("ran for {longest:?} without waiting, which is the limit"))
-            },
+            overdue: &overdue,
         })
     }
 
@@ -191,7 +192,7 @@ impl Engine {
     ) -> Result<Option<Vec<Topic>>> {
         let after = commit.revision + commit.effects.history.len() as u64;
         commit.claim.clone_from(&terms.claim);
-        commit.receipt = terms.request.zip(answer).map(|(request, answer)| request.receipt(answer)).transpose()?;
+        commit.receipt = answer.map_or(Ok(None), |answer| receipt(terms.request, answer))?;
         // Every change is in the history, so without events there is nothing of the root to store.
         if after == commit.revision && commit.receipt.is_none() {
             slot.revision = after;

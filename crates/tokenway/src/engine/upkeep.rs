@@ -11,7 +11,7 @@ impl Engine {
         self.require_operator("purge")?;
         // Refuses a schema that another engine has upgraded.
         self.known()?;
-        self.shared.store.purge(before)
+        self.once(&("purge", before), |request| self.remember(request, self.shared.store.purge(before)?))
     }
 
     /// For the command line's short ids; not a stable interface. `kind` is `instance`, `task`, `incident` or `job`.

@@ -23,8 +23,8 @@ struct Data {
     children: BTreeSet<(InstanceId, InstanceId)>,
     running_keys: HashMap<(Name, Name), InstanceId>,
     participants: BTreeSet<(Name, InstanceId)>,
-    /// Each with its root, if it has one, and its time.
-    receipts: HashMap<String, (Option<InstanceId>, Timestamp, Receipt)>,
+    /// Each with its root, if it has one.
+    receipts: HashMap<String, (Option<InstanceId>, Receipt)>,
     letters: BTreeMap<Uuid, Letter>,
     letters_by_topic: BTreeSet<(Topic, Uuid)>,
     schedules: HashMap<String, Schedule>,
@@ -77,13 +77,16 @@ impl Data {
         }
     }
 
-    fn post(&mut self, letters: Vec<Letter>, receipt: Option<Receipt>, root: Option<InstanceId>, at: Timestamp) {
+    fn post(&mut self, letters: Vec<Letter>) {
         for letter in letters {
             self.letters_by_topic.insert((letter.topic.clone(), letter.id));
             self.letters.insert(letter.id, letter);
         }
+    }
+
+    fn file(&mut self, receipt: Option<Receipt>, root: Option<InstanceId>) {
         if let Some(receipt) = receipt {
-            self.receipts.insert(receipt.request.clone(), (root, at, receipt));
+            self.receipts.insert(receipt.request.clone(), (root, receipt));
         }
     }
 
@@ -116,12 +119,13 @@ impl Store for Memory {
         Ok(News { definitions, directory: (data.directory.0 != known.directory).then(|| data.directory.clone()) })
     }
 
-    fn deploy(&self, known: u32, definitions: Vec<Deployed>) -> Result<Written> {
+    fn deploy(&self, known: u32, definitions: Vec<Deployed>, receipt: Option<Receipt>) -> Result<Written> {
         let mut data = self.0.lock();
         if data.definitions.len() != known as usize {
             return Ok(Written::Stale);
         }
         data.definitions.extend(definitions);
+        data.file(receipt, None);
         Ok(Written::Done)
     }
 
@@ -142,10 +146,10 @@ impl Store for Memory {
     }
 
     fn receipt(&self, request: &str) -> Result<Option<Receipt>> {
-        Ok(self.0.lock().receipts.get(request).map(|(_, _, receipt)| receipt.clone()))
+        Ok(self.0.lock().receipts.get(request).map(|(_, receipt)| receipt.clone()))
     }
 
-    fn commit(&self, Commit { root, at, effects, letters, claim, receipt, .. }: Commit) -> Result<Written> {
+    fn commit(&self, Commit { root, effects, letters, claim, receipt, .. }: Commit) -> Result<Written> {
         let mut data = self.0.lock();
         let mut holders = effects.instances.iter().filter_map(|record| data.running_keys.get(&business_key(record)?));
         if holders.any(|&holder| holder != root) {
@@ -154,7 +158,8 @@ impl Store for Memory {
         if claim.is_some_and(|claim| !data.use_up(claim)) {
             return Ok(Written::Taken);
         }
-        data.post(letters, receipt, Some(root), at);
+        data.post(letters);
+        data.file(receipt, Some(root));
         effects.instances.into_iter().for_each(|record| data.keep(record));
         effects.waits.into_iter().for_each(|wait| data.index(root, wait));
         data.participants.extend(effects.participants);
@@ -169,8 +174,10 @@ impl Store for Memory {
         Ok(Written::Done)
     }
 
-    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>, at: Timestamp) -> Result<Written> {
-        self.0.lock().post(letters, receipt, None, at);
+    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>) -> Result<Written> {
+        let mut data = self.0.lock();
+        data.post(letters);
+        data.file(receipt, None);
         Ok(Written::Done)
     }
 
@@ -270,11 +277,19 @@ impl Store for Memory {
         Ok(owned.map(|((_, id), (_, value))| (id.clone(), value.clone())).collect())
     }
 
-    fn put_record(&self, Record { kind, id, owner, value }: Record, replace: bool) -> Result<bool> {
-        let (records, key) = (&mut self.0.lock().records, (kind.to_owned(), id.to_owned()));
-        let writes = replace || !records.contains_key(&key);
-        records.extend(writes.then(|| (key, (owner.to_owned(), value))));
-        Ok(writes)
+    fn put_record(
+        &self,
+        Record { kind, id, owner, value }: Record,
+        replace: bool,
+        receipt: Option<Receipt>,
+    ) -> Result<Written> {
+        let (mut data, key) = (self.0.lock(), (kind.to_owned(), id.to_owned()));
+        if !replace && data.records.contains_key(&key) {
+            return Ok(Written::Taken);
+        }
+        data.records.insert(key, (owner.to_owned(), value));
+        data.file(receipt, None);
+        Ok(Written::Done)
     }
 
     fn delete_record(&self, kind: &str, id: &str) -> Result<()> {
@@ -291,7 +306,7 @@ impl Store for Memory {
         instances.retain(|_, kept| !due.contains(&kept.record.root));
         children.retain(|(root, _)| !due.contains(root));
         participants.retain(|(_, instance)| instances.contains_key(instance));
-        receipts.retain(|_, (root, at, _)| root.map_or(*at >= before, |root| !due.contains(&root)));
+        receipts.retain(|_, (root, receipt)| root.map_or(receipt.at >= before, |root| !due.contains(&root)));
         wait_roots.retain(|_, (root, _)| !due.contains(root));
         Ok(due.len() as u64)
     }

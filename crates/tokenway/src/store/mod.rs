@@ -130,6 +130,7 @@ pub(crate) struct StateWrite {
 #[derive(Clone)]
 pub(crate) struct Receipt {
     pub request: String,
+    pub at: Timestamp,
     pub fingerprint: String,
     pub answer: String,
 }
@@ -142,6 +143,12 @@ pub(crate) struct Record<'a> {
     pub value: String,
 }
 
+impl<'a> Record<'a> {
+    pub fn new(kind: &'a str, id: &'a str, owner: &'a str, value: &impl Serialize) -> Result<Self> {
+        Ok(Self { kind, id, owner, value: to_json(value)? })
+    }
+}
+
 /// Unless it is `Done`, nothing was written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Written {
@@ -152,7 +159,7 @@ pub(crate) enum Written {
     KeyInUse,
     /// The request id already has a receipt.
     Repeated,
-    /// The claim has been used up.
+    /// The claim has been used up, or the record's id is in use.
     Taken,
 }
 
@@ -193,7 +200,7 @@ pub(crate) trait Store: Send + Sync {
     fn news(&self, known: Stamp) -> Result<News>;
 
     /// Appends definitions, if there are still exactly `known`.
-    fn deploy(&self, known: u32, definitions: Vec<Deployed>) -> Result<Written>;
+    fn deploy(&self, known: u32, definitions: Vec<Deployed>, receipt: Option<Receipt>) -> Result<Written>;
 
     fn set_directory(&self, roster: &Roster) -> Result<()>;
 
@@ -208,7 +215,7 @@ pub(crate) trait Store: Send + Sync {
     fn receipt(&self, request: &str) -> Result<Option<Receipt>>;
 
     /// Stores letters that come from outside.
-    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>, at: Timestamp) -> Result<Written>;
+    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>) -> Result<Written>;
 
     /// The letters of a topic, oldest first.
     fn letters(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<Letter>>;
@@ -243,8 +250,8 @@ pub(crate) trait Store: Send + Sync {
     /// The ids and values of one owner's records.
     fn records(&self, kind: &str, owner: &str) -> Result<Vec<(String, String)>>;
 
-    /// Whether it was written: not if it exists and is not to be replaced.
-    fn put_record(&self, record: Record, replace: bool) -> Result<bool>;
+    /// Gives `Taken` if it exists and is not to be replaced.
+    fn put_record(&self, record: Record, replace: bool, receipt: Option<Receipt>) -> Result<Written>;
 
     fn delete_record(&self, kind: &str, id: &str) -> Result<()>;
 

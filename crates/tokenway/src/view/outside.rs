@@ -38,7 +38,7 @@ pub struct Delivery {
 }
 
 /// What one tick did.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tick {
     /// How many timers fired.

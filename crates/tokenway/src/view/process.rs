@@ -1,6 +1,6 @@
 //! Views of deployed processes.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokenway_core::{Catalog, DefIx, declared_role};
 use tokenway_model::{Node, Trigger};
 
@@ -18,7 +18,7 @@ pub struct Loaded {
 }
 
 /// One version of a process.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ProcessVersion {
     /// The key that it is started by.

@@ -7,7 +7,7 @@ use tokenway_core::{Effects, InstanceRecord};
 use super::encoding::{HISTORY_CHUNK, encode, encode_history, indexable, topic_text};
 use super::{Cell, Row, Statement};
 use crate::store::{Claim, Commit, Letter, Receipt, StateWrite, Written};
-use crate::{InstanceId, Result, Status, Timestamp};
+use crate::{InstanceId, Result, Status};
 
 const INSERT_INSTANCES: &str =
     "INSERT INTO tokenway_instances (id, root, parent, process, status, business_key, ended_at, record) VALUES {rows}";
@@ -16,7 +16,7 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
     let Commit { root, at, revision, state, effects, letters, claim, receipt } = commit;
     let Effects { history, instances, waits, participants, sent: _ } = effects;
     let instances: BTreeMap<_, _> = instances.into_iter().map(|record| (record.id, record)).collect();
-    let mut statements = Vec::from_iter(receipt.map(|receipt| keep_receipt(receipt, Some(root), at)));
+    let mut statements = begin(receipt, Some(root));
     if let Some(keyed) = instances.get(&root).filter(|record| revision == 0 && record.key.is_some()) {
         // Inserted as running even if it has already ended, because it still needs its key to be free.
         let row = instance_row(&InstanceRecord { status: Status::Running, ..keyed.clone() })?;
@@ -59,10 +59,14 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
     Ok(statements)
 }
 
-pub(super) fn keep_receipt(receipt: Receipt, root: Option<InstanceId>, at: Timestamp) -> Statement {
+/// A transaction's first statements. The receipt comes first, so that a repeat is known as one before anything else.
+pub(super) fn begin(receipt: Option<Receipt>, root: Option<InstanceId>) -> Vec<Statement> {
+    let Some(Receipt { request, at, fingerprint, answer }) = receipt else { return Vec::new() };
     let sql = "INSERT INTO tokenway_requests (id, root, at, fingerprint, answer) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
-    let [request, fingerprint, answer] = [receipt.request, receipt.fingerprint, receipt.answer].map(Cell::Text);
-    Statement::new(sql, [request, root.into(), at.unix_micros().into(), fingerprint, answer]).or(Written::Repeated)
+    let [request, fingerprint, answer] = [request, fingerprint, answer].map(Cell::Text);
+    vec![
+        Statement::new(sql, [request, root.into(), at.unix_micros().into(), fingerprint, answer]).or(Written::Repeated),
+    ]
 }
 
 pub(super) fn use_up(claim: Claim) -> Result<Statement> {

@@ -62,12 +62,13 @@ impl<D: Database> Store for D {
         Ok(news)
     }
 
-    fn deploy(&self, known: u32, definitions: Vec<Deployed>) -> Result<Written> {
+    fn deploy(&self, known: u32, definitions: Vec<Deployed>, receipt: Option<Receipt>) -> Result<Written> {
         // The count is the lock: places are given in commit order, which a sequence would not promise.
         let known = i64::from(known);
         let count = "UPDATE tokenway_meta SET definitions = $1 WHERE definitions = $2";
-        let mut statements =
-            vec![Statement::new(count, [(known + definitions.len() as i64).into(), known.into()]).or(Written::Stale)];
+        let mut statements = commit::begin(receipt, None);
+        statements
+            .push(Statement::new(count, [(known + definitions.len() as i64).into(), known.into()]).or(Written::Stale));
         for (place, Deployed { key, version, source, at, .. }) in (known..).zip(&definitions) {
             let sql = "INSERT INTO tokenway_definitions (place, process, version, file, source, deployed_at)
                 VALUES ($1, $2, $3, $4, $5, $6)";
@@ -121,10 +122,12 @@ impl<D: Database> Store for D {
     }
 
     fn receipt(&self, request: &str) -> Result<Option<Receipt>> {
-        let rows = self.query("SELECT fingerprint, answer FROM tokenway_requests WHERE id = $1", &[request.into()])?;
+        let rows =
+            self.query("SELECT fingerprint, answer, at FROM tokenway_requests WHERE id = $1", &[request.into()])?;
         let read = |row: &Row| {
             Ok(Receipt {
                 request: request.to_owned(),
+                at: Timestamp::from_unix_micros(row.integer(2)?),
                 fingerprint: row.text(0)?.to_owned(),
                 answer: row.text(1)?.to_owned(),
             })
@@ -132,9 +135,8 @@ impl<D: Database> Store for D {
         rows.first().map(read).transpose()
     }
 
-    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>, at: Timestamp) -> Result<Written> {
-        let receipt = receipt.map(|receipt| commit::keep_receipt(receipt, None, at));
-        self.transact(receipt.into_iter().chain(commit::post(&letters)?).collect())
+    fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>) -> Result<Written> {
+        self.transact(commit::begin(receipt, None).into_iter().chain(commit::post(&letters)?).collect())
     }
 
     fn letters(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<Letter>> {
@@ -250,13 +252,18 @@ impl<D: Database> Store for D {
         rows.iter().map(|row| Ok((row.text(0)?.to_owned(), row.text(1)?.to_owned()))).collect()
     }
 
-    fn put_record(&self, Record { kind, id, owner, value }: Record, replace: bool) -> Result<bool> {
+    fn put_record(
+        &self,
+        Record { kind, id, owner, value }: Record,
+        replace: bool,
+        receipt: Option<Receipt>,
+    ) -> Result<Written> {
         let otherwise = if replace { "UPDATE SET value = excluded.value" } else { "NOTHING" };
         let sql = format!(
             "INSERT INTO tokenway_records (kind, id, owner, value) VALUES ($1, $2, $3, $4) ON CONFLICT (kind, id) DO {otherwise}"
         );
         let insert = Statement::new(sql, [kind.into(), indexable(id), indexable(owner), Cell::Text(value)]);
-        Ok(self.transact(vec![insert.or(Written::Taken)])? == Written::Done)
+        self.transact(commit::begin(receipt, None).into_iter().chain([insert.or(Written::Taken)]).collect())
     }
 
     fn delete_record(&self, kind: &str, id: &str) -> Result<()> {
