@@ -1,8 +1,8 @@
 //! Runs every scenario file in the repository, on every store.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
+use std::{fs, thread};
 
 use regex::{Captures, Regex};
 use tokenway::{Engine, Event};
@@ -41,16 +41,21 @@ fn events(runner: &Runner, file: &Path, on: &str) -> Vec<String> {
 fn assert_all_pass(folder: &str) {
     for file in find_files(&[repository(folder)]).unwrap() {
         let expected = events(&Runner::in_memory(), &file, "Memory");
-        for kind in Kind::durable() {
-            for (runner, on) in
-                [(runner(kind), format!("{kind:?}")), (runner(kind).reopening(), format!("{kind:?}, reopened"))]
-            {
-                let found = events(&runner, &file, &on);
-                for place in 0..found.len().max(expected.len()) {
-                    assert_eq!(found.get(place), expected.get(place), "{} on {on}", file.display());
-                }
+        let compare = |runner: Runner, on: String| {
+            let found = events(&runner, &file, &on);
+            for place in 0..found.len().max(expected.len()) {
+                assert_eq!(found.get(place), expected.get(place), "{} on {on}", file.display());
             }
-        }
+        };
+        // Side by side, since each spends much of its time waiting for its database.
+        thread::scope(|scope| {
+            for kind in Kind::durable() {
+                scope.spawn(move || {
+                    compare(runner(kind), format!("{kind:?}"));
+                    compare(runner(kind).reopening(), format!("{kind:?}, reopened"));
+                });
+            }
+        });
     }
 }
 
