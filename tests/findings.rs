@@ -283,3 +283,41 @@ fn thirty_branches_with_deadlines_or_reminders_are_decided() {
         assert_eq!(tokenway::check(folder.path().join("p.yaml")).soundness, expected, "{gateway} to {ending}");
     }
 }
+
+#[test]
+fn an_error_code_that_no_handler_around_it_takes() {
+    for (caught, is_found) in
+        [("error: DECLIEND", true), ("error: DECLINED", false), ("error: '*'", false), ("after: 1h", false)]
+    {
+        let process = format!(
+            "process: p
+nodes:
+  start: {{ type: start, next: pay }}
+  pay:
+    type: subprocess
+    boundary: {{ failed: {{ {caught}, next: done }} }}
+    nodes:
+      begin: {{ type: start, next: refused }}
+      refused: {{ type: end, error: DECLINED }} {}
+    next: done
+  done: {{ type: terminate }}",
+            mark("unmatched_error", is_found)
+        );
+        expect("unmatched_error", &process);
+    }
+}
+
+#[test]
+fn a_finding_in_an_imported_model_gives_the_names_on_its_diagram() {
+    let process = "process: p
+strict: false
+nodes:
+  n1: { type: start, next: n2 }
+  n2: { type: exclusive_gateway, name: In stock?, next: [{ to: n3, when: stock }, n4] }
+  n3: { type: task, name: Pick, next: n4 }
+  n4: { type: parallel_gateway, name: Ready, next: n5 } # deadlock
+  n5: { type: terminate }";
+    let report = expect("deadlock", process);
+    let message = &report.diagnostics.iter().find(|it| it.code == "deadlock").unwrap().message;
+    assert!(message.starts_with("`n4` (Ready) can wait") && message.contains("n1 → In stock? → "), "{message}");
+}

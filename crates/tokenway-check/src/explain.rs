@@ -80,16 +80,28 @@ impl Replay {
 
     fn tell(&self, definition: &Definition, firings: impl IntoIterator<Item = usize>, last: NodeIx) -> String {
         let nodes = firings.into_iter().flat_map(|firing| &self.firings[firing].nodes).chain([&last]);
-        let mut ids: Vec<&str> = nodes.map(|&node| &*definition[node].id).collect();
-        if ids.len() > SHOWN {
-            ids.splice(SHOWN / 4..ids.len() - SHOWN * 3 / 4, ["…"]);
+        let step = |&node: &NodeIx| drawn_name(definition, node).unwrap_or_else(|| definition[node].id.to_string());
+        let mut steps: Vec<String> = nodes.map(step).collect();
+        if steps.len() > SHOWN {
+            steps.splice(SHOWN / 4..steps.len() - SHOWN * 3 / 4, ["…".to_owned()]);
         }
-        format!("A run that leads there: {}", ids.join(" → "))
+        format!("A run that leads there: {}", steps.join(" → "))
     }
 }
 
+/// An imported model's ids were made up by a tool, so its author knows a node by its name.
+fn drawn_name(definition: &Definition, node: NodeIx) -> Option<String> {
+    let name = definition[node].name.as_ref().filter(|_| !definition.strict)?.without_values();
+    Some(name.split_whitespace().take(8).collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
+}
+
+pub(crate) fn mention(definition: &Definition, node: NodeIx) -> String {
+    let name = drawn_name(definition, node).map(|name| format!(" ({name})"));
+    format!("`{}`{}", definition[node].id, name.unwrap_or_default())
+}
+
 fn listed(definition: &Definition, nodes: impl Iterator<Item = NodeIx>) -> String {
-    let ids: Vec<String> = nodes.take(5).map(|node| format!("`{}`", definition[node].id)).collect();
+    let ids: Vec<String> = nodes.take(5).map(|node| mention(definition, node)).collect();
     if ids.len() > 4 { format!("{} and others", ids[..4].join(", ")) } else { ids.join(" and ") }
 }
 
@@ -100,8 +112,8 @@ pub(crate) fn explain(definition: &Definition, net: &Net, traces: &[Trace], faul
     match (fault, replay.collision) {
         (Fault::NoEnd(node), _) => {
             let message = format!(
-                "no end can be reached once a token loops through `{}`. {}",
-                definition[*node].id,
+                "no end can be reached once a token loops through {}. {}",
+                mention(definition, *node),
                 whole_run(*node)
             );
             Finding { code: "no_end", node: *node, message }
@@ -117,8 +129,10 @@ pub(crate) fn explain(definition: &Definition, net: &Net, traces: &[Trace], faul
             };
             let run = replay.tell(definition, replay.past(&makers, 0), node);
             let advice = "Branches that run at the same time need a parallel or inclusive join";
-            let message =
-                format!("two tokens can reach `{}`, from {sources}, {effect}. {advice}. {run}", definition[node].id);
+            let message = format!(
+                "two tokens can reach {}, from {sources}, {effect}. {advice}. {run}",
+                mention(definition, node)
+            );
             Finding { code: "two_tokens", node, message }
         }
         (_, None) => deadlock(definition, net, &replay, &whole_run),
@@ -149,14 +163,14 @@ fn deadlock(definition: &Definition, net: &Net, replay: &Replay, whole_run: &dyn
         let inputs = join.inputs.iter().filter(|input| is_filled(input) == filled);
         listed(definition, inputs.filter_map(|&input| Some(definition[net.places[input as usize].flow?].from)))
     };
-    let (id, run) = (&definition[join.node].id, whole_run(join.node));
+    let (join_name, run) = (mention(definition, join.node), whole_run(join.node));
     let advice = if join.is_inclusive_join {
         ""
     } else {
         " A parallel gateway waits for every flow; alternatives are merged by an exclusive one."
     };
     let message = format!(
-        "`{id}` can wait for ever: a token has come from {}, and none can come from {}.{advice} {run}",
+        "{join_name} can wait for ever: a token has come from {}, and none can come from {}.{advice} {run}",
         sources(true),
         sources(false)
     );

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tokenway_model::{Definition, Diagnostic, NodeIx, NodeKind, Scope, Severity, Source, Throw, Trigger};
 
 use crate::concurrency::concurrent_places;
-use crate::explain::{Finding, explain};
+use crate::explain::{Finding, explain, mention};
 use crate::net::{Builder, Endings, Fate, Net, Place, Trace, interrupts};
 use crate::reduce::reduce;
 use crate::search::{Fault, Found, Method, Search, Seen};
@@ -87,9 +87,8 @@ impl Judge<'_> {
         }
         // After a fault it is not known what else could be reached.
         if self.diagnostics.len() == findings {
-            let takes_over = |&inner: &NodeIx| {
-                self.starts_interrupting(inner).next().is_some() && !self.endings.never_complete.contains(&inner)
-            };
+            let takes_over =
+                |&inner: &NodeIx| definition.takes_over(inner) && !self.endings.never_complete.contains(&inner);
             if !ends && !scope.event_subprocesses.iter().any(takes_over) {
                 self.endings.never_complete.extend(subprocess);
             }
@@ -123,9 +122,7 @@ impl Judge<'_> {
         let mut inner: Option<NodeIx> = None;
         std::iter::successors(Some(subprocess), |around| around.map(|ix| definition[ix].parent)).any(|around| {
             let handlers = &definition.scope(around).event_subprocesses;
-            // An interrupting event subprocess has disarmed its scope's other ones.
-            let is_disarmed = inner
-                .is_some_and(|inner| handlers.contains(&inner) && self.starts_interrupting(inner).next().is_some());
+            let is_disarmed = inner.is_some_and(|inner| definition.takes_over(inner));
             inner = around;
             (!is_disarmed && handlers.iter().flat_map(|&handler| self.starts_interrupting(handler)).any(arrives))
                 || around.is_some_and(|ix| definition[ix].activity.boundaries.iter().copied().any(arrives))
@@ -169,14 +166,18 @@ impl Judge<'_> {
         for node in if first.is_empty() { dead.into_iter().take(1).collect() } else { first } {
             let why = match before(node).find(|from| live.contains(from)) {
                 Some(from) if self.endings.never_complete.contains(&from) => {
-                    format!("`{}` never completes normally", definition[from].id)
+                    format!("{} never completes normally", mention(definition, from))
                 }
                 Some(_) => "it never has tokens on all the flows that it waits for".to_owned(),
                 None => "no path from a start leads to it".to_owned(),
             };
             self.report(
                 Verdict::Unsound,
-                Finding { code: "dead_node", node, message: format!("`{}` can never run: {why}", definition[node].id) },
+                Finding {
+                    code: "dead_node",
+                    node,
+                    message: format!("{} can never run: {why}", mention(definition, node)),
+                },
             );
         }
     }

@@ -230,6 +230,12 @@ impl Definition {
         found
     }
 
+    /// Whether this is an interrupting event subprocess. While one runs, those of its scope are disarmed.
+    pub fn takes_over(&self, node: NodeIx) -> bool {
+        let interrupts = |&start: &NodeIx| self[start].event().is_some_and(|event| event.interrupt);
+        matches!(&self[node].kind, NodeKind::Subprocess(scope) if scope.triggered_starts.iter().any(interrupts))
+    }
+
     pub fn role(&self, id: &str) -> Option<&Role> {
         self.roles.iter().find(|role| &*role.id == id)
     }

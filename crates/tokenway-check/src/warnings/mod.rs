@@ -1,6 +1,7 @@
 //! Warnings about a process whose graph is in order, but whose data probably is not.
 
 mod constants;
+mod errors;
 mod fields;
 mod rules;
 mod writes;
@@ -15,7 +16,7 @@ const MOST: usize = 100;
 /// A place, and what is wrong there.
 type Finding = (Span, String);
 
-/// The `parallel_write` and `impossible_form` warnings, in the order of their places.
+/// The `parallel_write`, `impossible_form` and `unmatched_error` warnings, in the order of their places.
 pub fn warnings(source: &Source, definition: &Definition) -> Vec<Diagnostic> {
     let constants = Constants::new(source);
     let forms = definition.nodes.iter().filter_map(|node| {
@@ -25,7 +26,8 @@ pub fn warnings(source: &Source, definition: &Definition) -> Vec<Diagnostic> {
     });
     let forms = forms.take(MOST).map(|finding| ("impossible_form", finding));
     let writes = writes::clashes(definition).into_iter().take(MOST).map(|finding| ("parallel_write", finding));
-    let mut all: Vec<_> = writes.chain(forms).collect();
+    let errors = errors::unmatched(definition).take(MOST).map(|finding| ("unmatched_error", finding));
+    let mut all: Vec<_> = writes.chain(forms).chain(errors).collect();
     all.sort_by_key(|(_, (span, _))| span.start);
     all.into_iter().map(|(code, (span, message))| source.diagnostic(Severity::Warning, code, span, message)).collect()
 }
