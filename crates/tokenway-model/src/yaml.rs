@@ -18,6 +18,7 @@ use tokenway_script::{Value, Values};
 
 pub use parse::parse;
 pub(crate) use parse::parse_into;
+pub(crate) use pitfalls::check_folded_comments;
 pub(crate) use quoting::quoted_form;
 pub use scalar::Scalar;
 use scalar::Style;

@@ -9,7 +9,7 @@ use super::scopes::Sight;
 use crate::report::shown;
 use crate::shape::Keys;
 use crate::template::{Part, split};
-use crate::yaml::{Content, Node};
+use crate::yaml::{Content, Node, check_folded_comments};
 use crate::{Mapping, Span, Template};
 
 /// How a template takes a scalar that has no `${...}`.
@@ -106,6 +106,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn report_problems(&mut self, node: &Node, base: usize, problems: &[Problem]) {
+        if base == 0 {
+            check_folded_comments(&mut self.report, node);
+        }
         for problem in problems {
             if self.report.is_full() || (self.functions_failed && problem.code == "unknown_function") {
                 continue;

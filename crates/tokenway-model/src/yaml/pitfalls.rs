@@ -55,6 +55,25 @@ pub(super) fn check_scalar(report: &mut Report, key: Option<&Node>, node: &mut N
     }
 }
 
+/// Except in a `|` block, YAML joins the lines of a value, so a `//` comment in code takes in the lines after it.
+pub(crate) fn check_folded_comments(report: &mut Report, code: &Node) {
+    const LOOKED_AT: usize = 20;
+    let (written, text) = (report.source.slice(code.span), code.as_key());
+    let lines = written.split_inclusive('\n').scan(code.span.start, |start, line| {
+        *start += line.len();
+        Some((*start - line.len(), line))
+    });
+    let comments = lines.zip(written.lines().skip(1).map(str::trim)).filter_map(|((start, line), next)| {
+        let at = line.find("//").filter(|&at| line[..at].matches(['"', '`']).count() % 2 == 0)?;
+        (!next.is_empty() && !next.starts_with("//")).then(|| (start + at, line[at..].trim_end(), next))
+    });
+    let is_joined = |(_, comment, next): &(usize, &str, &str)| text.contains(&format!("{comment} {next}"));
+    if let Some((start, comment, _)) = comments.take(LOOKED_AT).find(is_joined) {
+        let message = "YAML joins these lines, so the code after this comment becomes part of it; use a `|` block";
+        report.warning("lost_to_comment", Span::new(start, start + comment.len()), message);
+    }
+}
+
 /// The tag of `!include other.yaml`. In an expression, an operator follows `!name`.
 fn foreign_tag(text: &str) -> Option<&str> {
     let (tag, rest) = text.split_once(' ').filter(|_| text.starts_with('!'))?;
