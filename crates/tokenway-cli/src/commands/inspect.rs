@@ -36,7 +36,11 @@ pub fn instances(context: &Context, Instances { process, status, key, paging }: 
     let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
     let for_people = |page: &[Instance]| match page {
         [] if is_filtered => "No instance matches.".to_owned(),
-        [] => hint("There are no instances. To start one", &context.suggest("start PROCESS", context.user.as_deref())),
+        [] if context.user.is_some() => hint(
+            "This user has not started an instance or done a task in one. To see what waits for them",
+            &context.suggest("tasks", context.user.as_deref()),
+        ),
+        [] => hint("There are no instances. To start one", &context.suggest("start PROCESS", None)),
         _ => views::instance::list(page),
     };
     paging.show(&context.out, &db.engine.instances(query)?, |it| it.id, for_people);

@@ -70,7 +70,13 @@ fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String
     })?;
     context.out.warnings(&loaded.warnings);
     context.out.line(deployed(&loaded.processes).trim_end());
-    Ok(main_process(engine, &loaded, Path::new(file))?.process)
+    let process = main_process(engine, &loaded, Path::new(file))?;
+    if process.startable && process.role.is_some() && context.user.is_none() {
+        let start = context.suggest(&format!("start {}", shell_word(&process.process)), Some("USER"));
+        let message = format!("its start has a role, so the operator cannot start it; run `{start}`");
+        return Err(Error::new(ErrorCode::Forbidden, message));
+    }
+    Ok(process.process)
 }
 
 pub fn cancel(context: &Context, arguments: One) -> Outcome {
