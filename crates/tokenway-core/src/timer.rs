@@ -13,6 +13,9 @@ pub struct Timer {
     /// How often it has yet to fire, if not for ever.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     times: Option<u64>,
+    /// Where its periods are counted from, if not from `due`. Months are, or the 31st would stay the 28th after February.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    since: Option<Timestamp>,
 }
 
 pub(crate) fn period(key: &str, value: &Value) -> Result<Period, Fault> {
@@ -26,7 +29,7 @@ impl Timer {
         now: Timestamp,
         fill_in: &dyn Fn(&Template) -> Result<Value, Fault>,
     ) -> Result<Option<Self>, Fault> {
-        let once = |due: Timestamp| Ok(Some(Self { due, every: None, times: None }));
+        let once = |due: Timestamp| Ok(Some(Self { due, every: None, times: None, since: None }));
         match trigger {
             Trigger::After(delay) => once(period("after", &fill_in(delay)?)?.after(now)),
             Trigger::At(time) => match fill_in(time)?.to_string().parse() {
@@ -35,7 +38,8 @@ impl Timer {
             },
             Trigger::Every { period: written, times } => {
                 let written = fill_in(written)?;
-                let due = period("every", &written)?.after(now);
+                let period = period("every", &written)?;
+                let (due, since) = (period.after(now), period.has_months().then_some(now));
                 if due <= now {
                     return Err(Fault::Failed("`every` must be longer than no time".to_owned()));
                 }
@@ -44,7 +48,7 @@ impl Timer {
                     count.ok_or_else(|| Fault::Failed("`times` must be a whole number, 0 or more".to_owned()))
                 };
                 let times = times.as_ref().map(count).transpose()?;
-                Ok((times != Some(0)).then(|| Self { due, every: Some(written.to_string()), times }))
+                Ok((times != Some(0)).then(|| Self { due, every: Some(written.to_string()), times, since }))
             }
             Trigger::Message { .. } | Trigger::Signal(_) | Trigger::Error(_) | Trigger::Placeholder => Ok(None),
         }
@@ -52,22 +56,8 @@ impl Timer {
 
     /// What is left of it once it has fired. It keeps its phase, and skips the periods that it has missed.
     pub fn next(&self, now: Timestamp) -> Option<Self> {
-        // Months differ in length, so periods are added one by one; but too many of them can only be short and alike.
-        const COUNTED: usize = 2000;
         let period: Period = self.every.as_ref().filter(|_| self.times != Some(1))?.parse().ok()?;
-        let mut due = period.after(self.due);
-        for _ in 0..COUNTED {
-            if due > now {
-                break;
-            }
-            due = period.after(due);
-        }
-        if due <= now {
-            let length = (period.after(due).unix_micros() - due.unix_micros()).max(1);
-            due = Timestamp::from_unix_micros(
-                now.unix_micros() + length - (now.unix_micros() - due.unix_micros()) % length,
-            );
-        }
-        (due > now).then(|| Self { due, every: self.every.clone(), times: self.times.map(|times| times - 1) })
+        let due = period.first_after(self.since.unwrap_or(self.due), now.max(self.due));
+        (due > now).then(|| Self { due, times: self.times.map(|times| times - 1), ..self.clone() })
     }
 }

@@ -135,6 +135,22 @@ impl Period {
     pub fn after(&self, start: Timestamp) -> Timestamp {
         Timestamp::from_civil(start.civil().saturating_add(self.0))
     }
+
+    /// Whether its length depends on when it begins.
+    pub fn has_months(&self) -> bool {
+        self.0.get_years() != 0 || self.0.get_months() != 0
+    }
+
+    /// The first moment after `moment` that is a whole number of periods from `start`, or the end of the year 9999.
+    pub fn first_after(&self, start: Timestamp, moment: Timestamp) -> Timestamp {
+        if self.has_months() {
+            let mut moments = (1..).map_while(|count| start.civil().checked_add(self.0.checked_mul(count).ok()?).ok());
+            let found = moments.find(|found| *found > moment.civil());
+            return found.map_or(Timestamp::from_unix_micros(i64::MAX), Timestamp::from_civil);
+        }
+        let length = (self.after(start).0 - start.0).max(1);
+        Timestamp::from_unix_micros(moment.0 + length - (moment.0 - start.0).rem_euclid(length))
+    }
 }
 
 impl FromStr for Period {

@@ -38,6 +38,7 @@ processes:
             pick: { type: choice, options: "${offer}", default: a }
             x: { type: integer, default: 1 }
             y: { type: integer, default: "${x * 2}" }
+            ref: { type: text, default: "${x}" }
             prices: { type: list, of: { type: decimal }, required: false, unique: true, max_length: 3 }
         next: done
       done: { type: end }
@@ -68,8 +69,8 @@ scenarios:
   - name: a field that does not apply needs no limits, and a default may follow an earlier field
     steps:
       - start: dependent
-      - { complete: ask, with: { x: 4 } }
-      - expect: { variables: { capped: null, y: 8 } }
+      - { complete: ask, with: { x: 4, prices: " , " } }
+      - expect: { variables: { capped: null, y: 8, ref: "4", prices: null } }
 
   - name: a form that could never be completed is an incident
     steps:
@@ -81,6 +82,8 @@ scenarios:
       - start: dependent
       - { complete: ask, with: { prices: "1,234.50" }, refused: invalid_input, fields: [prices] }
       - { complete: ask, with: { prices: "1,5, 2" }, refused: invalid_input, fields: [prices] }
+      - { complete: ask, with: { prices: "1 234,50" }, refused: invalid_input, fields: [prices] }
+      - { complete: ask, with: { prices: "1,234" }, refused: invalid_input, fields: [prices] }
       - { complete: ask, with: { prices: "1, 1.0" }, refused: invalid_input, fields: [prices] }
       - { complete: ask, with: { prices: "1,2,3,4" }, refused: invalid_input, fields: [prices] }
       - { complete: ask, with: { prices: "1.5,2" } }

@@ -7,6 +7,27 @@ processes:
       t: { type: user_task, boundary: { b: { every: "${p}", interrupt: false, next: e } }, next: e }
       e: { type: end }
 
+  - process: monthly
+    variables: { days: [] }
+    nodes:
+      s: { type: start, next: c }
+      c: { type: catch, at: "2026-01-31T09:00:00Z", next: t }
+      t: { type: user_task, boundary: { b: { every: P1M, times: 3, interrupt: false, next: note } }, next: e }
+      note: { type: script_task, script: days.push(today()), next: e }
+      e: { type: end }
+
+  - process: siblings
+    nodes:
+      s: { type: start, next: t }
+      t: { type: user_task, next: e }
+      e: { type: end }
+      aside:
+        type: subprocess
+        nodes: { told: { type: start, message: m, interrupt: false, next: bad }, bad: { type: end, error: X } }
+      handler:
+        type: subprocess
+        nodes: { caught: { type: start, error: X, next: mend }, mend: { type: user_task, next: ok }, ok: { type: end } }
+
   - process: past
     nodes:
       s: { type: start, next: c }
@@ -55,6 +76,18 @@ processes:
       e: { type: terminate }
 
 scenarios:
+  - name: a monthly timer comes back to its day after a short month
+    steps:
+      - start: monthly
+      - advance: 200d
+      - expect: { variables: { days: [2026-02-28, 2026-03-31, 2026-04-30] } }
+
+  - name: an event subprocess that interrupts nothing has its error caught beside it
+    steps:
+      - start: siblings
+      - message: m
+      - expect: { tokens: [mend], incidents: [] }
+
   - name: a period of zero is an incident
     steps:
       - start: zero

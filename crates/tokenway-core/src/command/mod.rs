@@ -95,9 +95,7 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
         Command::Retry { incident, values } => {
             let key = live(run.root.find_wait(WaitKind::Incident, incident))?;
             set(&mut run, key, actor, values, EventKind::IncidentRetried)?;
-            if let Some(incident) = run.root.update(key, |token| token.incident.take()) {
-                run.drive(key, incident.resume);
-            }
+            run.retry(key, values);
         }
     }
     Ok(run.settle())
@@ -128,8 +126,14 @@ fn cancel(run: &mut Run, key: Key, actor: &Actor) -> Result<(), Error> {
 fn set(run: &mut Run, key: Key, actor: &Actor, values: &Values, event: EventKind) -> Result<(), Error> {
     check_submission(values, run.context.limits)?;
     let definition = &run.context.catalog[run.root[key].definition];
-    let values = declared(definition, values, &run.root.visible_names(key))?;
-    values.iter().for_each(|(name, value)| run.root.write(key, name, value.clone()));
+    let missing = run.missing_results(key);
+    let values = declared(definition, values, &[run.root.visible_names(key), missing.clone()].concat())?;
+    for (name, value) in &values {
+        match missing.contains(&&**name) {
+            true => run.root.declare(key, name, value.clone()),
+            false => run.root.write(key, name, value.clone()),
+        }
+    }
     run.record_with(key, event, Detail { user: actor.user.clone(), values, ..Detail::default() });
     Ok(())
 }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use tokenway_model::{self as model, FieldType, TextFormat, compare, has_format, is_blank, read_as, read_choice};
+use tokenway_model::{
+    self as model, FieldType, TextFormat, Unreadable, compare, has_format, is_blank, read_as, read_choice,
+};
 use tokenway_script::Value;
 
 use super::Field;
@@ -17,7 +19,12 @@ pub(super) fn validate(
     directory: &dyn Directory,
 ) -> Result<Value, Vec<FieldError>> {
     let problem = |code: &str, message: String| FieldError::new(&field.name, code, message);
-    if is_blank(given) {
+    let is_only_commas = || {
+        let items =
+            given.as_str().filter(|text| !text.contains('[')).and_then(|_| read_as(FieldType::List, given).ok());
+        items.is_some_and(|items| items.as_list().is_some_and(<[Value]>::is_empty))
+    };
+    if is_blank(given) || (field.kind == FieldType::List && is_only_commas()) {
         return if field.required { Err(vec![problem("required", "is required".to_owned())]) } else { Ok(Value::Null) };
     }
     let mut value = read(field, given).map_err(|(code, message)| vec![problem(code, message)])?;
@@ -51,24 +58,31 @@ fn read(field: &Field, given: &Value) -> Result<Value, (&'static str, String)> {
             ("options", format!("must be one of: {}", labels.join(", ")))
         });
     }
-    let holds_numbers =
-        field.of.as_ref().is_some_and(|item| matches!(item.kind, FieldType::Integer | FieldType::Decimal));
-    if holds_numbers && given.as_str().is_some_and(has_commas_in_numbers) {
+    if let (Some(item), Some(text)) = (&field.of, given.as_str())
+        && has_commas_in_numbers(item.kind, text)
+    {
+        let example = if item.kind == FieldType::Integer { "1234, 25" } else { "1234.5, 2.5" };
         return Err((
             "ambiguous",
-            "has commas that may be inside numbers or between them; write it as 1234.5, 2.5".to_owned(),
+            format!("has commas that may be inside numbers or between them; write it as {example}"),
         ));
     }
     read_as(field.kind, given).map_err(|why| (why.code, why.message))
 }
 
-/// `1,2,3` is a list, but `1,5, 2,5` and `1,234.50` are hardly meant as lists of four and two.
-fn has_commas_in_numbers(text: &str) -> bool {
+/// `1,2,3` is a list, but `1,5, 2,5`, `1,234.50` and `1 234,50` are hardly meant as lists of four, two and two.
+fn has_commas_in_numbers(kind: FieldType, text: &str) -> bool {
     let bytes = text.trim().as_bytes();
     let is_tight = |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
     let groups_thousands = |six: &[u8]| is_tight(six) && six[3..5].iter().all(u8::is_ascii_digit) && six[5] == b'.';
     let is_mixed = text.contains(", ") && bytes.windows(3).any(is_tight);
-    bytes.first() != Some(&b'[') && (is_mixed || bytes.windows(6).any(groups_thousands))
+    let is_one_decimal = || {
+        let could_be = |read: Result<Value, Unreadable>| read.map_or_else(|why| why.code == "ambiguous", |_| true);
+        kind == FieldType::Decimal && text.matches(',').count() == 1 && could_be(read_as(kind, &text.into()))
+    };
+    matches!(kind, FieldType::Integer | FieldType::Decimal)
+        && bytes.first() != Some(&b'[')
+        && (is_mixed || bytes.windows(6).any(groups_thousands) || (bytes.windows(3).any(is_tight) && is_one_decimal()))
 }
 
 fn check_constraints(

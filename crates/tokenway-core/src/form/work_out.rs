@@ -130,7 +130,13 @@ pub(super) fn constrain(
         },
         None => Ok(None),
     };
-    field.default = value("default", &source.default)?.or(field.default.take());
+    let as_text = |default: Value| match (source.kind, &default) {
+        (FieldType::Text | FieldType::User, Value::Integer(_) | Value::Decimal(_) | Value::Bool(_)) => {
+            default.to_string().into()
+        }
+        _ => default,
+    };
+    field.default = value("default", &source.default)?.map(as_text).or(field.default.take());
     for (key, template, bound) in [("min", &source.min, &mut field.min), ("max", &source.max, &mut field.max)] {
         if let Some(value) = value(key, template)? {
             let is_number =

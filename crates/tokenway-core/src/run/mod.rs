@@ -8,6 +8,7 @@ mod inclusive;
 mod jobs;
 mod joins;
 mod loops;
+mod retry;
 mod scopes;
 mod throws;
 mod triggers;

@@ -78,9 +78,8 @@ impl Run<'_> {
             let is_instance = token.as_instance().is_some();
             let scope = (is_instance || matches!(token.state, State::Scope))
                 .then(|| definition.scope((!is_instance).then_some(token.node)));
-            // An event subprocess must not catch its own errors, or those of its siblings, for ever.
             let from = below.replace(token.node);
-            let scope = scope.filter(|scope| from.is_some_and(|from| !scope.event_subprocesses.contains(&from)));
+            let scope = scope.filter(|_| from.is_some_and(|from| !definition.takes_over(from)));
             let has_boundaries = !is_instance && token.index.is_none();
             let inside = scope.and_then(|scope| best(&mut event_starts(definition, scope)));
             let on_boundary = || best(&mut definition[token.node].activity.boundaries.iter().copied());

@@ -23,6 +23,17 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("sin", |angle: Decimal| defined("sin", angle, angle.checked_sin()))
         .register_fn("cos", |angle: Decimal| defined("cos", angle, angle.checked_cos()))
         .register_fn("tan", |angle: Decimal| defined("tan", angle, angle.checked_tan()));
+    // An amount may happen to be whole, and Rhai has these for decimals only.
+    for name in ["floor", "ceiling", "int", "round"] {
+        engine.register_fn(name, |whole: i64| whole);
+    }
+    for name in ["round", "round_up", "round_down", "round_half_up", "round_half_down"] {
+        engine.register_fn(name, |whole: i64, digits: i64| match digits {
+            0.. => Ok(whole),
+            _ => failure(format!("cannot round to {digits} digits")),
+        });
+    }
+    engine.register_fn("sqrt", |whole: i64| defined("sqrt", whole.into(), Decimal::from(whole).sqrt()));
     // Text is made in a script just as `${...}` makes it elsewhere.
     for name in ["to_string", "print"] {
         engine
