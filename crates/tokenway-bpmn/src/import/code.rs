@@ -7,6 +7,8 @@ use super::xml::{Bpmn, Element};
 use crate::RHAI;
 use crate::translate::{self, Language};
 
+const SCRIPT_LANGUAGES: [&str; 6] = ["groovy", "java", "ecmascript", "mvel", "python", "ruby"];
+
 pub(super) type Rename<'r> = &'r dyn Fn(&str) -> Option<String>;
 
 /// The language that a text announces by how it is written, and the text for the translator.
@@ -21,7 +23,7 @@ pub(super) fn is_expression(text: &str) -> bool {
     announced(text).is_some()
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     let mut shown: String = text.split_whitespace().collect::<Vec<_>>().join(" ");
     if let Some((end, _)) = shown.char_indices().nth(300) {
         shown.replace_range(end.., "…");
@@ -68,6 +70,10 @@ impl Importer<'_> {
         // Tools write BPMN's default, XPath, whatever the language is.
         let is_unnamed =
             language.is_none_or(|it| ["xpath", "juel", "feel"].iter().any(|known| it.to_lowercase().contains(known)));
+        // Such a language may spell an expression as Rhai does, and mean something else by it.
+        let of_file = self.file.root.filled("expressionLanguage");
+        let language =
+            language.or(of_file.filter(|it| SCRIPT_LANGUAGES.iter().any(|name| it.to_lowercase().contains(name))));
         let is_whole_juel = text.starts_with("${") || (text.starts_with("#{") && text.ends_with('}'));
         let (rhai, problems) = Code::expression(text, &Functions::default());
         let is_rhai = problems.is_empty() && rhai.uses().iter().all(|used| rename(&used.name).is_none());

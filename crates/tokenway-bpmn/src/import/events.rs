@@ -3,12 +3,21 @@
 use tokenway_script::{Period, Timestamp};
 
 use super::Importer;
-use super::code::is_expression;
+use super::code::{is_expression, quoted};
 use super::keys::Keys;
 use super::scope::is_event_subprocess;
 use super::xml::{Bpmn, Element};
 
 pub(super) const TRIGGERS: [&str; 6] = ["after", "at", "every", "message", "signal", "error"];
+
+/// `=duration("PT5M")` is only a constant.
+fn without_feel_constructor(text: &str) -> &str {
+    let argument = |name: &str| {
+        let call = text.strip_prefix('=')?.trim_start().strip_prefix(name)?;
+        call.strip_prefix("(\"")?.strip_suffix("\")").filter(|argument| !argument.contains('"'))
+    };
+    ["duration", "date and time"].into_iter().find_map(argument).unwrap_or(text)
+}
 
 impl<'a> Importer<'a> {
     /// An event's definitions, its own and those that it refers to.
@@ -54,7 +63,12 @@ impl<'a> Importer<'a> {
                     }
                     ("terminateEventDefinition", "end") => keys.text("type", "terminate"),
                     ("linkEventDefinition", "catch" | "throw") => keys.text("type", "throw"),
-                    (other, _) => keys.refuse(other, "this kind of event cannot be run"),
+                    (other, _) => {
+                        let condition =
+                            definition.first("condition").map(Bpmn::content).filter(|it| !it.trim().is_empty());
+                        let detail = condition.map(|it| format!("; its condition is {}", quoted(&it)));
+                        keys.refuse(other, &format!("this kind of event cannot be run{}", detail.unwrap_or_default()));
+                    }
                 }
                 self.file.sweep(definition, keys);
             }
@@ -78,33 +92,13 @@ impl<'a> Importer<'a> {
         }
     }
 
-    fn fixed_name(&self, key: &str, element: &str, name: &str, keys: &mut Keys) {
+    pub(super) fn fixed_name(&self, key: &str, element: &str, name: &str, keys: &mut Keys) {
         if self.is_ours {
             keys.text(key, name);
         } else if is_expression(name) {
             keys.refuse(element, &format!("the name `{name}` is worked out at run time"));
         } else {
             keys.text(key, name.split_whitespace().collect::<Vec<_>>().join(" "));
-        }
-    }
-
-    /// `holder` has the reference to the message.
-    pub(super) fn message(&mut self, node: Element<'a>, holder: Element<'a>, id: &str, keys: &mut Keys) {
-        let flow = self.file.message_flows.get(&node.id()).copied();
-        let message = self.file.referred(holder, "messageRef").or_else(|| self.file.referred(flow?, "messageRef"));
-        // A message that is only drawn goes by the name of its arrow, which its two ends share.
-        let named = message.or(flow).and_then(|it| it.filled("name").or(it.filled("id")));
-        let name = named.or(holder.filled("messageRef")).unwrap_or_else(|| {
-            if !self.is_ours {
-                self.file.warn(node, "assumed", &format!("`{id}` names no message, so its message is called `{id}`"));
-            }
-            id
-        });
-        self.fixed_name("message", "message", name, keys);
-        let starts_process = keys.kind() == "start" && node.parent().is_some_and(|scope| scope.is("process"));
-        let subscription = message.and_then(|message| self.file.extension(message, "subscription"));
-        if let Some(key) = subscription.and_then(|it| it.filled("correlationKey")).filter(|_| !starts_process) {
-            keys.or_refuse("key", "correlationKey", self.template(key));
         }
     }
 
@@ -119,8 +113,10 @@ impl<'a> Importer<'a> {
 
     fn error(&mut self, definition: Element<'a>, throws: bool, keys: &mut Keys) {
         let (error, reference) = (self.file.referred(definition, "errorRef"), definition.filled("errorRef"));
-        // Without a code, a catcher takes every error.
-        let otherwise = if throws {
+        // Without a code, a catcher takes every error, unless the model tells its errors apart by their names.
+        let has_no_code = |error: &Element| error.filled("errorCode").is_none();
+        let goes_by_name = error.is_some() && self.file.root.all("error").filter(has_no_code).nth(1).is_some();
+        let otherwise = if throws || goes_by_name {
             error.and_then(|error| error.filled("name")).or(reference).unwrap_or("ERROR")
         } else {
             reference.filter(|_| error.is_none()).unwrap_or("*")
@@ -139,7 +135,7 @@ impl<'a> Importer<'a> {
         let Some((name, key, text)) = written.into_iter().find(|(_, _, text)| !text.trim().is_empty()) else {
             return keys.refuse("timerEventDefinition", "it gives no time");
         };
-        let text = text.trim();
+        let text = without_feel_constructor(text.trim());
         let cycle = text
             .strip_prefix('R')
             .and_then(|cycle| cycle.split_once('/'))

@@ -92,7 +92,7 @@ impl<'a> Importer<'a> {
         let is_draft = match kind.as_str() {
             "exclusive_gateway" => bare > 1 || (bare == 1 && has_default),
             "inclusive_gateway" => !self.is_ours && exits.len() > 1 && conditions.iter().all(Option::is_none),
-            _ => false,
+            _ => !self.is_ours && has_default && bare > 0 && conditions.iter().all(Option::is_none),
         };
 
         let mut flows = Vec::new();
@@ -160,7 +160,8 @@ impl<'a> Importer<'a> {
             let Some((thrown, name)) = link(&members[from], "intermediateThrowEvent") else { continue };
             let named = thrown.first("target").and_then(|target| self.file.find(&target.content()));
             let by_reference = targets.iter().find(|(_, (caught, _))| Some(*caught) == named);
-            match by_reference.or_else(|| targets.iter().find(|(_, (_, found))| *found == name)) {
+            let mut by_name = targets.iter().filter(|(_, (_, found))| *found == name);
+            match by_reference.or_else(|| by_name.next().filter(|_| by_name.next().is_none())) {
                 Some(&(to, _)) if !members[from].keys.has("next") => {
                     let id = members[to].id.clone();
                     members[to].has_incoming = true;
@@ -168,7 +169,7 @@ impl<'a> Importer<'a> {
                 }
                 _ => members[from].keys.refuse(
                     "linkEventDefinition",
-                    "it needs a catching link of its name in its scope, and no flow of its own",
+                    "it needs one catching link of its name in its scope, and no flow of its own",
                 ),
             }
         }

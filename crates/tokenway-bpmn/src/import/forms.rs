@@ -38,6 +38,7 @@ impl<'a> Importer<'a> {
                 Err(why) => keys.refuse(element.tag_name().name(), &format!("the field `{name}`: {why}")),
             }
         }
+        self.embedded_form(node, &mut fields, keys);
         form.map("fields", fields);
         keys.map("form", form);
     }

@@ -3,6 +3,7 @@
 use tokenway_model::Severity;
 
 use super::File;
+use super::code::quoted;
 use super::keys::Keys;
 use super::xml::{Bpmn, Element, is_engine};
 use crate::EXTENSION;
@@ -28,16 +29,24 @@ const HARMLESS: &[&str] = &[
     "historyTimeToLive",
     "isStartableInTasklist",
     "userTask",
+    "userTaskForm",
     "followUpDate",
     "category",
     "formFieldValidation",
     "autoStoreVariables",
     "errorMessage",
+    "failedJobRetryTimeCycle",
+    "fallbackToDefaultTenant",
+    "sameDeployment",
 ];
 
+/// Attributes that modellers write out with the value that they have anyway.
+fn is_default(name: &str, value: &str) -> bool {
+    value == "false" || [("scope", "global"), ("calledElementType", "key")].contains(&(name, value))
+}
+
 /// Forms that live outside the file.
-const OUTSIDE_FORMS: &[&str] =
-    &["formKey", "formRef", "formRefBinding", "formRefVersion", "formDefinition", "userTaskForm"];
+const OUTSIDE_FORMS: &[&str] = &["formKey", "formRef", "formRefBinding", "formRefVersion", "formDefinition"];
 
 /// BPMN's own elements that only describe.
 const DESCRIPTIVE: &[&str] = &[
@@ -89,11 +98,12 @@ impl<'a> File<'a> {
     /// Refuses or lists whatever of this element has not been read.
     pub(super) fn sweep(&self, element: Element<'a>, keys: &mut Keys) {
         let attributes = element.attributes().filter(|it| it.namespace().is_some() && !it.value().trim().is_empty());
-        let attributes = attributes.map(|attribute| (attribute.namespace(), attribute.name()));
+        let attributes =
+            attributes.map(|attribute| (attribute.namespace(), attribute.name(), attribute.value().trim()));
         let extensions =
             element.all("extensionElements").flat_map(|holder| holder.children()).filter(Element::is_element);
-        for (namespace, name) in
-            attributes.chain(extensions.map(|it| (it.tag_name().namespace(), it.tag_name().name())))
+        for (namespace, name, value) in
+            attributes.chain(extensions.map(|it| (it.tag_name().namespace(), it.tag_name().name(), "")))
         {
             let is_plumbing = namespace
                 .is_some_and(|namespace| namespace == EXTENSION || namespace.starts_with("http://www.w3.org/"));
@@ -104,10 +114,11 @@ impl<'a> File<'a> {
                 self.leave_out(element, format!("extensions in the namespace {}", namespace.unwrap_or("of the file")));
             } else if OUTSIDE_FORMS.contains(&name) {
                 self.leave_out(element, format!("`{name}`, a form that is kept elsewhere; give the task a `form` for the values that it collected"));
-            } else if HARMLESS.contains(&name) {
+            } else if HARMLESS.contains(&name) || is_default(name, value) {
                 self.leave_out(element, format!("`{name}`"));
             } else {
-                keys.refuse(name, "this extension cannot be run");
+                let what = if value.is_empty() { "this extension".to_owned() } else { quoted(value) };
+                keys.refuse(name, &format!("{what} cannot be run"));
             }
         }
         for association in element.all("dataInputAssociation").chain(element.all("dataOutputAssociation")) {

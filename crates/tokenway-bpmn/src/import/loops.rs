@@ -6,6 +6,28 @@ use super::keys::Keys;
 use super::xml::{Bpmn, Element};
 
 const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
+pub(super) const LOOP_COUNTER: &str = "loopCounter";
+/// The `index` from which Zeebe's counter is worked out.
+pub(super) const LOOP_INDEX: &str = "loop_index";
+const COUNTS: [&str; 6] = [
+    "nrOfInstances",
+    "nrOfActiveInstances",
+    "nrOfCompletedInstances",
+    "numberOfInstances",
+    "numberOfActiveInstances",
+    "numberOfCompletedInstances",
+];
+
+/// An engine's count of instances that is read inside the activity. Only a completion condition can have them here.
+fn count_read_in(activity: Element) -> Option<&'static str> {
+    let is_inside =
+        |node: Element| !node.ancestors().any(|around| around.is(MULTI_INSTANCE) || around.is("documentation"));
+    activity.descendants().find_map(|node| {
+        let mut texts =
+            node.attributes().map(|attribute| attribute.value()).chain(node.text().filter(|_| node.is_text()));
+        texts.find_map(|text| COUNTS.into_iter().find(|count| text.contains(count))).filter(|_| is_inside(node))
+    })
+}
 
 impl<'a> Importer<'a> {
     pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, keys: &mut Keys) {
@@ -28,6 +50,12 @@ impl<'a> Importer<'a> {
         self.file.source.text()[self.file.offset..][activity.range()].contains(name)
     }
 
+    /// Whether the activity reads Zeebe's `loopCounter`, which is one more than an `index`.
+    pub(super) fn counts_from_one(&self, activity: Element<'a>) -> bool {
+        let zeebe = activity.first(MULTI_INSTANCE).and_then(|it| self.file.extension(it, "loopCharacteristics"));
+        zeebe.is_some() && self.mentions(activity, LOOP_COUNTER)
+    }
+
     fn repeat(&mut self, standard: Element<'a>, activity: Element<'a>) -> Result<Keys, String> {
         let mut repeat = Keys::at(self.file.span(standard));
         repeat.optional(
@@ -44,7 +72,7 @@ impl<'a> Importer<'a> {
         if standard.flag("testBefore") == Some(true) && repeat.has("while") {
             repeat.plain("test_first", "true");
         }
-        repeat.optional("index", self.mentions(activity, "loopCounter").then_some("loopCounter"));
+        repeat.optional("index", self.mentions(activity, LOOP_COUNTER).then_some(LOOP_COUNTER));
         Ok(repeat)
     }
 
@@ -64,7 +92,7 @@ impl<'a> Importer<'a> {
             .or(multiple.first("inputDataItem").and_then(named));
         let index = file
             .setting(multiple, "elementIndexVariable")
-            .or(self.mentions(activity, "loopCounter").then_some("loopCounter"));
+            .or(self.mentions(activity, LOOP_COUNTER).then_some(LOOP_COUNTER));
         let collection = file
             .setting(multiple, "collection")
             .or(zeebe.and_then(|it| it.filled("inputCollection")))
@@ -91,12 +119,12 @@ impl<'a> Importer<'a> {
         if let Some(behavior) = multiple.filled("behavior").filter(|behavior| *behavior != "All") {
             return Err(format!("the behavior {behavior} throws events as instances complete"));
         }
-        if zeebe.is_some() && index.is_some() {
-            return Err("`loopCounter` counts from 1 there, and `index` from 0 here".to_owned());
+        if let Some(count) = count_read_in(activity) {
+            return Err(format!("its instances read `{count}`, which only the completionCondition can"));
         }
         each.text("in", items);
         each.optional("as", item.map(variable).transpose()?);
-        each.optional("index", index);
+        each.optional("index", if self.counts_from_one(activity) { Some(LOOP_INDEX) } else { index });
         if multiple.flag("isSequential") == Some(true) {
             each.plain("sequential", "true");
         }

@@ -1,50 +1,100 @@
 //! The engines' input and output mappings.
 
-use tokenway_script::{Code, Functions, is_variable_name};
+use tokenway_script::{Code, Functions, Name, is_variable_name};
 
 use super::Importer;
 use super::keys::Keys;
+use super::loops::{LOOP_COUNTER, LOOP_INDEX};
 use super::xml::{Bpmn, Element};
 use crate::translate::literal;
 
-fn mentions(code: &str, variable: &str) -> bool {
-    Code::expression(code, &Functions::default()).0.uses().iter().any(|used| *used.name == *variable)
+/// A mapping that reads more earlier ones than this would be unreadable written out.
+const LONGEST_CHAIN: usize = 20;
+
+/// Whether it is an input, its target, and its code or why it has none.
+type Mapping<'a> = (bool, Option<&'a str>, Result<String, String>);
+
+fn variables_in(code: &str) -> Vec<Name> {
+    Code::expression(code, &Functions::default()).0.uses().iter().map(|used| used.name.clone()).collect()
+}
+
+/// There a mapping sees those before it, and here none does. So the code first works out those that it needs.
+fn seeing(earlier: &[Mapping], (is_input, _, code): &Mapping) -> Result<String, String> {
+    let (mut parts, mut needed) = (vec![code.clone()?], variables_in(code.as_ref()?));
+    for (_, target, code) in earlier.iter().rev().filter(|(side, ..)| side == is_input) {
+        let Some(name) = target.filter(|&name| code.as_deref() != Ok(name) && needed.iter().any(|it| **it == *name))
+        else {
+            continue;
+        };
+        let code = code.as_ref().ok().filter(|_| parts.len() <= LONGEST_CHAIN);
+        let code =
+            code.ok_or(format!("it reads `{name}`, which an earlier mapping sets; write that expression out"))?;
+        needed.retain(|it| **it != *name);
+        needed.extend(variables_in(code));
+        parts.push(format!("let {name} = {code};"));
+    }
+    parts.reverse();
+    Ok(parts.join(" "))
 }
 
 impl<'a> Importer<'a> {
-    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) {
-        let file = self.file;
-        let mut found: Vec<(bool, Option<&str>, Result<String, String>)> = Vec::new();
-        for parameter in
-            file.extensions(element, "ioMapping").iter().flat_map(Element::children).filter(Element::is_element)
-        {
-            found.push((
-                parameter.tag_name().name() == "input",
-                parameter.filled("target"),
-                self.value(parameter.filled("source").unwrap_or_default()),
-            ));
+    /// The mappings of `ioMapping` and `inputOutput`.
+    fn parameters(&mut self, element: Element<'a>) -> Vec<Mapping<'a>> {
+        let children = |name| {
+            let holders = self.file.extensions(element, name);
+            holders.into_iter().flat_map(|holder| holder.children()).filter(Element::is_element).collect::<Vec<_>>()
+        };
+        let (zeebe, camunda, mut found) = (children("ioMapping"), children("inputOutput"), Vec::new());
+        for parameter in zeebe {
+            let code = self.value(parameter.filled("source").unwrap_or_default());
+            found.push((parameter.tag_name().name() == "input", parameter.filled("target"), code));
         }
-        for parameter in
-            file.extensions(element, "inputOutput").iter().flat_map(Element::children).filter(Element::is_element)
-        {
+        for parameter in camunda {
             found.push((
                 parameter.tag_name().name() == "inputParameter",
                 parameter.filled("name"),
                 self.parameter(parameter),
             ));
         }
-        // There each mapping sees those before it, and here none does.
-        for later in 0..found.len() {
-            let (earlier, rest) = found.split_at_mut(later);
-            let (is_input, _, code) = &mut rest[0];
-            let reads = |name: &str| code.as_ref().is_ok_and(|code| mentions(code, name));
-            let changed =
-                earlier.iter().filter(|(side, target, code)| side == is_input && code.as_deref().ok() != *target);
-            if let Some(name) = changed.filter_map(|(_, target, _)| *target).find(|name| reads(name)) {
-                *code = Err(format!("it reads `{name}`, which an earlier mapping sets; write that expression out"));
-            }
+        found
+    }
+
+    /// The variables that cross a call, `in` or `out`.
+    fn passed(&mut self, element: Element<'a>, name: &'static str) -> Vec<Mapping<'a>> {
+        let mut found = Vec::new();
+        for passed in self.file.extensions(element, name) {
+            let code = match (passed.filled("source"), passed.filled("sourceExpression")) {
+                _ if passed.filled("businessKey").is_some() => {
+                    self.file.leave_out(passed, "the business key of a called process".to_owned());
+                    continue;
+                }
+                (Some(variable), _) => is_variable_name(variable).map(|()| variable.to_owned()),
+                (None, Some(expression)) => self.value(expression),
+                (None, None) => Err("it passes all variables; name each in `input` or `output`".to_owned()),
+            };
+            found.push((name == "in", passed.filled("target"), code));
         }
-        let has_no_input = !found.iter().any(|(is_input, ..)| *is_input) && file.extensions(element, "in").is_empty();
+        found
+    }
+
+    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) {
+        let file = self.file;
+        let (parameters, inward) = (self.parameters(element), self.passed(element, "in"));
+        let has_no_input =
+            !parameters.iter().any(|(is_input, ..)| *is_input) && file.extensions(element, "in").is_empty();
+        let maps_output =
+            file.extension(element, "inputOutput").is_some() && parameters.iter().any(|(is_input, ..)| !is_input);
+        // In the order in which those engines run them. What crosses a call does not see what else does.
+        let mut earlier = self.passed(element, "out");
+        if self.counts_from_one(element) {
+            earlier.push((true, Some(LOOP_COUNTER), Ok(format!("{LOOP_INDEX} + 1"))));
+        }
+        let mut found = earlier.clone();
+        for parameter in parameters {
+            found.push((parameter.0, parameter.1, seeing(&earlier, &parameter)));
+            earlier.push(parameter);
+        }
+        found.extend(inward.iter().map(|passed| (true, passed.1, seeing(&earlier, passed))));
         for header in file.extensions(element, "taskHeaders").into_iter().flat_map(|headers| headers.parts("header")) {
             let (key, value) = (header.filled("key"), literal(header.attribute("value").unwrap_or_default()));
             let is_taken = found.iter().any(|(is_input, target, _)| *is_input && *target == key);
@@ -54,25 +104,9 @@ impl<'a> Importer<'a> {
                 if is_taken { Err("a task header has the name of an input".to_owned()) } else { Ok(value) },
             ));
         }
-        for (is_input, name) in [(true, "in"), (false, "out")] {
-            for passed in file.extensions(element, name) {
-                let code = match (passed.filled("source"), passed.filled("sourceExpression")) {
-                    _ if passed.filled("businessKey").is_some() => {
-                        file.leave_out(passed, "the business key of a called process".to_owned());
-                        continue;
-                    }
-                    (Some(variable), _) => is_variable_name(variable).map(|()| variable.to_owned()),
-                    (None, Some(expression)) => self.value(expression),
-                    (None, None) => Err("it passes all variables; name each in `input` or `output`".to_owned()),
-                };
-                found.push((is_input, passed.filled("target"), code));
-            }
-        }
 
         let [mut output, mut input] = [(); 2].map(|()| Keys::at(keys.span));
         // There a form's values are always kept. Here, with `output` or `each`, only what `output` names is.
-        let maps_output =
-            file.extension(element, "inputOutput").is_some() && found.iter().any(|(is_input, ..)| !is_input);
         if maps_output && keys.kind() == "service_task" {
             file.leave_out(
                 element,
@@ -103,7 +137,7 @@ impl<'a> Importer<'a> {
         let answer = multiple.and_then(|it| it.filled("outputElement")).map(|it| it.trim_start_matches('=').trim());
         let is_item = |name: &&str| multiple.and_then(|it| it.filled("inputElement")) == Some(name);
         if let Some(answer) = answer.filter(|name| is_variable_name(name).is_ok() && !input.has(name) && !is_item(name))
-            && ["subprocess", "script_task"].contains(&keys.kind())
+            && ["subprocess", "script_task", "service_task"].contains(&keys.kind())
         {
             input.text(answer, "()");
         }

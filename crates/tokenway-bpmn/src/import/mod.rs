@@ -3,6 +3,7 @@
 //! What affects behaviour and cannot be said in the format becomes a `placeholder`. What does not is listed.
 
 mod code;
+mod embedded_forms;
 mod events;
 mod flows;
 mod forms;
@@ -10,6 +11,7 @@ mod keys;
 mod leftovers;
 mod loops;
 mod mappings;
+mod messages;
 mod nodes;
 mod people;
 mod scope;
@@ -40,8 +42,8 @@ struct File<'a> {
     offset: usize,
     root: Element<'a>,
     by_id: HashMap<&'a str, Element<'a>>,
-    /// The message flow at each node that has one.
-    message_flows: HashMap<NodeId, Element<'a>>,
+    /// The message flows at each node that has any.
+    message_flows: HashMap<NodeId, Vec<Element<'a>>>,
     /// The extension elements and attributes that have been read. The others are placeholders, or are listed.
     used: RefCell<HashSet<(NodeId, &'a str)>>,
     left_out: RefCell<BTreeMap<String, (Span, usize)>>,
@@ -56,6 +58,8 @@ struct Importer<'a> {
     lanes: HashMap<&'a str, &'a str>,
     ids: HashSet<String>,
     roles: Keys,
+    /// The role whose group says who may start the process.
+    starting_role: Option<String>,
     variables: Keys,
     /// All translated code, to find the helper functions that it calls.
     translated: String,
@@ -74,7 +78,7 @@ pub fn import(source: &Source) -> Result<Imported, Diagnostic> {
     let mut file = File { source, offset, root, by_id, message_flows: HashMap::new(), used, left_out, diagnostics };
     for flow in root.all("collaboration").flat_map(|collaboration| collaboration.all("messageFlow")) {
         let ends = ["sourceRef", "targetRef"].map(|end| file.referred(flow, end));
-        file.message_flows.extend(ends.into_iter().flatten().map(|end| (end.id(), flow)));
+        ends.into_iter().flatten().for_each(|end| file.message_flows.entry(end.id()).or_default().push(flow));
     }
 
     // A pool that is drawn empty has a process with nothing in it.
@@ -160,6 +164,7 @@ impl<'a> Importer<'a> {
             lanes,
             ids: HashSet::new(),
             roles,
+            starting_role: None,
             variables,
             translated: String::new(),
         };
@@ -180,13 +185,25 @@ impl<'a> Importer<'a> {
         members[carrier].keys.take_refusals(&mut notes);
 
         match own {
-            Some(own) => keys.merge(own),
+            Some(own) => {
+                keys.merge(own);
+                // A condition may have been added in a modeller since.
+                let written = keys.get("functions").and_then(yaml::Node::as_text).unwrap_or_default();
+                let helpers = translate::helpers(&importer.translated, written);
+                keys.optional("functions", (!helpers.is_empty()).then(|| format!("{written}\n{helpers}")));
+            }
             None => {
+                if process.flag("isExecutable") == Some(false) {
+                    file.leave_out(
+                        process,
+                        "`isExecutable=\"false\"`; the process is deployed like any other".to_owned(),
+                    );
+                }
                 keys.plain("strict", "false");
                 importer.variables.merge(importer.declared(process, true));
                 keys.map("variables", importer.variables);
                 keys.map("roles", importer.roles);
-                let helpers = translate::helpers(&importer.translated);
+                let helpers = translate::helpers(&importer.translated, "");
                 keys.optional("functions", Some(helpers).filter(|helpers| !helpers.is_empty()));
             }
         }

@@ -2,7 +2,7 @@
 
 use tokenway_model::yaml::Node;
 
-use super::code::is_expression;
+use super::code::{is_expression, quoted};
 use super::keys::Keys;
 use super::scope::assemble;
 use super::xml::{Bpmn, Element};
@@ -35,6 +35,7 @@ impl<'a> Importer<'a> {
             "task" | "manualTask" | "globalTask" | "globalManualTask" => {}
             "userTask" | "globalUserTask" => self.user_task(element, keys),
             "scriptTask" | "globalScriptTask" => self.script_task(element, keys),
+            "serviceTask" if self.calculation(element, keys) => {}
             "serviceTask" => {
                 keys.text("type", "service_task");
                 keys.text("job", id);
@@ -118,6 +119,19 @@ impl<'a> Importer<'a> {
             }
         }
         keys.optional("backoff", cycle.map(|(_, backoff)| backoff).filter(|backoff| !backoff.is_empty()));
+        true
+    }
+
+    /// Whether a service task only puts an expression's value into a variable, as a script can.
+    fn calculation(&mut self, task: Element<'a>, keys: &mut Keys) -> bool {
+        let Some(expression) = self.file.setting(task, "expression") else { return false };
+        let result = ["resultVariable", "resultVariableName"].map(|name| self.file.setting(task, name));
+        let script = match result.into_iter().flatten().next() {
+            Some(result) => self.assignment(result, Language::Juel, expression),
+            None => Err(format!("{} cannot be run", quoted(expression))),
+        };
+        keys.text("type", if script.is_ok() { "script_task" } else { "task" });
+        keys.or_refuse("script", "expression", script);
         true
     }
 

@@ -1,5 +1,6 @@
 //! Who does a task or starts a process. Only what the model says of that becomes a role; a lane does not.
 
+use tokenway_model::yaml::Node;
 use tokenway_script::{Value, is_variable_name};
 
 use super::Importer;
@@ -49,6 +50,13 @@ impl<'a> Importer<'a> {
             users: split(setting("candidateUsers")),
             groups: split(setting("candidateGroups")),
         };
+        if people.assignee.as_deref() == Some("$INITIATOR") {
+            let starts = task.ancestors().filter(|it| it.is("process")).flat_map(|it| it.all("startEvent"));
+            people.assignee = starts.filter_map(|start| self.initiator(start)).next();
+            if people.assignee.is_none() {
+                keys.refuse("assignee", "it is `$INITIATOR`, and no start names a variable for the initiator");
+            }
+        }
         for performer in task.all("humanPerformer").chain(task.all("potentialOwner")) {
             let expression = performer
                 .first("resourceAssignmentExpression")
@@ -80,7 +88,7 @@ impl<'a> Importer<'a> {
     pub(super) fn starter(&mut self, start: Element<'a>, keys: &mut Keys) {
         let (Some(process), false) = (start.parent(), self.is_ours) else { return };
         let people = People {
-            assignee: self.file.setting(start, "initiator").map(|variable| format!("${{{variable}}}")),
+            assignee: self.initiator(start),
             users: split(self.file.setting(process, "candidateStarterUsers")),
             groups: split(self.file.setting(process, "candidateStarterGroups")),
         };
@@ -95,12 +103,20 @@ impl<'a> Importer<'a> {
         self.form(start, keys);
     }
 
+    fn initiator(&self, start: Element<'a>) -> Option<String> {
+        self.file.setting(start, "initiator").map(|variable| format!("${{{variable}}}"))
+    }
+
     fn role(
         &mut self,
         node: Element<'a>,
         People { assignee, mut users, mut groups }: People,
     ) -> Result<Option<String>, String> {
         groups.dedup();
+        if assignee.as_deref().is_some_and(|user| !is_expression(user)) && users.len() + groups.len() > 0 {
+            self.file.leave_out(node, "the candidates of a task that has a fixed assignee".to_owned());
+            (users, groups) = (Vec::new(), Vec::new());
+        }
         let assignee = assignee.or_else(|| users.pop_if(|_| groups.is_empty()));
         let group = match groups.as_slice() {
             _ if !users.is_empty() => {
@@ -125,9 +141,6 @@ impl<'a> Importer<'a> {
                 variable
             }
             (Some(user), _) => {
-                if role.take("group").is_some() {
-                    self.file.leave_out(node, "the candidate group of a task that has a fixed assignee".to_owned());
-                }
                 role.text("name", user);
                 let id = self.role_id("user", user);
                 self.variables.text(&id, user);
@@ -140,14 +153,36 @@ impl<'a> Importer<'a> {
                 self.role_id("group", group)
             }
         };
-        let earlier = self.roles.get(&id).and_then(|earlier| earlier.get("group")?.as_text());
-        if earlier.zip(group).is_some_and(|(earlier, group)| earlier != group) {
-            return Err(format!("`{id}` is the assignee of tasks with different candidate groups"));
-        }
-        if earlier.is_none() {
-            self.roles.set(&id, role.finish());
-        }
+        self.declare_role(node, &id, role)?;
         Ok(Some(id))
+    }
+
+    /// Nodes with one assignee share a role, and so a group, though each has its own candidates there.
+    fn declare_role(&mut self, node: Element<'a>, id: &str, mut role: Keys) -> Result<(), String> {
+        let group_of = |group: Option<&Node>| group.and_then(Node::as_text).map(str::to_owned);
+        let (earlier, group) =
+            (self.roles.get(id).map(|earlier| group_of(earlier.get("group"))), group_of(role.get("group")));
+        let limits_start = node.is("startEvent") && group.is_some();
+        match (&earlier, &group) {
+            (Some(Some(earlier)), Some(group)) if earlier != group => {
+                return Err(format!("`{id}` is the assignee of tasks with different candidate groups"));
+            }
+            _ if limits_start => self.starting_role = Some(id.to_owned()),
+            _ if self.starting_role.as_deref() == Some(id) => return Ok(()),
+            (Some(earlier), group) if earlier != group => {
+                // The group would keep the assignee from the nodes that have none.
+                role.take("group");
+                self.file.leave_out(node, format!("the candidate group of some of the tasks that go to `{id}`"));
+            }
+            (None, Some(group)) if !role.has("sticky") => {
+                let message =
+                    format!("the task goes to `{id}` only if that user is in {group}, and else to that group");
+                self.file.warn(node, "assumed", &message);
+            }
+            _ => {}
+        }
+        self.roles.set(id, role.finish());
+        Ok(())
     }
 
     /// A variable's name for a user or group, which differs from that of any other.

@@ -185,13 +185,15 @@ impl<'a> Importer<'a> {
     /// The variables that a scope declares. At the top level only a first value matters, since any name may be used.
     pub(super) fn declared(&self, scope: Element<'a>, is_top: bool) -> Keys {
         let mut variables = Keys::at(self.file.span(scope));
+        // Camunda gives data objects no meaning, so there one must not hide a variable of the same name.
+        let is_only_drawn = self.file.root.namespaces().any(|namespace| namespace.uri().contains("camunda.org/schema"));
         for data in scope.all("dataObject").chain(scope.all("property")) {
             let name = data.filled("name").or(data.filled("id")).filter(|name| is_variable_name(name).is_ok());
             let is_text = data.filled("itemSubjectRef").is_some_and(|kind| kind.ends_with("string"));
             match (name, self.file.extension(data, "value").map(Bpmn::content)) {
                 (Some(name), Some(value)) if is_text => variables.text(name, value),
                 (Some(name), Some(value)) => variables.plain(name, value.trim()),
-                (Some(name), None) if !is_top => variables.plain(name, "null"),
+                (Some(name), None) if !is_top && !is_only_drawn => variables.plain(name, "null"),
                 _ => self.file.leave_out(data, format!("`{}`", data.tag_name().name())),
             }
         }

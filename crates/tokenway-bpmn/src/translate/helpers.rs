@@ -9,11 +9,11 @@ const SOURCE: &str = include_str!("helpers.rhai");
 
 pub(super) static ALL: LazyLock<Functions> = LazyLock::new(|| Functions::compile(SOURCE).0);
 
-/// The source of the functions that this translated code calls; empty if none.
-pub(crate) fn helpers(code: &str) -> String {
+/// The source of the functions that this translated code calls, but for those in `defined`; empty if none.
+pub(crate) fn helpers(code: &str, defined: &str) -> String {
     let mut needed = String::new();
     for (name, source) in definitions() {
-        if calls(code, name) || calls(&needed, name) {
+        if (calls(code, name) || calls(&needed, name)) && !calls(defined, &format!("fn {name}")) {
             needed.extend([source, "\n"]);
         }
     }

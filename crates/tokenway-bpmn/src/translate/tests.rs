@@ -10,7 +10,7 @@ const VARIABLES: &str = r#"{"n": 7, "half": 0.5, "yes": true, "no": false, "name
 const FAILS: &str = "an incident";
 
 fn run(code: &str) -> String {
-    let (functions, problems) = Functions::compile(&helpers(code));
+    let (functions, problems) = Functions::compile(&helpers(code, ""));
     let (compiled, more) = Code::expression(code, &functions);
     assert!(problems.is_empty() && more.is_empty(), "{code}: {problems:?} {more:?}");
     let variables = Value::from_json(VARIABLES).unwrap();
@@ -112,7 +112,7 @@ fn plain_conditions_stay_plain() {
         (Feel, "n <= 5 or kind in [\"a\"]", "n != () && n <= 5 || kind in [\"a\"]"),
     ] {
         assert_eq!(condition(language, source, &|_| None).unwrap(), expected);
-        assert_eq!(helpers(expected), "");
+        assert_eq!(helpers(expected, ""), "");
     }
 }
 

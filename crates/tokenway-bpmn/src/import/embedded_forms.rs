@@ -1,0 +1,144 @@
+//! Camunda 8's forms, where the file holds them: JSON with a list of components.
+
+use tokenway_model::yaml::Node;
+use tokenway_script::{Value, is_variable_name};
+
+use super::Importer;
+use super::code::is_expression;
+use super::keys::Keys;
+use super::xml::{Bpmn, Element};
+
+/// Components that take no value.
+const DECORATION: [&str; 9] =
+    ["text", "html", "image", "spacer", "separator", "button", "table", "iframe", "documentPreview"];
+
+fn text<'v>(component: &'v Value, key: &str) -> Option<&'v str> {
+    component.get(key)?.as_str().filter(|text| !text.is_empty())
+}
+
+/// Whether a setting is there, and is not switched off.
+fn is_set(holder: &Value, key: &str) -> bool {
+    holder
+        .get(key)
+        .is_some_and(|value| !value.is_null() && value.as_bool() != Some(false) && value.as_str() != Some(""))
+}
+
+impl<'a> Importer<'a> {
+    pub(super) fn embedded_form(&mut self, node: Element<'a>, fields: &mut Keys, keys: &mut Keys) {
+        // Not through `extension`, so that a form which is kept elsewhere is still listed.
+        let mut definitions = node.all("extensionElements").flat_map(|holder| holder.parts("formDefinition"));
+        let id = definitions.find_map(|it| it.filled("formKey")?.strip_prefix("camunda-forms:bpmn:"));
+        let processes = node.ancestors().filter(|it| it.is("process"));
+        let mut forms = processes.flat_map(|process| self.file.extensions(process, "userTaskForm"));
+        let Some(form) = forms.find(|form| id.is_some() && form.filled("id") == id) else { return };
+        self.file.extensions(node, "formDefinition");
+        match Value::from_json(&form.content()) {
+            Ok(json) => self.components(form, &json, fields, keys),
+            Err(_) => keys.refuse("userTaskForm", "it is not JSON"),
+        }
+    }
+
+    fn components(&mut self, form: Element<'a>, holder: &Value, fields: &mut Keys, keys: &mut Keys) {
+        for component in holder.get("components").and_then(Value::as_list).unwrap_or_default() {
+            let (kind, name) =
+                (text(component, "type").unwrap_or_default(), text(component, "key").unwrap_or_default());
+            let is_conditional = component.get("conditional").is_some_and(|it| is_set(it, "hide"));
+            let is_fixed = |key: &str| component.get(key).and_then(Value::as_bool) == Some(true);
+            if DECORATION.contains(&kind) || is_fixed("disabled") || is_fixed("readonly") {
+                self.file
+                    .leave_out(form, "a form's texts and read-only fields; use the task's `description`".to_owned());
+            } else if kind == "group" && !is_set(component, "path") && !is_conditional {
+                self.components(form, component, fields, keys);
+            } else {
+                match self.component(form, component, kind, name) {
+                    Ok(field) => fields.map(name, field),
+                    Err(why) => keys.refuse("userTaskForm", &format!("the {kind} `{name}`: {why}")),
+                }
+            }
+        }
+    }
+
+    fn component(&mut self, form: Element<'a>, component: &Value, kind: &str, name: &str) -> Result<Keys, String> {
+        let span = self.file.span(form);
+        let field_type = match (kind, text(component, "subtype")) {
+            ("textfield" | "textarea", _) => "text",
+            ("number", _) if component.get("decimalDigits").and_then(Value::as_i64) == Some(0) => "integer",
+            ("number", _) => "decimal",
+            ("checkbox", _) => "boolean",
+            ("select" | "radio", _) => "choice",
+            ("checklist" | "taglist", _) => "list",
+            ("datetime", Some(same @ ("date" | "datetime"))) => same,
+            _ => return Err("there is no such type of field".to_owned()),
+        };
+        is_variable_name(name)?;
+        if let Some(key) = ["readonly", "valuesKey", "valuesExpression", "serializeToString", "disallowPassedDates"]
+            .into_iter()
+            .find(|key| is_set(component, key))
+        {
+            return Err(format!("its `{key}` cannot be run"));
+        }
+        let mut field = Keys::of_kind(field_type, span);
+        for (key, theirs) in [("label", "dateLabel"), ("label", "label"), ("help", "description")] {
+            let words = text(component, theirs)
+                .map(|it| if it.starts_with('=') { self.template(it) } else { Ok(it.replace("${", "$${")) });
+            field.optional(key, words.transpose()?);
+        }
+        if let Some(hide) = component.get("conditional").and_then(|it| text(it, "hide")) {
+            field.text("when", format!("({}) != true", self.value(hide)?));
+        }
+        // The variable's current value is offered, and a box that is left alone is false.
+        let unticked = (kind == "checkbox").then(|| "false".to_owned());
+        let stated = component.get("defaultValue").filter(|it| !it.is_null()).map(Value::to_json).or(unticked);
+        field.text("default", format!("${{{name}{}}}", stated.map(|code| format!(" ?? {code}")).unwrap_or_default()));
+
+        let option = |value: &Value| {
+            let mut option = Keys::at(span);
+            option.text("value", value.get("value").unwrap_or(value).to_string());
+            option.optional("label", text(value, "label"));
+            option.finish()
+        };
+        let options = component.get("values").and_then(Value::as_list).unwrap_or_default().iter().map(option);
+        match field_type {
+            "choice" => field.set("options", Node::list(options.collect(), span)),
+            "list" => {
+                let mut item = Keys::of_kind("choice", span);
+                item.set("options", Node::list(options.collect(), span));
+                field.map("of", item);
+                field.plain("unique", "true");
+            }
+            _ if kind == "textarea" => field.plain("multiline", "true"),
+            _ => {}
+        }
+        self.constraints(component.get("validate").unwrap_or(&Value::Null), name, &mut field)?;
+        Ok(field)
+    }
+
+    fn constraints(&mut self, validate: &Value, name: &str, field: &mut Keys) -> Result<(), String> {
+        for (key, theirs) in [("min", "min"), ("max", "max"), ("min_length", "minLength"), ("max_length", "maxLength")]
+        {
+            match validate.get(theirs).filter(|_| is_set(validate, theirs)).map(Value::to_string) {
+                Some(limit) if is_expression(&limit) => field.text(key, self.template(&limit)?),
+                Some(limit) => field.plain(key, &limit),
+                None => {}
+            }
+        }
+        // There a pattern may match any part of the text.
+        field.optional("pattern", text(validate, "pattern").map(|pattern| format!("(?s:.*)(?:{pattern})(?s:.*)")));
+        match text(validate, "validationType") {
+            Some("email") => field.text("format", "email"),
+            Some("custom") | None => {}
+            Some(other) => return Err(format!("the constraint `{other}` cannot be run")),
+        }
+        match is_set(validate, "required") {
+            // There a required box must be ticked.
+            true if field.kind() == "boolean" => {
+                field.text("type", "choice");
+                field.text("default", format!("${{if {name} == true {{ true }}}}"));
+                field.set("options", Node::list(vec![Node::plain("true", field.span)], field.span));
+            }
+            true => {}
+            false => field.plain("required", "false"),
+        }
+        Ok(())
+    }
+}
