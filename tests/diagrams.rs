@@ -42,3 +42,17 @@ fn blotto_with_one_move_made() {
     assert_eq!(engine.as_user("zoe").draw(game).unwrap_err().code(), ErrorCode::NotFound);
     assert_current("blotto-running", &diagrams[1].svg);
 }
+
+#[test]
+fn flows_that_leave_together_have_their_marks_apart() {
+    let engine = Engine::in_memory();
+    let exits = "[{ to: b, when: x > 1 }, { to: c, when: x > 2 }, { to: d, default: true }]";
+    let nodes = format!(
+        "s: {{ type: start, next: a }}, a: {{ type: task, next: {exits} }}, b: &e {{ type: end }}, c: *e, d: *e"
+    );
+    engine.load_str(&format!("{{ process: p, variables: {{ x: 0 }}, nodes: {{ {nodes} }} }}")).unwrap();
+    let svg = engine.draw_process("p").unwrap().remove(0).svg;
+    let mark = regex::Regex::new(r#"(\d+)\)" d="M(5 5L|0 0L7)"#).unwrap();
+    let heights: std::collections::HashSet<_> = mark.captures_iter(&svg).map(|found| found[1].to_owned()).collect();
+    assert_eq!(heights.len(), 3, "{svg}");
+}

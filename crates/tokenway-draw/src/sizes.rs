@@ -3,7 +3,7 @@
 use tokenway_model::{Definition, Node, NodeKind};
 
 use crate::graph::{Form, Vertex};
-use crate::text::wrap;
+use crate::text::{widest_word, wrap};
 use crate::{Label, Rect};
 
 const EVENT: i32 = 36;
@@ -31,9 +31,10 @@ fn centred(width: i32, height: i32) -> Rect {
     Rect { x: -width / 2, y: -height / 2, width, height }
 }
 
-/// Gateways that only split or merge need no words, and their ids would be noise.
-fn caption(node: &Node, form: Form) -> String {
-    if form == Form::Gateway && node.name.is_none() { String::new() } else { node.label() }
+/// The id of a gateway would be noise, and so would that of an imported event, which a tool has made up.
+fn caption(definition: &Definition, node: &Node, form: Form) -> String {
+    let goes_by_id = form == Form::Activity || (form == Form::Event && definition.strict);
+    if node.name.is_some() || goes_by_id { node.label() } else { String::new() }
 }
 
 pub(crate) fn has_markers(node: &Node) -> bool {
@@ -48,7 +49,7 @@ pub(crate) fn marker_lift(node: &Node) -> i32 {
 impl Size {
     /// `ports` says whether lines use the vertex's top and bottom, and `sideways` whether a boundary event needs its gutter.
     pub fn of(definition: &Definition, vertex: &Vertex, ports: [bool; 2], sideways: bool) -> Self {
-        let (text, mut boundaries) = (caption(vertex.node, vertex.form), Vec::new());
+        let (text, mut boundaries) = (caption(definition, vertex.node, vertex.form), Vec::new());
         let own = match vertex.form {
             Form::Event => {
                 let label = wrap(&text, 96, 4).map(|label| label.at(-label.bounds.width / 2, EVENT / 2 + 5));
@@ -81,11 +82,18 @@ impl Size {
 }
 
 fn activity(definition: &Definition, node: &Node, text: &str, boundaries: &mut Vec<Figure>) -> Figure {
-    let captions: Vec<Option<Label>> =
-        node.activity.boundaries.iter().map(|&ix| wrap(&definition[ix].label(), 80, 3)).collect();
+    let captions: Vec<Option<Label>> = node
+        .activity
+        .boundaries
+        .iter()
+        .map(|&ix| wrap(&caption(definition, &definition[ix], Form::Event), 80, 3))
+        .collect();
     let slot = |caption: &Option<Label>| caption.as_ref().map_or(0, |caption| caption.bounds.width + 14).max(EVENT + 8);
     let inset = EVENT / 2 + 8;
-    let width = ACTIVITY_WIDTH.max(2 * inset + captions.iter().rev().skip(1).map(slot).sum::<i32>()) / 2 * 2;
+    let for_boundaries = 2 * inset + captions.iter().rev().skip(1).map(slot).sum::<i32>();
+    // Somewhat wider is better than a broken word.
+    let for_words = Some(widest_word(text) + 15).filter(|&width| width <= ACTIVITY_WIDTH * 3 / 2).unwrap_or(0);
+    let width = ACTIVITY_WIDTH.max(for_boundaries).max(for_words) / 2 * 2;
     let label = wrap(text, width - 14, 7);
     let below = if has_markers(node) {
         16 + marker_lift(node)

@@ -36,10 +36,15 @@ pub fn svg(definition: &Definition, subprocess: Option<NodeIx>, overlay: &Overla
         format!(r##"<title>{title}</title><rect width="{width}" height="{height}" fill="#fff"/>"##),
     ];
     parts.extend(layout.lanes.iter().map(lane));
+    let mut exits: HashMap<Point, Vec<&Line>> = HashMap::new();
+    for line in layout.lines.iter().filter(|line| line.points.len() > 1) {
+        exits.entry(line.points[0]).or_default().push(line);
+    }
+    let parting: HashMap<FlowIx, [Point; 2]> = exits.values().flat_map(|lines| partings(lines)).collect();
     // Where flows share a stretch, one that was taken lies on top.
     for taken in [false, true] {
         let lines = layout.lines.iter().filter(|line| overlay.flows_taken.contains(&line.flow) == taken);
-        parts.extend(lines.map(|line| flow(definition, line, taken)));
+        parts.extend(lines.map(|line| flow(definition, line, parting.get(&line.flow), taken)));
     }
     parts.extend(layout.shapes.iter().map(|shape| node(definition, shape, overlay)));
     parts.extend(layout.shapes.iter().filter_map(|shape| badge(shape, overlay)));
@@ -77,7 +82,21 @@ fn facing(at: Point, toward: Point, content: &str) -> String {
     format!(r#"<path transform="matrix({dx} {dy} {} {dx} {} {})" {content}/>"#, -dy, at.x, at.y)
 }
 
-fn flow(definition: &Definition, line: &Line, taken: bool) -> String {
+/// For lines that leave by one point, where each begins to run alone. A mark before that would be on all of them.
+fn partings<'a>(lines: &'a [&Line]) -> impl Iterator<Item = (FlowIx, [Point; 2])> + 'a {
+    let fork = lines.iter().map(|line| line.points[1].x).min().unwrap_or_default();
+    lines.iter().map(move |line| {
+        let stretch = match line.points[..] {
+            [first, second, ..] if lines.len() == 1 => [first, second],
+            [first, second, third, ..] if first.x == second.x => [second, third],
+            [_, second, third, fourth, ..] if second.x == fork => [third, fourth],
+            _ => [Point { x: fork, ..line.points[0] }, line.points[1]],
+        };
+        (line.flow, stretch)
+    })
+}
+
+fn flow(definition: &Definition, line: &Line, parting: Option<&[Point; 2]>, taken: bool) -> String {
     let (flow, (colour, weight)) = (&definition[line.flow], if taken { (TAKEN, "2.2") } else { (INK, "1.3") });
     let points: Vec<String> = line.points.iter().map(|point| format!("{},{}", point.x, point.y)).collect();
     let mut content = format!(r#"<polyline points="{}" fill="none"/>"#, points.join(" "));
@@ -85,7 +104,7 @@ fn flow(definition: &Definition, line: &Line, taken: bool) -> String {
         content.push_str(&facing(last, before, &format!(r#"d="M1 0L10-4V4z" fill="{colour}" stroke-width="1""#)));
     }
     let source = &definition[flow.from];
-    if let [first, second, ..] = line.points[..] {
+    if let Some(&[first, second]) = parting {
         if flow.default && source.outgoing.iter().any(|&other| definition[other].when.is_some()) {
             content.push_str(&facing(first, second, r#"d="M5 5L12-5""#));
         } else if flow.when.is_some() && form(source) == Form::Activity {

@@ -11,6 +11,11 @@ const CLOCK: &str = r#"<circle r="10.5" stroke-width="1.4"/><path d="M0-7V0h5M0-
 const ENVELOPE: &str = "M-9-6.5h18v13h-18zM-9-6.5L0 1.5L9-6.5";
 const TRIANGLE: &str = "M0-10L9 6H-9z";
 const LIGHTNING: &str = "M-8 8L-3.5-8L2.5 1L8-8L3.5 8L-2.5-1z";
+const ARROWHEAD: &str = "M0-10L7 8L0 1L-7 8z";
+const REWIND: &str = "M-10 0L-1-6V6zM-1 0L8-6V6z";
+const CROSS: &str = "M-8-5L-5-8L0-3L5-8L8-5L3 0L8 5L5 8L0 3L-5 8L-8 5L-3 0z";
+const PAGE: &str = "M-7-9h14v18h-14zM-4.5-5h9M-4.5-1.7h9M-4.5 1.7h9M-4.5 5h9";
+const PENTAGON: &str = "M0-10L9.5-3L5.9 8H-5.9L-9.5-3z";
 const PERSON: &str = r#"<circle cx="7" cy="4" r="3.4"/><path d="M0.5 14.5v-2.5q0-4 6.5-4t6.5 4v2.5z"/>"#;
 const SCROLL: &str = r#"<path d="M4 0.5h10q-4 3.5-2 7t-2 7h-10q4-3.5 2-7t2-7zM4 4h5M4.5 7.5h5M5 11h5"/>"#;
 const GEAR: &str = r#"<circle cx="7.5" cy="7.5" r="6" stroke-width="3" stroke-dasharray="2.4 2.31" fill="none"/><circle cx="7.5" cy="7.5" r="4.8"/><circle cx="7.5" cy="7.5" r="1.7"/>"#;
@@ -52,13 +57,33 @@ fn event(node: &Node) -> String {
         (_, Some(Trigger::Signal(_))) => caught(TRIANGLE),
         (_, Some(Trigger::Error(_))) => caught(LIGHTNING),
         (_, Some(Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. })) => CLOCK.to_owned(),
-        (_, Some(Trigger::Placeholder) | None) => String::new(),
+        (NodeKind::End(_) | NodeKind::Throw(_), _) => placeholder_icon(node).map(thrown).unwrap_or_default(),
+        _ if node.stands_for().is_some_and(|element| element.starts_with("time")) => CLOCK.to_owned(),
+        (_, Some(Trigger::Placeholder) | None) => placeholder_icon(node).map(caught).unwrap_or_default(),
     };
     rings + icon.as_str()
 }
 
+/// An imported event that cannot run still shows what it was.
+fn placeholder_icon(node: &Node) -> Option<&'static str> {
+    Some(match node.stands_for()?.trim_end_matches("EventDefinition") {
+        "message" => ENVELOPE,
+        "signal" => TRIANGLE,
+        "error" | "errorCode" => LIGHTNING,
+        "escalation" => ARROWHEAD,
+        "compensate" => REWIND,
+        "cancel" => CROSS,
+        "conditional" => PAGE,
+        "multiple" => PENTAGON,
+        _ => return None,
+    })
+}
+
 fn gateway(node: &Node) -> String {
     let mark = match node.kind {
+        _ if node.stands_for() == Some("complexGateway") => {
+            r#"<path d="M0-12V12M-12 0H12M-8.5-8.5L8.5 8.5M8.5-8.5L-8.5 8.5" stroke-width="3"/>"#
+        }
         NodeKind::ParallelGateway => r#"<path d="M0-12V12M-12 0H12" stroke-width="4"/>"#,
         NodeKind::InclusiveGateway => r#"<circle r="10.5" stroke-width="3"/>"#,
         NodeKind::EventGateway => {

@@ -30,6 +30,10 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(|letter: char| matches!(letter, ' ' | '-' | '_' | '/') || letter.width() == Some(2))
 }
 
+pub(crate) fn widest_word(text: &str) -> i32 {
+    words(text).take(100).map(|word| width(word.trim_end())).max().unwrap_or(0)
+}
+
 /// Wraps text into a box at the origin. What needs more lines ends in an ellipsis.
 pub(crate) fn wrap(text: &str, widest: i32, most_lines: usize) -> Option<Label> {
     let shown = text.chars().take(2000).map(|letter| if letter.is_control() { ' ' } else { letter });

@@ -247,6 +247,11 @@ impl Node {
         self.name.as_ref().map_or_else(|| self.id.to_string(), Template::without_values)
     }
 
+    /// The BPMN element that a placeholder stands for, which its reason begins with.
+    pub fn stands_for(&self) -> Option<&str> {
+        self.placeholder.as_deref()?.split(':').next().map(str::trim)
+    }
+
     pub fn form(&self) -> Option<&Form> {
         match &self.kind {
             NodeKind::Start { form, .. } | NodeKind::UserTask { form, .. } => form.as_ref(),

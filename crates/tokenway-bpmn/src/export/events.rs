@@ -5,7 +5,6 @@ use tokenway_script::Timestamp;
 
 use super::ids::Ids;
 use super::keys::Keys;
-use super::placeholder_element;
 use super::xml::Element;
 
 pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids) -> Option<Element> {
@@ -57,7 +56,7 @@ fn time(timer: &Trigger, keys: &mut Keys) -> Option<Element> {
 /// The event definition that a placeholder stands for, if BPMN allows it on such a node.
 fn placeholder(node: &Node) -> Option<Element> {
     use NodeKind::{Boundary, Catch, End, Start, Throw};
-    Some(match (placeholder_element(node)?, &node.kind) {
+    Some(match (node.stands_for()?, &node.kind) {
         ("conditionalEventDefinition", Start { .. } | Catch(_) | Boundary { .. }) => {
             Element::new("conditionalEventDefinition").child(expression("condition"))
         }

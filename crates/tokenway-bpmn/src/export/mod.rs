@@ -10,7 +10,7 @@ mod keys;
 mod process;
 mod xml;
 
-use tokenway_model::{Definition, Node, yaml};
+use tokenway_model::{Definition, yaml};
 
 use crate::{EXTENSION, MODEL};
 use process::{Document, process};
@@ -44,9 +44,4 @@ pub fn export(processes: &[Exportable]) -> String {
         .children(elements)
         .children(document.diagrams)
         .document()
-}
-
-/// The BPMN element that a placeholder's reason begins with.
-fn placeholder_element(node: &Node) -> Option<&str> {
-    node.placeholder.as_deref()?.split(':').next().map(str::trim)
 }

@@ -7,7 +7,7 @@ use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, yaml};
 use super::ids::{Ids, ProcessIds, is_xml_name};
 use super::keys::Keys;
 use super::xml::{Element, can_hold};
-use super::{Exportable, diagram, events, placeholder_element};
+use super::{Exportable, diagram, events};
 use crate::RHAI;
 
 /// What all processes of one file share.
@@ -174,7 +174,7 @@ fn element_name(node: &Node) -> &'static str {
         NodeKind::Throw(_) => &["intermediateThrowEvent"],
         NodeKind::Boundary { .. } => &["boundaryEvent"],
     };
-    names.iter().find(|&&name| Some(name) == placeholder_element(node)).unwrap_or(&names[0])
+    names.iter().find(|&&name| Some(name) == node.stands_for()).unwrap_or(&names[0])
 }
 
 /// Only for the marker that modellers draw: the loop itself is in the extension.
