@@ -114,6 +114,8 @@ fn signing_in_is_refused_from_other_sites_and_after_ten_failures() {
     visitor.sign_in("anna", PASSWORD).is(429);
     visitor.get("/").leads_to("/sign-in");
     site.signed_in("admin").get("/").is(200);
+    site.sandbox.pipe(PASSWORD, &["user", "password", "anna"]).exits(0);
+    visitor.sign_in("anna", PASSWORD).is(303);
 }
 
 #[test]

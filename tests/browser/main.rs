@@ -2,6 +2,7 @@
 
 mod access;
 mod admin;
+mod forms;
 mod games;
 mod secrets;
 mod site;

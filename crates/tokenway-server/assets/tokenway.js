@@ -117,6 +117,14 @@ async function preview(wrapper, edit) {
   if (hasReturned) preview(wrapper, edit);
 }
 
+async function sendInPlace(form) {
+  const body = new URLSearchParams(new FormData(form));
+  const response = await fetch(form.action, { method: "POST", body }).catch(() => null);
+  // Sent again in the usual way, it shows why it failed.
+  if (response?.ok) refresh();
+  else form.submit();
+}
+
 function edited(element) {
   element.setAttribute("data-edited", "");
   element.closest("[data-field]")?.removeAttribute("data-untouched");
@@ -145,9 +153,15 @@ document.addEventListener("click", (event) => {
 });
 document.addEventListener("input", (event) => edited(event.target));
 document.addEventListener("submit", (event) => {
+  const form = event.target;
+  // A browser would send half a date as no date at all.
+  const unfinished = all("input:enabled", form).find((input) => input.validity.badInput);
+  const wouldLoseAnswers = event.submitter?.id === "claim" && document.querySelector("[data-edited]");
   // A double click must not start two instances.
-  if (Date.now() - leftAt < 1000) event.preventDefault();
+  if (unfinished || wouldLoseAnswers || Date.now() - leftAt < 1000) event.preventDefault();
   else leftAt = Date.now();
+  unfinished?.reportValidity();
+  if (wouldLoseAnswers) sendInPlace(form);
 });
 document.addEventListener("focusout", () => isBehind && setTimeout(refresh, 300));
 document.addEventListener("visibilitychange", listen);

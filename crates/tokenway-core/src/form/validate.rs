@@ -47,6 +47,20 @@ pub(super) fn validate(
     if problems.is_empty() { Ok(value) } else { Err(problems) }
 }
 
+/// A default as its variable would hold it, so that every interface offers the same. One that cannot be read stays.
+pub(super) fn as_offered(field: &Field, default: Value) -> Value {
+    let is_text = matches!(field.kind, FieldType::Text | FieldType::User);
+    if is_text && matches!(default, Value::Integer(_) | Value::Decimal(_) | Value::Bool(_)) {
+        return default.to_string().into();
+    }
+    match (read(field, &default), &field.of) {
+        (Ok(Value::List(items)), Some(item)) => items.iter().map(|it| as_offered(item, it.clone())).collect(),
+        // A whole number is shown as it was written.
+        (Ok(read), _) if default.as_str().is_some() && !is_blank(&default) => read,
+        _ => default,
+    }
+}
+
 fn read(field: &Field, given: &Value) -> Result<Value, (&'static str, String)> {
     if field.kind == FieldType::Choice {
         let options = field.options.iter().map(|option| (&option.value, option.label.as_str()));

@@ -3,6 +3,7 @@
 use tokenway_model::{self as model, Definition, FieldType, Node, Template, read_as};
 use tokenway_script::{Fault, Setting, Value};
 
+use super::validate::as_offered;
 use super::{Choice, Field, Form};
 use crate::Texts;
 
@@ -130,13 +131,6 @@ pub(super) fn constrain(
         },
         None => Ok(None),
     };
-    let as_text = |default: Value| match (source.kind, &default) {
-        (FieldType::Text | FieldType::User, Value::Integer(_) | Value::Decimal(_) | Value::Bool(_)) => {
-            default.to_string().into()
-        }
-        _ => default,
-    };
-    field.default = value("default", &source.default)?.map(as_text).or(field.default.take());
     for (key, template, bound) in [("min", &source.min, &mut field.min), ("max", &source.max, &mut field.max)] {
         if let Some(value) = value(key, template)? {
             let is_number =
@@ -159,10 +153,13 @@ pub(super) fn constrain(
         let found = || unfit("options", &format!("must be a list, found {}", options.kind()));
         field.options = options.as_list().ok_or_else(found)?.iter().map(choice).collect();
     }
-    match (&mut field.of, &source.of) {
-        (Some(item), Some(source)) => constrain(item, source, setting, read, wanted),
-        _ => Ok(()),
+    if let (Some(item), Some(source)) = (&mut field.of, &source.of) {
+        constrain(item, source, setting, read, wanted)?;
     }
+    if let Some(default) = value("default", &source.default)? {
+        field.default = Some(as_offered(field, default));
+    }
+    Ok(())
 }
 
 fn choice(option: &Value) -> Choice {

@@ -123,7 +123,7 @@ fn bearer_key(headers: &HeaderMap) -> Result<String> {
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>> {
     let Some(value) = headers.get(IDEMPOTENCY_KEY) else { return Ok(None) };
     match value.to_str() {
-        Ok(id) if (1..=LONGEST_IDEMPOTENCY_KEY).contains(&id.len()) => Ok(Some(id)),
-        _ => Err(invalid(format!("an {IDEMPOTENCY_KEY} is 1 to {LONGEST_IDEMPOTENCY_KEY} ASCII characters"))),
+        Ok(id) if (1..=LONGEST_IDEMPOTENCY_KEY).contains(&id.len()) && !id.contains('\t') => Ok(Some(id)),
+        _ => Err(invalid(format!("an {IDEMPOTENCY_KEY} is 1 to {LONGEST_IDEMPOTENCY_KEY} printable ASCII characters"))),
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram
                         }
                         " " (happening(event.event))
                         @if let Some(assignee) = event.assignee.as_ref().filter(|_| event.assignee != event.user) {
-                            " for " (assignee)
+                            @if event.event == EventKind::TaskAssigned { " to " } @else { " for " } (assignee)
                         }
                         @if let Some(user) = &event.user { " by " (user) }
                         @if let Some(message) = &event.message { p.muted { (message) } }

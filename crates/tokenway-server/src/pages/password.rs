@@ -37,7 +37,7 @@ fn page(visitor: &Visitor, refusal: Option<&Error>) -> Response {
         html! {
             .field {
                 label for=(name) { (label) }
-                input id=(name) type="password" name=(name) autocomplete=(kind) required;
+                input id=(name) type="password" name=(name) autocomplete=(kind) required autofocus[name == "current"];
             }
         }
     };
@@ -46,9 +46,11 @@ fn page(visitor: &Visitor, refusal: Option<&Error>) -> Response {
         @if query(&visitor.address, "changed").is_some() {
             p.notice role="status" { "Your password is changed, and you are signed out everywhere else." }
         }
-        form.card method="post" action="/password" {
+        form.card.sheet method="post" action="/password" {
             @if let Some(refusal) = refusal { p.error.summary role="alert" { (sentence(refusal.message())) } }
             (visitor.csrf_field())
+            // Tells a password manager whose password this is.
+            input hidden autocomplete="username" value=(visitor.account.name);
             (field("current", "Current password", "current-password"))
             (field("new", "New password", "new-password"))
             (field("again", "New password again", "new-password"))

@@ -81,7 +81,9 @@ impl FromRequestParts<App> for Visitor {
             check_origin(&parts.headers)?;
         }
         let address = parts.uri.path_and_query().map_or("/", |address| address.as_str()).to_owned();
-        let sign_in = PageError::SignIn(if is_reading { address.clone() } else { "/".to_owned() });
+        // A task's or a start's form is posted to its own page. Other forms have none to return to.
+        let is_page = is_reading || address.split('/').count() == 3;
+        let sign_in = PageError::SignIn(if is_page { address.clone() } else { "/".to_owned() });
         let Some(session) = session::token(&parts.headers) else { return Err(sign_in) };
         let shared = app.clone();
         let resumed = app.run(move || {

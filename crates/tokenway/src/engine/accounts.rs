@@ -169,6 +169,7 @@ impl Engine {
         let account = StoredAccount { password, ..self.existing_account(name)? };
         self.shared.store.put_record(Record::new(ACCOUNT, name, "", &account)?, true, None)?;
         self.forget_credentials(SESSION, name, |_| true)?;
+        self.forget_failures(name)?;
         Ok(account.view())
     }
 

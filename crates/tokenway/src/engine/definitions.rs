@@ -59,7 +59,8 @@ impl Engine {
             return Err(sources.diagnostics.into());
         }
         let texts: Vec<&str> = sources.files.iter().map(|file| file.yaml.text()).collect();
-        let processes = self.once(&("deploy", texts), |request| self.store_versions(&sources.files, request))?;
+        let processes =
+            self.once(&("deploy", texts, request.strict), |once| self.store_versions(&sources.files, once))?;
         let known = self.known()?;
         let calls = sources.call_warnings(|key| Some(&known.catalog[known.catalog.latest(key).ok()?]));
         for (file, deployed) in sources.files.into_iter().zip(&processes) {

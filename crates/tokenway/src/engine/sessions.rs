@@ -67,6 +67,11 @@ impl Engine {
         Ok(is_right)
     }
 
+    /// Wrong guesses at an old password say nothing about a new one.
+    pub(super) fn forget_failures(&self, name: &str) -> Result<()> {
+        self.shared.store.delete_record(FAILURES, &digest(name))
+    }
+
     /// Gives a session's token without asking for a password, for when something else vouches. For the operator.
     pub fn open_session(&self, name: &str) -> Result<String> {
         self.require_operator("open a session")?;

@@ -36,7 +36,7 @@ pub(super) fn describe(visitor: &Visitor, incident: &Incident) -> Markup {
             span.badge.incident { (incident.kind) } " at " code { (incident.node) } " in instance "
             a href=(instance_path(incident.instance)) { (short(incident.instance)) }
         }
-        pre.pre { (incident.message) }
+        pre.pre.wrapped { (incident.message) }
         (form(visitor, incident.id, ""))
     }
 }

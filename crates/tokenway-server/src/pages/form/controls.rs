@@ -84,7 +84,8 @@ impl Control<'_> {
             _ => "text",
         };
         let placeholder = (field.kind == FieldType::User).then_some("User name");
-        let text = if kind == "datetime-local" { text.trim_end_matches('Z') } else { text };
+        // A browser throws away a time that has a zone, or too fine a fraction of a second.
+        let text = if kind == "datetime-local" { text.split(['.', 'Z']).next().unwrap_or_default() } else { text };
         html! {
             input id=[id] type=(kind) name=(name) value=(text) inputmode=[keyboard(field)] autocomplete="off"
                 placeholder=[placeholder] aria-labelledby=(label) aria-describedby=(notes) aria-invalid=[invalid]

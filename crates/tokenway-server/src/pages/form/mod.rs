@@ -94,7 +94,11 @@ impl Filled {
         let name = field.name.as_str();
         let problems: Vec<_> = self.problems_of(field).filter(|_| field.applies).collect();
         let typed = self.typed.get(name);
-        let texts = typed.map_or_else(|| default_texts(field), <[String]>::to_vec);
+        let mut texts = typed.map_or_else(|| default_texts(field), <[String]>::to_vec);
+        if !problems.is_empty() {
+            // A problem counts a list's items without its empty rows.
+            texts.retain(|text| !text.trim().is_empty());
+        }
         let text = texts.first().map_or("", String::as_str);
         let control = Control { name, groups: &self.groups, invalid: !problems.is_empty(), focus };
         let (id, hint) = (format!("field-{name}"), hints::hint(field));
@@ -128,8 +132,10 @@ impl Filled {
 }
 
 fn default_texts(field: &Field) -> Vec<String> {
+    // An item that is itself a list may hold commas.
+    let text = |item: &Value| if item.as_list().is_some() { item.to_json() } else { item.to_string() };
     match &field.default {
-        Some(Value::List(items)) if field.kind == FieldType::List => items.iter().map(Value::to_string).collect(),
+        Some(Value::List(items)) if field.kind == FieldType::List => items.iter().map(text).collect(),
         default => default.iter().map(Value::to_string).collect(),
     }
 }

@@ -51,7 +51,10 @@ impl Typed {
             if field.kind != FieldType::List {
                 return Some(read(field, texts.first()?));
             }
-            let items = texts.iter().filter(|text| !text.trim().is_empty());
+            let mut items = texts.iter().filter(|text| !text.trim().is_empty()).peekable();
+            if items.peek().is_none() {
+                return Some(Value::Null);
+            }
             Some(items.map(|text| field.of.as_ref().map_or_else(|| text.into(), |item| read(item, text))).collect())
         };
         form.fields.iter().filter_map(|field| Some((field.name.clone(), value(field)?))).collect()
