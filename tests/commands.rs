@@ -145,6 +145,7 @@ fn the_database_is_named_by_flag_or_environment_and_made_only_when_needed() {
     assert_eq!(["tokenway.db", "a.db", "b.db", "c.db"].map(|it| cli.0.path(it).exists()), [false, true, false, true]);
     let help = String::from_utf8(with_variable("hunter2.db", &["--help"]).unwrap().stdout).unwrap();
     assert!(help.contains("TOKENWAY_DB") && !help.contains("hunter2"));
+    cli.run("tasks --db password=hunter2").exits(1).shows(&["postgres://"]).never_shows(&["hunter2"]);
     cli.run("tasks --db other://me:hunter2@").exits(1).shows(&["postgres://"]).never_shows(&["hunter2"]);
     cli.refused("tasks --db expense.yaml", "storage");
     cli.run("completions zsh").exits(0).shows(&["--request-id", "--dry-run"]);

@@ -192,3 +192,23 @@ fn endless_chains_of_messages_and_timers_end_in_incidents() {
         assert_eq!(engine.incidents(IncidentQuery::new().limit(1)).unwrap()[0].kind, IncidentKind::Limit, "{nodes}");
     }
 }
+
+#[test]
+fn a_directory_that_panics_denies_and_leaves_no_command_half_done() {
+    struct Down;
+    impl Directory for Down {
+        fn groups(&self, _: &str) -> Vec<String> {
+            panic!("the directory is down")
+        }
+        fn members(&self, _: &str) -> Vec<String> {
+            Vec::new()
+        }
+    }
+    let engine = Engine::builder().directory(std::sync::Arc::new(Down)).in_memory();
+    let nodes = "{ s: { type: start, next: t }, t: { type: user_task, role: clerk, next: e }, e: { type: end } }";
+    engine.load_str(&format!("{{ process: p, roles: {{ clerk: {{ group: clerks }} }}, nodes: {nodes} }}")).unwrap();
+    engine.start(Start::new("p").set("clerk", "anna")).unwrap();
+    let task = engine.tasks(TaskQuery::new()).unwrap().remove(0);
+    assert_eq!((task.assignee, task.group.as_deref()), (None, Some("clerks")));
+    assert_eq!(code(engine.as_user("anna").claim(task.id)), ErrorCode::Forbidden);
+}

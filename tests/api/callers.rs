@@ -19,7 +19,7 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /instances/$instance/history", "", [404, 200, 403, 200]),
     ("GET /instances/$instance/diagram.svg", "", [404, 200, 403, 200]),
     ("POST /instances/$instance/cancel", "", [403, 403, 403, 200]),
-    ("POST /instances/$instance/variables", r#"{"values": {"amount": 1}}"#, [403, 403, 403, 200]),
+    ("POST /instances/$instance/set", r#"{"values": {"amount": 1}}"#, [403, 403, 403, 200]),
     ("GET /incidents", "", [403, 403, 403, 200]),
     ("POST /incidents/$incident/retry", "", [403, 403, 403, 200]),
     ("POST /purge", r#"{"before": "2001-01-01T00:00:00Z"}"#, [403, 403, 403, 200]),

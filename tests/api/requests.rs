@@ -7,7 +7,7 @@ use crate::server::{Server, text};
 #[test]
 fn bad_requests_are_refused_with_their_cause() {
     let server = Server::start();
-    let set = format!("POST /instances/{}/variables", text(&server.order()["id"]));
+    let set = format!("POST /instances/{}/set", text(&server.order()["id"]));
     let nested = |depth| format!(r#"{{"values": {{"note": {}{}}}}}"#, "[".repeat(depth), "]".repeat(depth));
     for (route, body, words) in [
         ("POST /instances", "{", "line 1"),

@@ -55,8 +55,8 @@ fn workers_finish_fail_outlast_panics_and_stop_when_dropped() {
                 handled.lock().unwrap().push(amount);
                 match amount {
                     1 | 2 => panic!("the handler is broken"),
-                    3 => Err(JobFailure::retry("the bank is closed")),
-                    4 => Err(JobFailure::error("DECLINED")),
+                    3 => Err(Box::<dyn std::error::Error + Send + Sync>::from("the bank is closed").into()),
+                    4 => Err(JobFailure::error("DECLINED").message("no funds")),
                     _ => Ok([("receipt".to_owned(), Value::from(amount * 10))].into_iter().collect()),
                 }
             })

@@ -35,6 +35,16 @@ fn messages_and_signals() {
 }
 
 #[test]
+fn an_answer_that_a_waiting_message_has_changed() {
+    on_each_rig(|rig, engine| {
+        let nodes = "{ s: { type: start, next: c }, c: { type: catch, message: go, next: e }, e: { type: end } }";
+        engine.load_str(&format!("{{ process: quick, nodes: {nodes} }}")).unwrap();
+        engine.message(Message::new("go")).unwrap();
+        assert_eq!(repeated(rig, "start", |engine| engine.start(Start::new("quick"))).status, Status::Completed);
+    });
+}
+
+#[test]
 fn jobs() {
     on_each_rig(|rig, engine| {
         let charges = [(); 3].map(|()| rig.start(Start::new("charge")));

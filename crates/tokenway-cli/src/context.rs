@@ -39,10 +39,10 @@ impl Context {
         let place = self.db.clone().or_else(from_environment).unwrap_or_else(|| "tokenway.db".into());
         let text = place.to_string_lossy();
         let operator = match text.split_once("://") {
-            None => self.engine_builder().sqlite(&place)?,
+            None if !is_connection_string(&text) => self.engine_builder().sqlite(&place)?,
             Some(("postgres" | "postgresql", _)) => self.engine_builder().postgres(&text)?,
             // Not quoted, since it may hold a password.
-            Some(_) => {
+            _ => {
                 let message = "the database must be a file's path, or a URL that begins postgres:// or postgresql://";
                 return Err(Error::new(ErrorCode::Storage, message));
             }
@@ -62,6 +62,12 @@ impl Context {
         let user = user.map(|user| flag("as", user));
         format!("tokenway{}{} {arguments}", db.unwrap_or_default(), user.unwrap_or_default())
     }
+}
+
+/// PostgreSQL's other notation, such as `host=db password=secret`, must not become a file's name.
+fn is_connection_string(text: &str) -> bool {
+    text.split_once('=')
+        .is_some_and(|(key, _)| ["host", "hostaddr", "dbname", "user", "password", "port"].contains(&key.trim()))
 }
 
 pub struct Database {

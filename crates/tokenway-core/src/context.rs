@@ -1,5 +1,6 @@
 //! What a command gets from outside.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokenway_model::FileLimits;
@@ -10,7 +11,7 @@ use crate::Catalog;
 
 /// Says who is in which group. Implement it to use your application's own users.
 ///
-/// It is asked while an instance is locked, so answer from memory.
+/// It is asked while an instance is locked, so answer from memory. A panic is logged, and counts as "in no group".
 pub trait Directory: Send + Sync + 'static {
     /// The groups that a user is in.
     fn groups(&self, user: &str) -> Vec<String>;
@@ -26,6 +27,25 @@ pub trait Directory: Send + Sync + 'static {
     /// What to call a user, if not by id.
     fn display_name(&self, _user: &str) -> Option<String> {
         None
+    }
+}
+
+/// Lets an application keep a handle to its directory, to refresh it.
+impl<D: Directory + ?Sized> Directory for Arc<D> {
+    fn groups(&self, user: &str) -> Vec<String> {
+        D::groups(self, user)
+    }
+
+    fn members(&self, group: &str) -> Vec<String> {
+        D::members(self, group)
+    }
+
+    fn is_member(&self, user: &str, group: &str) -> bool {
+        D::is_member(self, user, group)
+    }
+
+    fn display_name(&self, user: &str) -> Option<String> {
+        D::display_name(self, user)
     }
 }
 
@@ -45,7 +65,8 @@ pub struct Limits {
     pub script_operations: u64,
     /// Time for one script. Default 2 s.
     pub script_time: Duration,
-    /// Memory for one script. Default 256 MiB.
+    /// Memory for one script. Default 256 MiB. It is measured as the whole program's growth while the script runs, so
+    /// raise it if other threads may take that much at once.
     pub script_memory: usize,
     /// Nodes run by one command. Default 250,000.
     pub run_steps: u64,

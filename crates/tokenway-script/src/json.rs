@@ -2,6 +2,8 @@
 //!
 //! `serde_json` reads a fraction as a binary float, so here it only checks the syntax and decodes strings.
 
+use std::fmt;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
@@ -118,7 +120,55 @@ impl Serialize for Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-        let checked = Box::<RawValue>::deserialize(deserializer)?;
+        // By this name `serde_json` hands over its text, as for a `RawValue`. Others take it for any newtype's.
+        deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", ValueVisitor)
+    }
+}
+
+struct ValueVisitor;
+
+/// A value whose text is gone, as under `#[serde(flatten)]`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Buffered {
+    Null,
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Text(String),
+    List(Vec<Value>),
+    Map(Values),
+}
+
+impl<'de> de::Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, raw: A) -> Result<Value, A::Error> {
+        let checked = Box::<RawValue>::deserialize(de::value::MapAccessDeserializer::new(raw))?;
         Reader { rest: checked.get() }.value(0).map_err(de::Error::custom)
     }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        Ok(match Buffered::deserialize(deserializer)? {
+            Buffered::Null => Value::Null,
+            Buffered::Bool(boolean) => boolean.into(),
+            Buffered::Integer(integer) => integer.into(),
+            Buffered::Float(float) => {
+                exact(float).ok_or_else(|| de::Error::custom("a number has lost digits as a float"))?
+            }
+            Buffered::Text(text) => text.into(),
+            Buffered::List(items) => items.into(),
+            Buffered::Map(entries) => entries.into(),
+        })
+    }
+}
+
+/// The decimal that a float was read from, if it is short enough to have survived.
+fn exact(float: f64) -> Option<Value> {
+    let digits = format!("{float:e}").bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
+    parse_number(&format!("{float:?}")).filter(|_| digits <= f64::DIGITS as usize)?.ok()
 }

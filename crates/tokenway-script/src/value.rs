@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
+use crate::Timestamp;
 use crate::number::plain;
 use crate::text::byte_size;
 
@@ -18,7 +19,8 @@ pub type Values = BTreeMap<String, Value>;
 /// equals `2.0`. Dates are ISO 8601 text. Cloning takes constant time, whatever the size.
 ///
 /// `Display` gives the text that `${...}` would: null is nothing, and a list is joined with commas. The serde
-/// implementations are made for `serde_json`, through which a decimal is a number that keeps every digit.
+/// implementations are made for `serde_json`, in whose text a decimal is a number that keeps every digit. Where a
+/// number passes through a binary float, as in `serde_json::Value` or under `#[serde(flatten)]`, 15 digits are safe.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Value {
@@ -156,6 +158,25 @@ macro_rules! value_from {
 value_from! {
     bool => Bool, i32 => Integer, i64 => Integer, u32 => Integer,
     &str => Text, String => Text, Arc<str> => Text, Values => Map,
+}
+
+/// Past the largest integer it is a decimal.
+impl From<u64> for Value {
+    fn from(number: u64) -> Value {
+        i64::try_from(number).map_or_else(|_| Decimal::from(number).into(), Value::Integer)
+    }
+}
+
+impl From<usize> for Value {
+    fn from(number: usize) -> Value {
+        (number as u64).into()
+    }
+}
+
+impl From<Timestamp> for Value {
+    fn from(time: Timestamp) -> Value {
+        time.to_string().into()
+    }
 }
 
 impl From<&String> for Value {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokenway_script::RandomSource;
 
+use crate::callbacks::{Guarded, or_nothing};
 use crate::store::Memory;
 use crate::{Directory, Engine, Limits, Timestamp};
 
@@ -48,12 +49,13 @@ impl Builder {
 
     /// Answers each `random(low, high)` in place of the instance's own generator. `None` fails the script.
     pub fn random(self, source: impl Fn(i64, i64) -> Option<i64> + Send + Sync + 'static) -> Self {
-        Self { random: Some(Arc::new(source)), ..self }
+        let guarded = move |low: i64, high: i64| or_nothing("the source of random numbers", || source(low, high));
+        Self { random: Some(Arc::new(guarded)), ..self }
     }
 
     /// Says who is in which group, in place of the directory that [`Engine::set_directory`] stores.
     pub fn directory(self, directory: impl Directory) -> Self {
-        Self { directory: Some(Arc::new(directory)), ..self }
+        Self { directory: Some(Arc::new(Guarded(directory))), ..self }
     }
 
     /// An engine that keeps everything in memory, until its last handle is dropped.

@@ -39,6 +39,7 @@
 #![warn(missing_docs)]
 
 mod builder;
+mod callbacks;
 #[cfg(feature = "draw")]
 mod diagram;
 mod engine;

@@ -63,6 +63,20 @@ fn only_json_numbers_are_numbers() {
 }
 
 #[test]
+fn values_are_read_inside_a_tagged_enum() {
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(tag = "op")]
+    enum Request {
+        Set { values: Value },
+    }
+    let read = |values: &str| serde_json::from_str::<Request>(&format!(r#"{{"op": "Set", "values": {values}}}"#));
+    let json = r#"{"a":[1,19.99,2.0,null,true,"x"]}"#;
+    let Request::Set { values } = read(json).unwrap();
+    assert_eq!(values.to_json(), json);
+    assert!(read("12345678901234567.89").unwrap_err().to_string().contains("lost digits"));
+}
+
+#[test]
 fn equality_and_text() {
     assert_eq!(Value::from([2]), Value::from([Decimal::new(200, 2)]));
     assert_ne!(Value::from(2), Value::from("2"));

@@ -40,7 +40,7 @@ fn table() -> Vec<Route> {
         Route::get("/instances/{id}/history", instances::list_history, "List what has happened in it"),
         Route::get("/instances/{id}/diagram.svg", instances::draw_instance, "Draw it with its tokens"),
         Route::post("/instances/{id}/cancel", instances::cancel, "Cancel an instance (admin)"),
-        Route::post("/instances/{id}/variables", instances::set_variables, "Set top-level variables (admin)"),
+        Route::post("/instances/{id}/set", instances::set_variables, "Set top-level variables (admin)"),
         Route::get("/incidents", instances::list_incidents, "List open incidents (admin)"),
         Route::post("/incidents/{id}/retry", instances::retry, "Resume a stopped token (admin)"),
         Route::post("/purge", instances::purge, "Delete instances that ended before a time (admin)"),

@@ -10,6 +10,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Engine;
 use super::jobs::POLL;
+use crate::callbacks::or_nothing;
 use crate::{FailJob, FinishJob, Job, Result, TakeJobs, Values};
 
 /// The longest that the timer thread sleeps, and so how late it may see another engine's timer.
@@ -74,11 +75,17 @@ impl JobFailure {
     pub fn error(code: impl Into<String>) -> Self {
         Self { error: Some(code.into()), message: None }
     }
+
+    /// Says what happened, for the history.
+    #[must_use]
+    pub fn message(self, message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..self }
+    }
 }
 
-impl<E: std::error::Error> From<E> for JobFailure {
+impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for JobFailure {
     fn from(error: E) -> Self {
-        Self::retry(error.to_string())
+        Self::retry(error.into().to_string())
     }
 }
 
@@ -91,7 +98,7 @@ impl Engine {
         })
     }
 
-    /// Starts a thread that does jobs of one type, one after another. Call it again for more threads.
+    /// Starts a thread that does jobs of one type, taking each only when it is free. Call it again for more threads.
     ///
     /// A closure that panics fails its job, and the thread goes on.
     ///
@@ -109,8 +116,8 @@ impl Engine {
         jobs: TakeJobs,
         mut work: impl FnMut(&Job) -> Result<Values, JobFailure> + Send + 'static,
     ) -> Background {
-        // The thread does its own waiting, so that it can be stopped meanwhile.
-        let jobs = jobs.wait(Duration::ZERO);
+        // The thread does its own waiting, so that it can be stopped meanwhile. A second job's lease would run out unused.
+        let jobs = jobs.wait(Duration::ZERO).max(1);
         self.in_background(POLL, move |engine| {
             let taken = engine.take_jobs(jobs.clone())?;
             for job in &taken {
@@ -147,8 +154,11 @@ impl Engine {
         let thread = std::thread::spawn(move || {
             let wake = &engine.shared.wake;
             while let Some(seen) = Some(wake.count()).filter(|_| !stopped.load(Ordering::Relaxed)) {
-                let pause = round(&engine)
-                    .inspect_err(|error| tracing::warn!(%error, "background work failed, and will be tried again"));
+                let pause = or_nothing("background work", || {
+                    round(&engine)
+                        .inspect_err(|error| tracing::warn!(%error, "background work failed, and will be tried again"))
+                        .ok()
+                });
                 wake.wait(seen, pause.unwrap_or(after_failure));
             }
         });

@@ -6,6 +6,7 @@ use tokenway_core::{self as core, Command, Context, Effects, Root, StartRequest,
 use tokenway_script::Dice;
 use uuid::Uuid;
 
+use super::requests::Request;
 use super::transaction::Terms;
 use super::{Engine, not_found};
 use crate::{Error, ErrorCode, Instance, InstanceId, Preview, Result, Retry, SetVariables, Start, Summary, view};
@@ -32,16 +33,16 @@ impl Engine {
                 let (root, effects) = core::start(context, &self.caller, start)?;
                 Ok((self.as_it_stands(context, &root, &effects, root.id)?, root, effects))
             });
-            created.map(|(instance, topics)| self.after_mail(instance, topics))
+            created.map(|(instance, topics)| self.after_mail(instance, topics, request))
         })
     }
 
     /// Delivers what a command sent or subscribed to. That may move the instance on again.
-    fn after_mail(&self, instance: Instance, topics: Vec<Topic>) -> Instance {
+    fn after_mail(&self, instance: Instance, topics: Vec<Topic>, request: Option<&Request>) -> Instance {
         if topics.is_empty() || !self.route(topics).reached.contains(&instance.id) {
             return instance;
         }
-        self.instance(instance.id).unwrap_or(instance)
+        self.instance(instance.id).map_or(instance, |moved| self.amend(request, moved))
     }
 
     pub(super) fn dice(&self, seed: Option<u64>) -> Dice {
@@ -95,7 +96,7 @@ impl Engine {
                 self.as_it_stands(context, root, effects, shown.unwrap_or(root.id))
             };
             self.step(root, command, &Terms::of(request), view)
-                .map(|(instance, topics)| self.after_mail(instance, topics))
+                .map(|(instance, topics)| self.after_mail(instance, topics, request))
         })
     }
 

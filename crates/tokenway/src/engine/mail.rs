@@ -141,7 +141,8 @@ impl Engine {
             let just_before = Uuid::from_u128(id.as_u128() - 1);
             let Ok(rest) = store.letters(&topic, Some(just_before), 1) else { return Ok(expected) };
             let buffered = rest.first().is_some_and(|letter| letter.id == id);
-            Ok(Delivery { delivered: u64::from(!buffered && !routed.dropped.contains(&id)), buffered })
+            let found = Delivery { delivered: u64::from(!buffered && !routed.dropped.contains(&id)), buffered };
+            Ok(if found == expected { found } else { self.amend(request, found) })
         })
     }
 

@@ -69,6 +69,17 @@ impl Engine {
         }
     }
 
+    /// Replaces the answer that was committed, when deliveries have changed it since. The command is done by now,
+    /// so a failure is no refusal.
+    pub(super) fn amend<T: Serialize>(&self, request: Option<&Request>, answer: T) -> T {
+        if let Some(request) = request
+            && let Err(error) = to_json(&answer).and_then(|json| self.shared.store.amend_receipt(&request.id, json))
+        {
+            tracing::warn!(%error, "a repeat of this request will get the answer from before its deliveries");
+        }
+        answer
+    }
+
     fn earlier_answer<T: DeserializeOwned>(&self, request: &Request) -> Result<Option<T>> {
         let Some(receipt) = self.shared.store.receipt(&request.id)? else { return Ok(None) };
         if receipt.fingerprint != request.fingerprint {

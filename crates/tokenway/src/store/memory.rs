@@ -149,6 +149,13 @@ impl Store for Memory {
         Ok(self.0.lock().receipts.get(request).map(|(_, receipt)| receipt.clone()))
     }
 
+    fn amend_receipt(&self, request: &str, answer: String) -> Result<()> {
+        if let Some((_, receipt)) = self.0.lock().receipts.get_mut(request) {
+            receipt.answer = answer;
+        }
+        Ok(())
+    }
+
     fn commit(&self, Commit { root, effects, letters, claim, receipt, .. }: Commit) -> Result<Written> {
         let mut data = self.0.lock();
         let mut holders = effects.instances.iter().filter_map(|record| data.running_keys.get(&business_key(record)?));

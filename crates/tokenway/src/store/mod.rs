@@ -214,6 +214,8 @@ pub(crate) trait Store: Send + Sync {
 
     fn receipt(&self, request: &str) -> Result<Option<Receipt>>;
 
+    fn amend_receipt(&self, request: &str, answer: String) -> Result<()>;
+
     /// Stores letters that come from outside.
     fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>) -> Result<Written>;
 

@@ -135,6 +135,11 @@ impl<D: Database> Store for D {
         rows.first().map(read).transpose()
     }
 
+    fn amend_receipt(&self, request: &str, answer: String) -> Result<()> {
+        let sql = "UPDATE tokenway_requests SET answer = $2 WHERE id = $1";
+        self.transact(vec![Statement::new(sql, [request.into(), Cell::Text(answer)])]).map(drop)
+    }
+
     fn post(&self, letters: Vec<Letter>, receipt: Option<Receipt>) -> Result<Written> {
         self.transact(commit::begin(receipt, None).into_iter().chain(commit::post(&letters)?).collect())
     }
