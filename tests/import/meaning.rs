@@ -75,6 +75,29 @@ fn zeebe_items_count_from_one_and_answer_for_themselves() {
 }
 
 #[test]
+fn an_item_is_collected_after_its_output_mapping() {
+    let child = r#"<process id="q"><scriptTask id="k"><script>twice = item * 2</script></scriptTask></process>"#;
+    let call = r#"<callActivity id="n"><extensionElements><z:calledElement processId="q"/>
+        <z:ioMapping><z:input source="=item" target="item"/><z:output source="=twice" target="result"/></z:ioMapping></extensionElements>
+        <multiInstanceLoopCharacteristics><extensionElements><z:loopCharacteristics inputCollection="=[5, 6]" inputElement="item" outputCollection="all" outputElement="=result"/>
+        </extensionElements></multiInstanceLoopCharacteristics></callActivity>"#;
+    assert_eq!(engine_with(&around(child, call)).start(Start::new("p")).unwrap().variables["all"], [10, 12].into());
+}
+
+#[test]
+fn one_persons_vote_is_not_the_next_ones_default() {
+    let nodes = r#"<extensionElements><z:userTaskForm id="F">{"components": [{"type": "checkbox", "key": "agreed"}]}</z:userTaskForm></extensionElements>
+        <userTask id="n"><extensionElements><z:formDefinition formKey="camunda-forms:bpmn:F"/></extensionElements>
+        <multiInstanceLoopCharacteristics isSequential="true"><extensionElements><z:loopCharacteristics inputCollection="=[1, 2]" outputCollection="all" outputElement="=agreed"/>
+        </extensionElements></multiInstanceLoopCharacteristics></userTask>"#;
+    let engine = engine_with(&around("", nodes));
+    engine.start(Start::new("p")).unwrap();
+    let next = || Complete::new(engine.tasks(TaskQuery::new()).unwrap()[0].id);
+    engine.complete(next().set("agreed", true)).unwrap();
+    assert_eq!(engine.complete(next()).unwrap().variables["all"], [true, false].into());
+}
+
+#[test]
 fn errors_without_codes_are_told_apart_by_their_names() {
     let errors = r#"<error id="e1" name="Out of stock"/><error id="e2" name="Payment failed"/>"#;
     let nodes = r#"<subProcess id="n"><endEvent id="fail"><errorEventDefinition errorRef="e2"/></endEvent></subProcess>

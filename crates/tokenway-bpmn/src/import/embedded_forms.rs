@@ -51,6 +51,9 @@ impl<'a> Importer<'a> {
                 self.components(form, component, fields, keys);
             } else {
                 match self.component(form, component, kind, name) {
+                    Ok(_) if fields.has(name) => {
+                        keys.refuse("userTaskForm", &format!("two fields have the key `{name}`"))
+                    }
                     Ok(field) => fields.map(name, field),
                     Err(why) => keys.refuse("userTaskForm", &format!("the {kind} `{name}`: {why}")),
                 }
@@ -84,6 +87,7 @@ impl<'a> Importer<'a> {
             field.optional(key, words.transpose()?);
         }
         if let Some(hide) = component.get("conditional").and_then(|it| text(it, "hide")) {
+            self.file.warn(form, "assumed", &format!("while the field `{name}` is hidden, its variable becomes null"));
             field.text("when", format!("({}) != true", self.value(hide)?));
         }
         // The variable's current value is offered, and a box that is left alone is false.
@@ -123,7 +127,11 @@ impl<'a> Importer<'a> {
             }
         }
         // There a pattern may match any part of the text.
-        field.optional("pattern", text(validate, "pattern").map(|pattern| format!("(?s:.*)(?:{pattern})(?s:.*)")));
+        let whole = |pattern: &str| match pattern.starts_with('^') && pattern.ends_with('$') && !pattern.contains('|') {
+            true => pattern.to_owned(),
+            false => format!("(?s:.*)(?:{pattern})(?s:.*)"),
+        };
+        field.optional("pattern", text(validate, "pattern").map(whole));
         match text(validate, "validationType") {
             Some("email") => field.text("format", "email"),
             Some("custom") | None => {}
@@ -136,6 +144,7 @@ impl<'a> Importer<'a> {
                 field.text("default", format!("${{if {name} == true {{ true }}}}"));
                 field.set("options", Node::list(vec![Node::plain("true", field.span)], field.span));
             }
+            true if field.kind() == "list" => field.plain("min_length", "1"),
             true => {}
             false => field.plain("required", "false"),
         }

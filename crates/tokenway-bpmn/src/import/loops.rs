@@ -3,9 +3,10 @@
 use super::Importer;
 use super::code::{Purpose, is_expression};
 use super::keys::Keys;
+use super::mappings::{Mapping, seeing};
 use super::xml::{Bpmn, Element};
 
-const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
+pub(super) const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
 pub(super) const LOOP_COUNTER: &str = "loopCounter";
 /// The `index` from which Zeebe's counter is worked out.
 pub(super) const LOOP_INDEX: &str = "loop_index";
@@ -18,19 +19,24 @@ const COUNTS: [&str; 6] = [
     "numberOfCompletedInstances",
 ];
 
+fn has_word(text: &str, word: &str) -> bool {
+    text.contains(word)
+        && text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|found| found == word)
+}
+
 /// An engine's count of instances that is read inside the activity. Only a completion condition can have them here.
 fn count_read_in(activity: Element) -> Option<&'static str> {
     let is_inside =
-        |node: Element| !node.ancestors().any(|around| around.is(MULTI_INSTANCE) || around.is("documentation"));
+        |node: Element| !node.ancestors().any(|around| around.is("completionCondition") || around.is("documentation"));
     activity.descendants().find_map(|node| {
         let mut texts =
             node.attributes().map(|attribute| attribute.value()).chain(node.text().filter(|_| node.is_text()));
-        texts.find_map(|text| COUNTS.into_iter().find(|count| text.contains(count))).filter(|_| is_inside(node))
+        texts.find_map(|text| COUNTS.into_iter().find(|count| has_word(text, count))).filter(|_| is_inside(node))
     })
 }
 
 impl<'a> Importer<'a> {
-    pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, keys: &mut Keys) {
+    pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, mappings: &[Mapping], keys: &mut Keys) {
         if let Some(standard) = activity.first("standardLoopCharacteristics") {
             match self.repeat(standard, activity) {
                 Ok(repeat) => keys.map("repeat", repeat),
@@ -38,7 +44,7 @@ impl<'a> Importer<'a> {
             }
             self.file.sweep(standard, keys);
         } else if let Some(multiple) = activity.first(MULTI_INSTANCE) {
-            match self.each(multiple, activity, id) {
+            match self.each(multiple, activity, id, mappings) {
                 Ok(each) => keys.map("each", each),
                 Err(why) => keys.refuse(MULTI_INSTANCE, &why),
             }
@@ -47,7 +53,7 @@ impl<'a> Importer<'a> {
     }
 
     fn mentions(&self, activity: Element, name: &str) -> bool {
-        self.file.source.text()[self.file.offset..][activity.range()].contains(name)
+        has_word(&self.file.source.text()[self.file.offset..][activity.range()], name)
     }
 
     /// Whether the activity reads Zeebe's `loopCounter`, which is one more than an `index`.
@@ -76,7 +82,13 @@ impl<'a> Importer<'a> {
         Ok(repeat)
     }
 
-    fn each(&mut self, multiple: Element<'a>, activity: Element<'a>, id: &str) -> Result<Keys, String> {
+    fn each(
+        &mut self,
+        multiple: Element<'a>,
+        activity: Element<'a>,
+        id: &str,
+        mappings: &[Mapping],
+    ) -> Result<Keys, String> {
         let (file, mut each) = (self.file, Keys::at(self.file.span(multiple)));
         let zeebe = file.extension(multiple, "loopCharacteristics");
         let named = |data: Element<'a>| data.filled("name").or(data.filled("id"));
@@ -137,12 +149,9 @@ impl<'a> Importer<'a> {
         if let Some(into) = into.filter(|into| !into.is_empty()) {
             collect.text("into", variable(&into)?);
             let value = zeebe.and_then(|it| it.filled("outputElement")).map(|value| self.value(value));
-            collect.text(
-                "value",
-                value
-                    .or(multiple.first("outputDataItem").and_then(named).map(variable))
-                    .ok_or("it collects no value")??,
-            );
+            let value = value.or(multiple.first("outputDataItem").and_then(named).map(variable));
+            // There it is collected after the output mappings, and here beside them.
+            collect.text("value", seeing(mappings, &(false, None, value.ok_or("it collects no value")?))?);
         }
         let until = self.completion(multiple, id, item.into_iter().chain(index).collect(), &mut collect)?;
         each.map("collect", collect);

@@ -4,7 +4,7 @@ use tokenway_script::{Code, Functions, Name, is_variable_name};
 
 use super::Importer;
 use super::keys::Keys;
-use super::loops::{LOOP_COUNTER, LOOP_INDEX};
+use super::loops::{LOOP_COUNTER, LOOP_INDEX, MULTI_INSTANCE};
 use super::xml::{Bpmn, Element};
 use crate::translate::literal;
 
@@ -12,14 +12,14 @@ use crate::translate::literal;
 const LONGEST_CHAIN: usize = 20;
 
 /// Whether it is an input, its target, and its code or why it has none.
-type Mapping<'a> = (bool, Option<&'a str>, Result<String, String>);
+pub(super) type Mapping<'a> = (bool, Option<&'a str>, Result<String, String>);
 
 fn variables_in(code: &str) -> Vec<Name> {
     Code::expression(code, &Functions::default()).0.uses().iter().map(|used| used.name.clone()).collect()
 }
 
 /// There a mapping sees those before it, and here none does. So the code first works out those that it needs.
-fn seeing(earlier: &[Mapping], (is_input, _, code): &Mapping) -> Result<String, String> {
+pub(super) fn seeing(earlier: &[Mapping], (is_input, _, code): &Mapping) -> Result<String, String> {
     let (mut parts, mut needed) = (vec![code.clone()?], variables_in(code.as_ref()?));
     for (_, target, code) in earlier.iter().rev().filter(|(side, ..)| side == is_input) {
         let Some(name) = target.filter(|&name| code.as_deref() != Ok(name) && needed.iter().any(|it| **it == *name))
@@ -77,25 +77,65 @@ impl<'a> Importer<'a> {
         found
     }
 
-    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) {
-        let file = self.file;
-        let (parameters, inward) = (self.parameters(element), self.passed(element, "in"));
-        let has_no_input =
-            !parameters.iter().any(|(is_input, ..)| *is_input) && file.extensions(element, "in").is_empty();
-        let maps_output =
-            file.extension(element, "inputOutput").is_some() && parameters.iter().any(|(is_input, ..)| !is_input);
-        // In the order in which those engines run them. What crosses a call does not see what else does.
-        let mut earlier = self.passed(element, "out");
+    /// Sets `input` and `output`, and gives the mappings in the order in which those engines run them.
+    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) -> Vec<Mapping<'a>> {
+        let parameters = self.parameters(element);
+        let has = |side: bool| parameters.iter().any(|(is_input, ..)| *is_input == side);
+        let has_input = has(true) || !self.file.extensions(element, "in").is_empty();
+        let mut output = self.form_outputs(element, has(false), keys);
+        let mut input = Keys::at(keys.span);
+
+        let mut ordered = self.passed(element, "out");
         if self.counts_from_one(element) {
-            earlier.push((true, Some(LOOP_COUNTER), Ok(format!("{LOOP_INDEX} + 1"))));
+            ordered.push((true, Some(LOOP_COUNTER), Ok(format!("{LOOP_INDEX} + 1"))));
         }
-        let mut found = earlier.clone();
+        let mut found = ordered.clone();
         for parameter in parameters {
-            found.push((parameter.0, parameter.1, seeing(&earlier, &parameter)));
-            earlier.push(parameter);
+            found.push((parameter.0, parameter.1, seeing(&ordered, &parameter)));
+            ordered.push(parameter);
         }
-        found.extend(inward.iter().map(|passed| (true, passed.1, seeing(&earlier, passed))));
-        for header in file.extensions(element, "taskHeaders").into_iter().flat_map(|headers| headers.parts("header")) {
+        // What crosses a call does not see what else does.
+        found.extend(self.passed(element, "in").iter().map(|passed| (true, passed.1, seeing(&ordered, passed))));
+        self.add_headers(element, &mut found);
+
+        for (is_input, target, code) in found {
+            let unfit: &[&str] = if is_input { &["catch", "start", "boundary"] } else { &["throw", "end"] };
+            let target = target.filter(|target| !target.contains('.') && !unfit.contains(&keys.kind()));
+            match code.and_then(|code| Ok((target.ok_or("its target is not a variable that can be set here")?, code))) {
+                Ok((target, code)) => (if is_input { &mut input } else { &mut output }).text(target, code),
+                Err(why) => keys.refuse(if is_input { "input" } else { "output" }, &why),
+            }
+        }
+        if let Some(answer) = self.answer_of_item(element, keys).filter(|answer| !input.has(answer)) {
+            input.text(answer, "()");
+        }
+        self.note_what_passes(element, !has_input, output.is_empty(), keys);
+        keys.map("input", input);
+        keys.map("output", output);
+        ordered
+    }
+
+    /// There a form's values are always kept. Here, with `output` or `each`, only what `output` names is.
+    fn form_outputs(&self, element: Element<'a>, has_output: bool, keys: &Keys) -> Keys {
+        let maps_output = has_output && self.file.extension(element, "inputOutput").is_some();
+        if maps_output && keys.kind() == "service_task" {
+            self.file.leave_out(
+                element,
+                "a worker's results besides the outputs; name each in its task's `output`".to_owned(),
+            );
+        }
+        let mut output = Keys::at(keys.span);
+        if maps_output || element.first(MULTI_INSTANCE).is_some() {
+            let fields = keys.get("form").and_then(|form| form.get("fields")?.as_map()).unwrap_or_default();
+            fields.iter().for_each(|(field, _)| output.text(field.as_key(), field.as_key()));
+        }
+        output
+    }
+
+    fn add_headers(&self, element: Element<'a>, found: &mut Vec<Mapping<'a>>) {
+        for header in
+            self.file.extensions(element, "taskHeaders").into_iter().flat_map(|headers| headers.parts("header"))
+        {
             let (key, value) = (header.filled("key"), literal(header.attribute("value").unwrap_or_default()));
             let is_taken = found.iter().any(|(is_input, target, _)| *is_input && *target == key);
             found.push((
@@ -104,46 +144,15 @@ impl<'a> Importer<'a> {
                 if is_taken { Err("a task header has the name of an input".to_owned()) } else { Ok(value) },
             ));
         }
+    }
 
-        let [mut output, mut input] = [(); 2].map(|()| Keys::at(keys.span));
-        // There a form's values are always kept. Here, with `output` or `each`, only what `output` names is.
-        if maps_output && keys.kind() == "service_task" {
-            file.leave_out(
-                element,
-                "a worker's results besides the outputs; name each in its task's `output`".to_owned(),
-            );
-        }
-        if maps_output || element.first("multiInstanceLoopCharacteristics").is_some() {
-            let fields = keys.get("form").and_then(|form| form.get("fields")?.as_map()).unwrap_or_default();
-            fields.iter().for_each(|(field, _)| output.text(field.as_key(), field.as_key()));
-        }
-        for (is_input, target, code) in found {
-            let fits = if is_input {
-                !["catch", "start", "boundary"].contains(&keys.kind())
-            } else {
-                !["throw", "end"].contains(&keys.kind())
-            };
-            let is_name = |target: &&str| !target.contains('.') && fits;
-            match code.and_then(|code| {
-                Ok((target.filter(is_name).ok_or("its target is not a variable that can be set here")?, code))
-            }) {
-                Ok((target, code)) => (if is_input { &mut input } else { &mut output }).text(target, code),
-                Err(why) => keys.refuse(if is_input { "input" } else { "output" }, &why),
-            }
-        }
-        // Zeebe makes the variable that an instance answers in the instance's own.
-        let multiple =
-            element.first("multiInstanceLoopCharacteristics").and_then(|it| file.extension(it, "loopCharacteristics"));
-        let answer = multiple.and_then(|it| it.filled("outputElement")).map(|it| it.trim_start_matches('=').trim());
-        let is_item = |name: &&str| multiple.and_then(|it| it.filled("inputElement")) == Some(name);
-        if let Some(answer) = answer.filter(|name| is_variable_name(name).is_ok() && !input.has(name) && !is_item(name))
-            && ["subprocess", "script_task", "service_task"].contains(&keys.kind())
-        {
-            input.text(answer, "()");
-        }
-        self.note_what_passes(element, has_no_input, output.is_empty(), keys);
-        keys.map("input", input);
-        keys.map("output", output);
+    /// The variable that a Zeebe instance answers in, which is that instance's own.
+    fn answer_of_item(&self, element: Element<'a>, keys: &Keys) -> Option<&'a str> {
+        let multiple = self.file.extension(element.first(MULTI_INSTANCE)?, "loopCharacteristics")?;
+        let answer = multiple.filled("outputElement")?.trim_start_matches('=').trim();
+        let has_locals = ["subprocess", "script_task", "service_task", "user_task"].contains(&keys.kind());
+        (has_locals && is_variable_name(answer).is_ok() && multiple.filled("inputElement") != Some(answer))
+            .then_some(answer)
     }
 
     /// Those engines hand all variables to workers and called processes; here only what is named crosses.

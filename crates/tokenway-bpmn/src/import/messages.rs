@@ -5,6 +5,10 @@ use super::scope::is_node;
 use super::xml::{Bpmn, Element};
 use super::{File, Importer};
 
+fn name_of(message: Element<'_>) -> Option<&str> {
+    message.filled("name").or(message.filled("id"))
+}
+
 impl<'a> File<'a> {
     /// The message flows that have this node at that end, each with what is at its other end.
     fn arrows(&self, node: Element<'a>, leaving: bool) -> impl Iterator<Item = (Element<'a>, Option<Element<'a>>)> {
@@ -39,16 +43,25 @@ impl<'a> Importer<'a> {
         let (file, sends) = (self.file, ["throw", "end"].contains(&keys.kind()));
         let message =
             file.referred(holder, "messageRef").or_else(|| if sends { file.sent(node) } else { file.awaited(node) });
-        let named = message.and_then(|it| it.filled("name").or(it.filled("id")));
-        let name = named.or(holder.filled("messageRef")).unwrap_or_else(|| {
+        let name = message.and_then(name_of).or(holder.filled("messageRef")).unwrap_or_else(|| {
             if !self.is_ours {
                 file.warn(node, "assumed", &format!("`{id}` names no message, so its message is called `{id}`"));
             }
             id
         });
         self.fixed_name("message", "message", name, keys);
-        let receivers = file.arrows(node, true).filter_map(|(_, receiver)| receiver.filter(|&it| is_node(it)));
-        let mut processes = receivers.map(|receiver| receiver.ancestors().find(|it| it.is("process")));
+        let receivers: Vec<Element> =
+            file.arrows(node, true).filter_map(|(_, receiver)| receiver.filter(|&it| is_node(it))).collect();
+        let mut awaited =
+            receivers.iter().filter_map(|&receiver| Some((receiver.filled("id")?, name_of(file.awaited(receiver)?)?)));
+        if let Some((receiver, other)) = awaited.find(|(_, other)| sends && *other != name) {
+            file.warn(
+                node,
+                "assumed",
+                &format!("`{id}` sends `{name}`, so its flow does not reach `{receiver}`, which waits for `{other}`"),
+            );
+        }
+        let mut processes = receivers.iter().map(|receiver| receiver.ancestors().find(|it| it.is("process")));
         if sends && processes.next().is_some_and(|first| processes.any(|other| other != first)) {
             keys.refuse("messageFlow", "it sends to several pools, and a message has one receiver; send one to each");
         }

@@ -67,9 +67,9 @@ impl<'a> Importer<'a> {
         if self.is_ours {
             return;
         }
-        self.mappings(element, keys);
+        let mappings = self.mappings(element, keys);
         let mut repetition = Keys::at(keys.span);
-        self.repetition(element, id, &mut repetition);
+        self.repetition(element, id, &mappings, &mut repetition);
         if ["catch", "throw"].contains(&keys.kind()) && (has_boundaries || !repetition.is_empty()) {
             self.wrap(id, keys);
         }

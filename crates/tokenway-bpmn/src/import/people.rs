@@ -172,11 +172,17 @@ impl<'a> Importer<'a> {
             (Some(earlier), group) if earlier != group => {
                 // The group would keep the assignee from the nodes that have none.
                 role.take("group");
-                self.file.leave_out(node, format!("the candidate group of some of the tasks that go to `{id}`"));
+                self.file.leave_out(
+                    node,
+                    format!(
+                        "the candidate group of the tasks that go to `{id}`, as some have none; `{id}` must hold a user"
+                    ),
+                );
             }
             (None, Some(group)) if !role.has("sticky") => {
-                let message =
-                    format!("the task goes to `{id}` only if that user is in {group}, and else to that group");
+                let message = format!(
+                    "while the role `{id}` has the group {group}, a task goes to the group unless `{id}` is in it"
+                );
                 self.file.warn(node, "assumed", &message);
             }
             _ => {}
