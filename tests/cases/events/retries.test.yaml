@@ -10,13 +10,13 @@ processes:
       done: { type: end }
 
   - process: share
-    variables: { people: 0, rate: 2, share: 0 }
+    variables: { people: 0, rate: 2, bonus: 0, share: 0 }
     nodes:
       start: { type: start, next: divide }
       divide:
         type: script_task
-        input: { rate: rate * 10, parts: people * rate }
-        script: share = rate * 6 / parts
+        input: { rate: rate * 10, parts: people * rate, extra: bonus }
+        script: share = rate * 6 / parts + extra
         next: done
       done: { type: end }
 
@@ -57,10 +57,10 @@ scenarios:
   - name: a correction that breaks the input is an incident again
     steps:
       - start: share
-      - { retry: divide, with: { people: null } }
+      - { retry: divide, with: { people: null, bonus: 1 } }
       - expect: { incidents: [divide] }
       - { retry: divide, with: { people: 1 } }
-      - expect: { status: completed, variables: { share: 60 } }
+      - expect: { status: completed, variables: { share: 61 } }
 
   - name: the worker gets the corrected address
     steps:

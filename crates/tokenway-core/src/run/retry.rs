@@ -42,10 +42,14 @@ impl<'a> Run<'a> {
             if code.uses().iter().any(|used| is_corrected(&used.name)) {
                 // As at the first time, the expressions do not see one another.
                 let read = |name: &str| self.reader(if is_input(name) { self.root[key].parent } else { key })(name);
-                fresh.push((name, code.evaluate(&self.setting, &read)?));
+                fresh.push((name, code.evaluate(&self.setting, &read)));
             }
         }
-        fresh.into_iter().for_each(|(name, value)| self.root.declare(key, name, value));
-        Ok(())
+        // The others are kept even if one fails, since the next retry may correct only that one.
+        let mut outcome = Ok(());
+        for (name, value) in fresh {
+            outcome = outcome.and(value.map(|value| self.root.declare(key, name, value)));
+        }
+        outcome
     }
 }
