@@ -25,7 +25,7 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("tan", |angle: Decimal| defined("tan", angle, angle.checked_tan()));
     // An amount may happen to be whole, and Rhai has these for decimals only.
     for name in ["floor", "ceiling", "int", "round"] {
-        engine.register_fn(name, |whole: i64| whole);
+        engine.register_fn(name, |whole: i64| whole).register_get(name, |whole: &mut i64| *whole);
     }
     for name in ["round", "round_up", "round_down", "round_half_up", "round_half_down"] {
         engine.register_fn(name, |whole: i64, digits: i64| match digits {

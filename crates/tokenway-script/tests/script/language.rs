@@ -17,7 +17,7 @@ fn expressions_give_exact_values() {
         [names.index_of("boris"), names.index_of("anna", 1), list.index_of(2, -1), list.index_of(|n| n < 3)] ⇒ [1,-1,2,1]
         [order.lines[0].count, order["default"], order.get("none") ?? 5, nothing?.count] ⇒ [2,1,5,null]
         [sum(list), sum([]), sum([1, 0.5]), list.sum()] ⇒ [6,0,1.5,6]
-        [x.round(2), x.round_half_up(2), x.floor(), price.round(1), sqrt(9) == 3] ⇒ [1,1,1,20.0,true]
+        [x.round(2), x.round_half_up(2), x.floor, price.round(1), sqrt(9) == 3] ⇒ [1,1,1,20.0,true]
         [now(), today()] ⇒ ["2026-01-05T09:00:00Z","2026-01-05"]
         [1..4, 1..=2, 3..1, range(0, 5, 2), range(3, 0, -2)] ⇒ [[1,2,3],[1,2],[],[0,2,4],[3,1]]
         if x > 0 { "some" } else { "none" } ⇒ "some"
