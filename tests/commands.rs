@@ -290,6 +290,13 @@ fn a_request_id_makes_a_command_safe_to_repeat() {
     cli.refused("start expense --request-id a --set amount=1", "conflict");
     let complete = format!("complete {} --as vera {ANSWER} --request-id a", short(&task));
     assert_eq!(cli.json(&complete), cli.json(&complete));
+
+    let (first, _) = cli.start("tree.yaml --request-id b");
+    let newer = std::fs::read_to_string(cli.0.path("tree.yaml")).unwrap() + "\n# changed";
+    std::fs::write(cli.0.path("newer.yaml"), newer).unwrap();
+    assert_eq!(cli.json("deploy newer.yaml")[0]["version"], 2);
+    assert_eq!(id(&cli.json("start tree.yaml --request-id b")), first);
+    assert_eq!(cli.json("deploy newer.yaml")[0]["version"], 2);
 }
 
 #[test]

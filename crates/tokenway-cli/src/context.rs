@@ -48,8 +48,8 @@ impl Context {
             }
         };
         let caller = self.user.iter().try_fold(operator.clone(), |engine, user| engine.as_account(user))?;
-        let engine = self.request_id.iter().fold(caller.clone(), |engine, id| engine.with_request_id(id));
-        Ok(Database { engine, preparing: caller, operator })
+        let engine = self.request_id.iter().fold(caller, |engine, id| engine.with_request_id(id));
+        Ok(Database { engine, operator })
     }
 
     /// A command to suggest, on the same database. A URL is left for the reader to fill in, as it may hold a password.
@@ -73,8 +73,6 @@ fn is_connection_string(text: &str) -> bool {
 pub struct Database {
     /// Acts as the caller.
     pub engine: Engine,
-    /// The same without the request id, which is good for one command, for what has to be done before that.
-    pub preparing: Engine,
     /// Only for looking up ids. What the caller may do with one is still for `engine` to say.
     operator: Engine,
 }

@@ -40,7 +40,7 @@ struct Arguments {
     /// Set the clock, for example to 2026-01-05T09:00:00Z
     #[arg(long, global = true, value_name = "TIME", value_parser = time, help_heading = "Global options")]
     now: Option<Timestamp>,
-    /// Make a change to an instance safe to repeat: with the same id it is done once
+    /// Make a change safe to repeat: with the same id it is done once
     #[arg(long, global = true, value_name = "ID", help_heading = "Global options")]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     request_id: Option<String>,

@@ -10,7 +10,6 @@ use tokenway::{Engine, Error, ErrorCode, Instance, Result, SetVariables, TaskQue
 use super::Outcome;
 use super::definitions::{deployed, main_process};
 use crate::Context;
-use crate::context::Database;
 use crate::output::{counted, shell_word};
 use crate::values::ValueFlags;
 use crate::views;
@@ -37,10 +36,10 @@ pub struct Start {
 }
 
 pub fn start(context: &Context, arguments: Start) -> Outcome {
-    let Database { engine, preparing, .. } = context.open()?;
+    let engine = context.open()?.engine;
     let Start { mut process, values, key, seed } = arguments;
     if names_a_file(&engine, &process) {
-        process = deploy_first(context, &preparing, &process)?;
+        process = deploy_first(context, &engine, &process)?;
     }
     let request = tokenway::Start::new(process);
     // Only the operator can set variables, and only where there is no form. Any refusal is left to `start`.
@@ -61,7 +60,10 @@ fn names_a_file(engine: &Engine, name: &str) -> bool {
 
 /// Gives the key of the file's process.
 fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String> {
-    let loaded = engine.load(file).map_err(|error| match error.code() {
+    // Deploying is a command of its own, and so needs a request id of its own.
+    let deployer =
+        context.request_id.as_ref().map_or_else(|| engine.clone(), |id| engine.with_request_id(format!("{id}\0file")));
+    let loaded = deployer.load(file).map_err(|error| match error.code() {
         ErrorCode::Forbidden => {
             let deploy = context.suggest(&format!("deploy {}", shell_word(file)), None);
             Error::new(error.code(), format!("{}; run `{deploy}`, then start the process by its key", error.message()))
