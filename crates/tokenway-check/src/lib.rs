@@ -4,6 +4,7 @@
 //! is shrunk by rules that keep every fault (`reduce`) and then searched (`search`). A fault's run is replayed on
 //! the whole net, to tell it in the author's terms (`explain`).
 
+mod catchers;
 mod concurrency;
 mod explain;
 mod net;

@@ -67,10 +67,6 @@ pub(crate) fn is_join(node: &Node) -> bool {
     node.incoming.len() > 1 && matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
 }
 
-pub(crate) fn interrupts(node: &Node) -> bool {
-    node.event().is_some_and(|event| event.interrupt)
-}
-
 /// How subprocesses end, as far as that differs from a task.
 #[derive(Default)]
 pub(crate) struct Endings {
@@ -140,7 +136,7 @@ impl<'a> Builder<'a> {
     fn place(&mut self, ix: NodeIx, flow: Option<FlowIx>) -> Place {
         let node = &self.definition[ix];
         let has_way_out = !self.endings.never_complete.contains(&ix)
-            || node.activity.boundaries.iter().any(|&it| interrupts(&self.definition[it]));
+            || node.activity.boundaries.iter().any(|&it| self.definition[it].interrupts());
         let sink = match node.kind {
             _ if (self.is_cut)(ix) => Some((Fate::Ended, flow)),
             NodeKind::Terminate | NodeKind::End(Some(Throw::Error(_))) => Some((Fate::Stops, flow)),
@@ -170,7 +166,7 @@ impl<'a> Builder<'a> {
             false => vec![self.place(ix, None)],
         };
         self.net.clusters[cluster].is_inclusive_join = is_join(node) && matches!(node.kind, NodeKind::InclusiveGateway);
-        let boundaries = node.activity.boundaries.iter().copied().filter(|&it| interrupts(&definition[it]));
+        let boundaries = node.activity.boundaries.iter().copied().filter(|&it| definition[it].interrupts());
         if self.endings.escape.contains(&ix) {
             let thrown = self.add_place(ix, None, Fate::Stops);
             self.add_outcome(cluster, vec![thrown], None);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tokenway_model::{Definition, NodeIx, NodeKind};
 
-use crate::net::{Net, Outcome, Place, Trace, interrupts};
+use crate::net::{Net, Outcome, Place, Trace};
 
 /// Outcomes looked at before reducing stops. What is left is then searched as it is.
 const EFFORT: usize = 100_000_000;
@@ -136,7 +136,7 @@ impl Reducer<'_> {
         let side_events = |flow| {
             let upstream = definition.upstream(join, std::slice::from_ref(flow));
             let is_side = |node: &NodeIx| {
-                matches!(definition[*node].kind, NodeKind::Boundary { .. }) && !interrupts(&definition[*node])
+                matches!(definition[*node].kind, NodeKind::Boundary { .. }) && !definition[*node].interrupts()
             };
             self.effort += upstream.len();
             upstream.into_iter().filter(is_side).collect::<BTreeSet<_>>()
@@ -154,7 +154,7 @@ impl Reducer<'_> {
             .activity
             .boundaries
             .iter()
-            .any(|it| !interrupts(&self.definition[*it]) && self.before_inclusive_joins.contains(it));
+            .any(|it| !self.definition[*it].interrupts() && self.before_inclusive_joins.contains(it));
         if producers.contains(&ix) || cluster.is_abridged || (careful && (!is_step || has_side_event)) {
             return false;
         }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use tokenway_model::{Definition, Diagnostic, NodeIx, NodeKind, Scope, Severity, Source, Throw, Trigger};
 
+use crate::catchers::catchers;
 use crate::concurrency::concurrent_places;
 use crate::explain::{Finding, explain, mention};
-use crate::net::{Builder, Endings, Fate, Net, Place, Trace, interrupts};
+use crate::net::{Builder, Endings, Fate, Net, Place, Trace};
 use crate::reduce::reduce;
 use crate::search::{Fault, Found, Method, Search, Seen};
 
@@ -70,7 +71,7 @@ impl Judge<'_> {
             ends |= reached.iter().any(|&node| matches!(definition[node].kind, NodeKind::Terminate));
             reached.retain(|&node| live.insert(node));
             let boundaries = reached.iter().flat_map(|&node| &definition[node].activity.boundaries);
-            entries = boundaries.copied().filter(|&boundary| !interrupts(&definition[boundary])).collect();
+            entries = boundaries.copied().filter(|&boundary| !definition[boundary].interrupts()).collect();
             entries.sort_unstable();
         }
         let throws = |ix: &NodeIx| {
@@ -104,29 +105,13 @@ impl Judge<'_> {
         }
     }
 
-    fn starts_interrupting(&self, event_subprocess: NodeIx) -> impl Iterator<Item = NodeIx> {
-        self.definition
-            .scope(Some(event_subprocess))
-            .triggered_starts
-            .iter()
-            .copied()
-            .filter(|&start| interrupts(&self.definition[start]))
-    }
-
     /// Whether a timer, message or signal can end this scope from outside.
     fn can_be_interrupted(&self, subprocess: Option<NodeIx>) -> bool {
         let definition = self.definition;
         let arrives = |ix: NodeIx| {
             definition[ix].event().is_some_and(|event| event.interrupt && !matches!(event.trigger, Trigger::Error(_)))
         };
-        let mut inner: Option<NodeIx> = None;
-        std::iter::successors(Some(subprocess), |around| around.map(|ix| definition[ix].parent)).any(|around| {
-            let handlers = &definition.scope(around).event_subprocesses;
-            let is_disarmed = inner.is_some_and(|inner| definition.takes_over(inner));
-            inner = around;
-            (!is_disarmed && handlers.iter().flat_map(|&handler| self.starts_interrupting(handler)).any(arrives))
-                || around.is_some_and(|ix| definition[ix].activity.boundaries.iter().copied().any(arrives))
-        })
+        catchers(definition, subprocess).any(arrives)
     }
 
     /// Reports a net's fault, if it has one, and gives the nodes that some run reaches, and whether one drains.

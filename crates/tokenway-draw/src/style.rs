@@ -133,8 +133,7 @@ fn plain_ends(definition: &Definition) -> Vec<Note> {
     let mut reached: HashSet<NodeIx> = pending.iter().copied().collect();
     while let Some(ix) = pending.pop() {
         let node = &definition[ix];
-        let interrupts = |event: &NodeIx| definition[*event].event().is_some_and(|event| event.interrupt);
-        let boundaries = node.activity.boundaries.iter().copied().filter(interrupts);
+        let boundaries = node.activity.boundaries.iter().copied().filter(|&event| definition[event].interrupts());
         let next = node.outgoing.iter().map(|&flow| definition[flow].to).chain(boundaries);
         pending.extend(next.filter(|&next| reached.insert(next)));
     }

@@ -232,7 +232,7 @@ impl Definition {
 
     /// Whether this is an interrupting event subprocess. While one runs, those of its scope are disarmed.
     pub fn takes_over(&self, node: NodeIx) -> bool {
-        let interrupts = |&start: &NodeIx| self[start].event().is_some_and(|event| event.interrupt);
+        let interrupts = |&start: &NodeIx| self[start].interrupts();
         matches!(&self[node].kind, NodeKind::Subprocess(scope) if scope.triggered_starts.iter().any(interrupts))
     }
 
@@ -264,6 +264,10 @@ impl Node {
             NodeKind::Start { role, .. } | NodeKind::UserTask { role, .. } => role.as_ref(),
             _ => None,
         }
+    }
+
+    pub fn interrupts(&self) -> bool {
+        self.event().is_some_and(|event| event.interrupt)
     }
 
     pub fn event(&self) -> Option<&Event> {

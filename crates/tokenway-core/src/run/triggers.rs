@@ -102,7 +102,7 @@ impl Run<'_> {
     /// The event of this node has happened to the token that owns it.
     pub(super) fn occur(&mut self, owner: Key, ix: NodeIx, values: Variables) {
         let node = &self.definition(owner)[ix];
-        let (interrupts, state) = (node.event().is_some_and(|event| event.interrupt), State::Received(values.into()));
+        let (interrupts, state) = (node.interrupts(), State::Received(values.into()));
         match (&node.kind, node.parent) {
             (NodeKind::Boundary { .. }, _) => {
                 let scope = self.root[owner].parent;
