@@ -56,10 +56,14 @@ impl<'a> Importer<'a> {
         has_word(&self.file.source.text()[self.file.offset..][activity.range()], name)
     }
 
+    /// Zeebe's settings for a multi-instance activity.
+    pub(super) fn zeebe_loop(&self, activity: Element<'a>) -> Option<Element<'a>> {
+        self.file.extension(activity.first(MULTI_INSTANCE)?, "loopCharacteristics")
+    }
+
     /// Whether the activity reads Zeebe's `loopCounter`, which is one more than an `index`.
     pub(super) fn counts_from_one(&self, activity: Element<'a>) -> bool {
-        let zeebe = activity.first(MULTI_INSTANCE).and_then(|it| self.file.extension(it, "loopCharacteristics"));
-        zeebe.is_some() && self.mentions(activity, LOOP_COUNTER)
+        self.zeebe_loop(activity).is_some() && self.mentions(activity, LOOP_COUNTER)
     }
 
     fn repeat(&mut self, standard: Element<'a>, activity: Element<'a>) -> Result<Keys, String> {
@@ -90,7 +94,7 @@ impl<'a> Importer<'a> {
         mappings: &[Mapping],
     ) -> Result<Keys, String> {
         let (file, mut each) = (self.file, Keys::at(self.file.span(multiple)));
-        let zeebe = file.extension(multiple, "loopCharacteristics");
+        let zeebe = self.zeebe_loop(activity);
         let named = |data: Element<'a>| data.filled("name").or(data.filled("id"));
         let referred = |name| {
             multiple
@@ -151,7 +155,7 @@ impl<'a> Importer<'a> {
             let value = zeebe.and_then(|it| it.filled("outputElement")).map(|value| self.value(value));
             let value = value.or(multiple.first("outputDataItem").and_then(named).map(variable));
             // There it is collected after the output mappings, and here beside them.
-            collect.text("value", seeing(mappings, &(false, None, value.ok_or("it collects no value")?))?);
+            collect.text("value", seeing(mappings, false, &value.ok_or("it collects no value")?)?);
         }
         let until = self.completion(multiple, id, item.into_iter().chain(index).collect(), &mut collect)?;
         each.map("collect", collect);

@@ -19,9 +19,9 @@ fn variables_in(code: &str) -> Vec<Name> {
 }
 
 /// There a mapping sees those before it, and here none does. So the code first works out those that it needs.
-pub(super) fn seeing(earlier: &[Mapping], (is_input, _, code): &Mapping) -> Result<String, String> {
+pub(super) fn seeing(earlier: &[Mapping], is_input: bool, code: &Result<String, String>) -> Result<String, String> {
     let (mut parts, mut needed) = (vec![code.clone()?], variables_in(code.as_ref()?));
-    for (_, target, code) in earlier.iter().rev().filter(|(side, ..)| side == is_input) {
+    for (_, target, code) in earlier.iter().rev().filter(|(side, ..)| *side == is_input) {
         let Some(name) = target.filter(|&name| code.as_deref() != Ok(name) && needed.iter().any(|it| **it == *name))
         else {
             continue;
@@ -90,12 +90,14 @@ impl<'a> Importer<'a> {
             ordered.push((true, Some(LOOP_COUNTER), Ok(format!("{LOOP_INDEX} + 1"))));
         }
         let mut found = ordered.clone();
-        for parameter in parameters {
-            found.push((parameter.0, parameter.1, seeing(&ordered, &parameter)));
-            ordered.push(parameter);
+        for (is_input, target, code) in parameters {
+            found.push((is_input, target, seeing(&ordered, is_input, &code)));
+            ordered.push((is_input, target, code));
         }
         // What crosses a call does not see what else does.
-        found.extend(self.passed(element, "in").iter().map(|passed| (true, passed.1, seeing(&ordered, passed))));
+        found.extend(
+            self.passed(element, "in").iter().map(|(_, target, code)| (true, *target, seeing(&ordered, true, code))),
+        );
         self.add_headers(element, &mut found);
 
         for (is_input, target, code) in found {
@@ -148,7 +150,7 @@ impl<'a> Importer<'a> {
 
     /// The variable that a Zeebe instance answers in, which is that instance's own.
     fn answer_of_item(&self, element: Element<'a>, keys: &Keys) -> Option<&'a str> {
-        let multiple = self.file.extension(element.first(MULTI_INSTANCE)?, "loopCharacteristics")?;
+        let multiple = self.zeebe_loop(element)?;
         let answer = multiple.filled("outputElement")?.trim_start_matches('=').trim();
         let has_locals = ["subprocess", "script_task", "service_task", "user_task"].contains(&keys.kind());
         (has_locals && is_variable_name(answer).is_ok() && multiple.filled("inputElement") != Some(answer))

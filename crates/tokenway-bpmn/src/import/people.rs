@@ -6,6 +6,7 @@ use tokenway_script::{Value, is_variable_name};
 use super::Importer;
 use super::code::is_expression;
 use super::keys::Keys;
+use super::loops::MULTI_INSTANCE;
 use super::xml::{Bpmn, Element};
 
 #[derive(Default)]
@@ -201,8 +202,9 @@ impl<'a> Importer<'a> {
     }
 
     fn is_loop_item(&self, node: Element<'a>, variable: &str) -> bool {
-        node.ancestors().filter_map(|around| around.first("multiInstanceLoopCharacteristics")).any(|multiple| {
-            let zeebe = self.file.extension(multiple, "loopCharacteristics").and_then(|it| it.filled("inputElement"));
+        node.ancestors().any(|around| {
+            let Some(multiple) = around.first(MULTI_INSTANCE) else { return false };
+            let zeebe = self.zeebe_loop(around).and_then(|it| it.filled("inputElement"));
             let standard = multiple.first("inputDataItem").and_then(|it| it.filled("name"));
             self.file.setting(multiple, "elementVariable").or(zeebe).or(standard) == Some(variable)
         })
