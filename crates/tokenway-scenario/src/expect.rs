@@ -1,6 +1,6 @@
 //! The `expect` step: what must be true of an instance.
 
-use tokenway::{EventKind, InstanceId, TaskQuery, Value};
+use tokenway::{EventKind, InstanceId, Status, TaskQuery, Value};
 use tokenway_model::yaml::Node;
 use tokenway_script::nearest;
 
@@ -27,8 +27,9 @@ impl Expectation {
         let tasks = entries("tasks", "users to lists of nodes");
 
         let mut all = Vec::new();
-        let statuses = ["running", "completed", "cancelled"];
-        all.extend(expect.get("status").and_then(|node| reader.one_of(node, "status", &statuses)).map(Self::Status));
+        all.extend(
+            expect.get("status").and_then(|node| reader.one_of(node, "status", Status::WORDS)).map(Self::Status),
+        );
         all.extend(expect.get("tokens").map(|nodes| Self::Tokens(reader.texts(nodes, "nodes"))));
         all.extend(expect.get("incidents").map(|nodes| Self::Incidents(reader.texts(nodes, "nodes"))));
         for (name, value) in variables {
