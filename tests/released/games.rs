@@ -1,7 +1,7 @@
-//! Data stored by a release must open, whole, in every later one.
+//! Games that a release left half played go on to the same end.
 //!
 //! Each schema version has a database in `fixtures/`, with what it showed and how its games went on. Those files never
-//! change. For a new version, `cargo test --test fixtures -- --ignored` writes the next pair.
+//! change. For a new version, `cargo test --test released -- --ignored` writes the next pair.
 //!
 //! Both databases get their rows from the same code, so for PostgreSQL only the tables are kept, as
 //! `pg_dump --schema-only --no-owner` gives them without its comments, settings and `public.`.
@@ -14,6 +14,8 @@ use serde_json::{Value as Json, json};
 use tokenway::*;
 use tokenway_tests::repository;
 use tokenway_tests::stores::{Kind, Store};
+
+use crate::assert_holds;
 
 const NEWEST: u32 = 1;
 
@@ -132,19 +134,6 @@ fn observe(fixture: &Path, kind: Kind) -> Json {
     };
     let endings: Vec<Json> = instances.iter().filter(|instance| instance.parent.is_none()).map(finish).collect();
     json!({ "instances": shown, "tasks": tasks, "repeated": repeated, "seen_by_vera": seen_by_vera, "account": account, "endings": endings })
-}
-
-/// Later versions may add keys.
-fn assert_holds(found: &Json, expected: &Json, place: &str) {
-    match (found, expected) {
-        (_, Json::Object(keys)) => {
-            keys.iter().for_each(|(key, value)| assert_holds(&found[key], value, &format!("{place}.{key}")))
-        }
-        (Json::Array(found), Json::Array(items)) if found.len() == items.len() => {
-            found.iter().zip(items).for_each(|(found, item)| assert_holds(found, item, &format!("{place}[]")));
-        }
-        _ => assert_eq!(found, expected, "at {place}"),
-    }
 }
 
 #[test]
