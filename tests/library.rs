@@ -212,3 +212,11 @@ fn a_directory_that_panics_denies_and_leaves_no_command_half_done() {
     assert_eq!((task.assignee, task.group.as_deref()), (None, Some("clerks")));
     assert_eq!(code(engine.as_user("anna").claim(task.id)), ErrorCode::Forbidden);
 }
+
+#[test]
+fn an_error_keeps_its_source_out_of_its_json() {
+    let error = "17".parse::<tokenway::TaskId>().unwrap_err().clone();
+    assert!(std::error::Error::source(&error).unwrap().is::<uuid::Error>());
+    let expected = serde_json::json!({ "code": "invalid_input", "message": "expected a UUID, found \"17\"" });
+    assert_eq!(serde_json::to_value(&error).unwrap(), expected);
+}

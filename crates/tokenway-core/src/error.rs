@@ -1,5 +1,9 @@
 //! Refusals: why a command changed nothing.
 
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use tokenway_model::{Diagnostic, Severity};
 use tokenway_script::printable;
@@ -49,9 +53,11 @@ impl FieldError {
 }
 
 /// A refused command. As JSON it is `{code, message, ...}`.
-#[derive(Debug, Clone, thiserror::Error, Serialize)]
-#[error("{}", printable(&.0.message))]
+#[derive(Debug, Clone, Serialize)]
 pub struct Error(Box<Refusal>);
+
+/// It is only ever read, so a panic cannot leave it half changed.
+type Cause = AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>;
 
 #[derive(Debug, Clone, Serialize)]
 struct Refusal {
@@ -63,13 +69,21 @@ struct Refusal {
     diagnostics: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "Option::is_none")]
     instance: Option<InstanceId>,
+    #[serde(skip)]
+    source: Option<Arc<Cause>>,
 }
 
 impl Error {
     /// An error with no details.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Refusal { code, message, fields: Vec::new(), diagnostics: Vec::new(), instance: None }))
+        Self(Box::new(Refusal {
+            code,
+            message: message.into(),
+            fields: Vec::new(),
+            diagnostics: Vec::new(),
+            instance: None,
+            source: None,
+        }))
     }
 
     /// The kind of error.
@@ -101,6 +115,26 @@ impl Error {
     pub fn about(mut self, instance: InstanceId) -> Self {
         self.0.instance = Some(instance);
         self
+    }
+
+    /// Keeps the error behind this one, for `source()`. It is no part of the message or the JSON.
+    #[doc(hidden)]
+    pub fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(AssertUnwindSafe(Box::new(source))));
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", printable(&self.0.message))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let AssertUnwindSafe(source) = self.0.source.as_deref()?;
+        Some(source.as_ref())
     }
 }
 

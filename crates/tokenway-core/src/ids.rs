@@ -8,6 +8,12 @@ use uuid::Uuid;
 
 use crate::{Error, ErrorCode};
 
+fn parse(text: &str) -> Result<Uuid, Error> {
+    Uuid::parse_str(text).map_err(|error| {
+        Error::new(ErrorCode::InvalidInput, format!("expected a UUID, found {text:?}")).caused_by(error)
+    })
+}
+
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -51,8 +57,7 @@ macro_rules! id {
             type Err = Error;
 
             fn from_str(text: &str) -> Result<Self, Error> {
-                let malformed = |_| Error::new(ErrorCode::InvalidInput, format!("expected a UUID, found {text:?}"));
-                text.parse().map(Self).map_err(malformed)
+                parse(text).map(Self)
             }
         }
     };
