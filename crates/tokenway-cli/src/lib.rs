@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::builder::NonEmptyStringValueParser;
-use tokenway::{ErrorCode, Timestamp};
+use tokenway::Timestamp;
 use tokenway_script::Period;
 
 use crate::commands::Command;
@@ -62,7 +62,7 @@ pub fn main() -> ExitCode {
     let context = Context { out: Output::new(json), now, db, user, request_id };
     let code = command.run(&context).unwrap_or_else(|error| {
         context.out.refusal(&error);
-        if error.code() == ErrorCode::Forbidden && error.message().contains("needs a user") {
+        if error.needs_user() {
             context.out.advice("Say who you are with --as USER.");
         }
         ExitCode::FAILURE

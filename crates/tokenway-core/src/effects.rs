@@ -28,6 +28,7 @@ pub struct Sent {
 
 words! {
     /// Whether an instance still has tokens.
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum Status {
         /// It has tokens, perhaps with incidents.
         Running = "running",
@@ -57,6 +58,7 @@ pub struct InstanceRecord {
 
 words! {
     /// What an event in the history records.
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum EventKind {
         /// An instance began.
         InstanceStarted = "instance_started",

@@ -12,6 +12,7 @@ use crate::{InstanceId, words};
 
 words! {
     /// The kind of an [`Error`]: the same in Rust, on the command line and over HTTP.
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum ErrorCode {
         /// A file does not load. See [`Error::diagnostics`].
         InvalidDefinition = "invalid_definition",
@@ -36,6 +37,7 @@ words! {
 
 /// Why one value was refused.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FieldError {
     /// The field's name. Empty for a rule that names no field.
@@ -54,23 +56,33 @@ impl FieldError {
 
 /// A refused command. As JSON it is `{code, message, ...}`.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Error(Box<Refusal>);
 
 /// It is only ever read, so a panic cannot leave it half changed.
 type Cause = AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>;
 
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(inline))]
 struct Refusal {
     code: ErrorCode,
+    /// The cause, for people.
     message: String,
+    /// Every refused value of an `invalid_input`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fields: Vec<FieldError>,
+    /// Every finding of an `invalid_definition`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     diagnostics: Vec<Diagnostic>,
+    /// The running instance that holds the key, for a `conflict` at a start.
     #[serde(skip_serializing_if = "Option::is_none")]
     instance: Option<InstanceId>,
     #[serde(skip)]
     source: Option<Arc<Cause>>,
+    #[serde(skip)]
+    is_temporary: bool,
+    #[serde(skip)]
+    needs_user: bool,
 }
 
 impl Error {
@@ -83,7 +95,23 @@ impl Error {
             diagnostics: Vec::new(),
             instance: None,
             source: None,
+            is_temporary: false,
+            needs_user: false,
         }))
+    }
+
+    /// A `limit` that asks the caller to come back later, and not to send less.
+    pub fn temporary_limit(message: impl Into<String>) -> Self {
+        let mut error = Self::new(ErrorCode::Limit, message);
+        error.0.is_temporary = true;
+        error
+    }
+
+    /// A `forbidden` that only says that the operator is nobody in particular.
+    pub(crate) fn without_user(message: impl Into<String>) -> Self {
+        let mut error = Self::new(ErrorCode::Forbidden, message);
+        error.0.needs_user = true;
+        error
     }
 
     /// The kind of error.
@@ -109,6 +137,16 @@ impl Error {
     /// The running instance that holds the key, for a `conflict` at a start.
     pub fn instance(&self) -> Option<InstanceId> {
         self.0.instance
+    }
+
+    /// Whether it is a `limit` that passes with time, such as that on failed sign-ins.
+    pub fn is_temporary_limit(&self) -> bool {
+        self.0.is_temporary
+    }
+
+    /// Whether it is `forbidden` because the operator asked for what only a user can do.
+    pub fn needs_user(&self) -> bool {
+        self.0.needs_user
     }
 
     #[doc(hidden)]

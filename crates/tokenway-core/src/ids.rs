@@ -18,7 +18,8 @@ macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub struct $name(Uuid);
+        #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(inline, extend("format" = "uuid")))]
+        pub struct $name(#[cfg_attr(feature = "schemars", schemars(with = "String"))] Uuid);
 
         // The order of the bytes, in two comparisons.
         impl Ord for $name {

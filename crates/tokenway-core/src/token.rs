@@ -135,6 +135,7 @@ pub struct Texts {
 
 words! {
     /// What stopped a token.
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum IncidentKind {
         /// A script or expression failed.
         Script = "script",

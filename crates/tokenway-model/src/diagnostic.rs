@@ -12,6 +12,7 @@ use crate::{Source, Span};
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Severity {
@@ -28,6 +29,8 @@ pub enum Severity {
 /// `Display` shows it as a compiler would, with an excerpt of the line. The excerpt is not
 /// serialized and plays no part in equality.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(description = "A problem found in a file, with its place."))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// How much it matters.

@@ -7,6 +7,8 @@ mod code;
 mod dice;
 mod fault;
 mod json;
+#[cfg(feature = "schemars")]
+mod json_schema;
 mod load;
 mod number;
 mod run;

@@ -8,8 +8,8 @@ use crossbeam_channel::Sender;
 use tokenway::{Engine, Error, ErrorCode, Result};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 
+use crate::Settings;
 use crate::metrics::Metrics;
-use crate::{Settings, busy};
 
 /// The engine blocks. Calls that wait for one commit together need a thread each.
 const THREADS: usize = 64;
@@ -58,7 +58,7 @@ impl App {
     pub async fn run<T: Send + 'static>(&self, call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         let ((sender, answer), span) = (oneshot::channel(), tracing::Span::current());
         let queued = self.calls.try_send(Box::new(move || drop(sender.send(span.in_scope(call)))));
-        queued.map_err(|_| busy("requests are waiting; try again shortly"))?;
+        queued.map_err(|_| Error::temporary_limit("too many requests are waiting; try again shortly"))?;
         let answer =
             answer.await.unwrap_or_else(|_| Err(Error::new(ErrorCode::Internal, "the request failed unexpectedly")));
         // Where the database is, and what ails it, is for the log and not for every caller.
@@ -77,7 +77,9 @@ impl App {
 
     /// Keep it for as long as a long poll or an event stream lasts.
     pub fn hold_open(&self) -> Result<Permit> {
-        Arc::clone(&self.held_open).try_acquire_owned().map_err(|_| busy("long polls and event streams are open"))
+        Arc::clone(&self.held_open)
+            .try_acquire_owned()
+            .map_err(|_| Error::temporary_limit("too many long polls and event streams are open"))
     }
 
     /// Sleeps. False, and at once, if the server is stopping.

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use tokenway::{Error, ErrorCode, Result};
 use tracing::Instrument;
 
-use crate::{App, busy, status};
+use crate::{App, status};
 
 /// A little above the library's limits on a submission and on a process file, so that those speak for themselves.
 const BODY_BYTES: usize = 5 << 20;
@@ -59,8 +59,9 @@ async fn admit(app: &App, request: Request, next: Next) -> Result<Response> {
         return Err(too_large());
     }
     let share = if size <= SMALL_BYTES { 0 } else { (size >> 10) as u32 };
-    let _room =
-        app.bodies.try_acquire_many(share).map_err(|_| busy("large requests are in progress; try again shortly"))?;
+    let Ok(_room) = app.bodies.try_acquire_many(share) else {
+        return Err(Error::temporary_limit("too many large requests are in progress; try again shortly"));
+    };
     let too_slow =
         |_| Error::new(ErrorCode::Limit, format!("the request's body did not arrive within {BODY_PATIENCE:?}"));
     let bytes =

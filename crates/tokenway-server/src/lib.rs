@@ -52,15 +52,6 @@ async fn health(State(app): State<App>) -> (StatusCode, &'static str) {
     }
 }
 
-/// How each refusal begins that asks the caller to come back later, and not to send less.
-const TOO_MANY: &str = "too many";
-
-/// A refusal for now. `what` completes "too many ...".
-fn busy(what: impl std::fmt::Display) -> Error {
-    let what = what.to_string();
-    Error::new(ErrorCode::Limit, if what.starts_with(TOO_MANY) { what } else { format!("{TOO_MANY} {what}") })
-}
-
 fn status(error: &Error) -> StatusCode {
     match error.code() {
         ErrorCode::InvalidDefinition | ErrorCode::InvalidInput => StatusCode::UNPROCESSABLE_ENTITY,
@@ -68,7 +59,7 @@ fn status(error: &Error) -> StatusCode {
         ErrorCode::Unauthenticated => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,
         ErrorCode::Conflict => StatusCode::CONFLICT,
-        ErrorCode::Limit if error.message().starts_with(TOO_MANY) => StatusCode::TOO_MANY_REQUESTS,
+        ErrorCode::Limit if error.is_temporary_limit() => StatusCode::TOO_MANY_REQUESTS,
         ErrorCode::Limit => StatusCode::PAYLOAD_TOO_LARGE,
         ErrorCode::Storage => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,

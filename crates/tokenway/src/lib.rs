@@ -35,7 +35,7 @@
 //!
 //! The features `sqlite` and `postgres` add `Engine::sqlite` and `Engine::postgres`, which keep instances for good.
 //! `draw` and `bpmn`, which are on by default, add diagrams and BPMN 2.0 files, and
-//! `accounts` the passwords and keys that a server needs.
+//! `accounts` the passwords and keys that a server needs. `schemars` gives requests and views their JSON Schemas.
 #![warn(missing_docs)]
 
 mod builder;

@@ -17,6 +17,8 @@ use crate::{Directory, Result};
 /// assert!(roster.is_member("vera", "managers"));
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(description = "The members of each group, and the names of users."))]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Roster {

@@ -110,19 +110,10 @@ pub struct Complete {
 
 pub fn complete(context: &Context, Complete { which, values, dry_run }: Complete) -> Outcome {
     let (values, db) = (values.for_form()?, context.open()?);
-    let (engine, task) = (&db.engine, db.id(&which.task)?);
-    let request = tokenway::Complete::new(task).values(values);
+    let request = tokenway::Complete::new(db.id(&which.task)?).values(values).dry_run(dry_run);
+    let instance = db.engine.complete(request)?;
     if !dry_run {
-        return changed(context, engine, "Completed a task of", &engine.complete(request)?);
-    }
-    let problems = engine.preview_task(request)?.problems;
-    if !problems.is_empty() {
-        return Err(problems.into());
-    }
-    // The root, as without --dry-run.
-    let mut instance = engine.instance(engine.task(task)?.instance)?;
-    while let Some(parent) = instance.parent {
-        instance = engine.instance(parent)?;
+        return changed(context, &db.engine, "Completed a task of", &instance);
     }
     context.out.answer(&instance, || "The values would be accepted. Nothing was changed.".to_owned());
     Ok(ExitCode::SUCCESS)

@@ -67,7 +67,10 @@ fn check_start(
         (None, _) => None,
         (Some(role), Some(user)) => Some((role.id.clone(), Value::Text(user.clone()))),
         (Some(role), None) => {
-            return Err(forbidden(format!("`{}` is started by its {}, so it needs a user", definition.key, role.id)));
+            return Err(Error::without_user(format!(
+                "`{}` is started by its {}, so it needs a user",
+                definition.key, role.id
+            )));
         }
     };
     let mut checked = if node.form().is_none() && actor.privileged {

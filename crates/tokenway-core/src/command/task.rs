@@ -42,7 +42,9 @@ fn check(context: &Context, root: &Root, id: TaskId, actor: &Actor, values: &Val
     let role = role_target(context, root, key);
     match (&actor.user, role, &task.assignee) {
         (Some(user), ..) => may_do(context, root, key, task, user).map_err(forbidden)?,
-        (None, Some((_, role)), _) => return Err(forbidden(format!("the task is for the {role}, so it needs a user"))),
+        (None, Some((_, role)), _) => {
+            return Err(Error::without_user(format!("the task is for the {role}, so it needs a user")));
+        }
         (None, None, Some(assignee)) => return Err(forbidden(format!("the task is {assignee}'s"))),
         (None, None, None) => {}
     }
@@ -92,8 +94,10 @@ pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values
 
 pub(super) fn claim(run: &mut Run, id: TaskId, actor: &Actor) -> Result<(), Error> {
     let (key, task) = find_open(run.root, id)?;
-    let user =
-        actor.user.as_ref().ok_or_else(|| forbidden("claiming needs a user; the operator can assign instead"))?;
+    let user = actor
+        .user
+        .as_ref()
+        .ok_or_else(|| Error::without_user("claiming needs a user; the operator can assign instead"))?;
     may_do(run.context, run.root, key, task, user).map_err(forbidden)?;
     hand_over(run, key, actor, Some(user.clone()), EventKind::TaskClaimed);
     Ok(())

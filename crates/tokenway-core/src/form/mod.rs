@@ -15,6 +15,7 @@ use crate::FieldError;
 
 /// What a person is asked. With no fields it is a notice to acknowledge.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Form {
     /// The fields, in order.
@@ -23,6 +24,7 @@ pub struct Form {
 
 /// One question of a [`Form`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Field {
     /// The name to give its value under.
@@ -81,6 +83,7 @@ pub struct Field {
 
 /// One option of a choice.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Choice {
     /// What the variable gets.
@@ -91,6 +94,7 @@ pub struct Choice {
 
 /// A form as it stands with some values given. Nothing has been changed.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Preview {
     /// The form, with conditions and limits worked out for those values.

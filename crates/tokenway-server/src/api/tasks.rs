@@ -40,20 +40,7 @@ pub(super) fn get_task(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Resul
 }
 
 pub(super) fn complete(engine: &Engine, at: At, _: Nothing, body: Completion) -> Result<Instance> {
-    let request = Complete::new(at.id).values(given(body.values));
-    if body.dry_run != Some(true) {
-        return engine.complete(request);
-    }
-    let problems = engine.preview_task(request)?.problems;
-    if !problems.is_empty() {
-        return Err(problems.into());
-    }
-    // The root, as in a real run.
-    let mut instance = engine.instance(engine.task(at.id)?.instance)?;
-    while let Some(parent) = instance.parent {
-        instance = engine.instance(parent)?;
-    }
-    Ok(instance)
+    engine.complete(Complete::new(at.id).values(given(body.values)).dry_run(body.dry_run == Some(true)))
 }
 
 pub(super) fn preview_task(engine: &Engine, at: At, _: Nothing, body: WithValues) -> Result<Preview> {

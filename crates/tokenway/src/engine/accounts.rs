@@ -17,6 +17,7 @@ pub(super) const SESSION: &str = "session";
 
 words! {
     /// What an account may do.
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum AccountKind {
         /// Start processes and do tasks.
         User = "user",
@@ -29,6 +30,7 @@ words! {
 
 /// Someone or something that can sign in to the server. Its name is its user id.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Account {
     /// Its user id.
@@ -67,6 +69,7 @@ impl NewAccount {
 
 /// An API key.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ApiKey {
     /// What to revoke it by. It is no secret.

@@ -7,6 +7,7 @@ use crate::{Result, Roster};
 
 /// A user in a group.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Member {
     /// The user's id.

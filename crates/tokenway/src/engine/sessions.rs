@@ -52,7 +52,7 @@ impl Engine {
         let mut failures: Vec<Timestamp> = self.get_record(FAILURES, &counter)?.unwrap_or_default();
         failures.retain(|&failure| now.duration_since(failure) < FAILURE_WINDOW);
         if failures.len() >= MOST_FAILURES {
-            return Err(Error::new(ErrorCode::Limit, "too many failed sign-ins; try again in 15 minutes"));
+            return Err(Error::temporary_limit("too many failed sign-ins; try again in 15 minutes"));
         }
         let stored = account.as_ref().and_then(|account| PasswordHash::new(account.password.as_deref()?).ok());
         let is_right = match stored {

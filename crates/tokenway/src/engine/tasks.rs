@@ -108,8 +108,25 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all, fields(task = %request.task, user = ?self.caller.user))]
     pub fn complete(&self, request: Complete) -> Result<Instance> {
         self.viewer()?;
-        let Complete { task, values } = &request;
+        if request.dry_run {
+            return self.try_completing(request);
+        }
+        let Complete { task, values, .. } = &request;
         self.steer(self.root_of_wait("task", *task)?, Command::Complete { task: *task, values }, None)
+    }
+
+    /// Refuses the values as `complete` would, and otherwise gives the root instance as it stands.
+    fn try_completing(&self, request: Complete) -> Result<Instance> {
+        let task = request.task;
+        let problems = self.preview_task(request)?.problems;
+        if !problems.is_empty() {
+            return Err(problems.into());
+        }
+        let mut instance = self.instance(self.task(task)?.instance)?;
+        while let Some(parent) = instance.parent {
+            instance = self.instance(parent)?;
+        }
+        Ok(instance)
     }
 
     /// A task's form, and what these values would be refused for. Changes nothing.

@@ -61,12 +61,18 @@ impl Start {
 pub struct Complete {
     pub(crate) task: TaskId,
     pub(crate) values: Values,
+    pub(crate) dry_run: bool,
 }
 
 impl Complete {
     /// Completes this task.
     pub fn new(task: TaskId) -> Self {
-        Self { task, values: Values::new() }
+        Self { task, values: Values::new(), dry_run: false }
+    }
+
+    /// Only refuses what a real run would. It changes nothing, and does not use up a request id.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
     }
 }
 

@@ -8,6 +8,7 @@ use crate::{EventKind, InstanceId, TaskId, Timestamp, Values};
 
 /// Something that happened in an instance.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Event {
     /// Its place in the root instance's history, from 1.

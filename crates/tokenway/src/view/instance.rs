@@ -10,6 +10,7 @@ use crate::{IncidentId, IncidentKind, InstanceId, Result, Status, Timestamp, Val
 
 /// One run of a process.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Instance {
     /// Its id.
@@ -42,6 +43,7 @@ pub struct Instance {
 
 /// A process's own account of an instance, in plain text. Empty if the process has no `summary`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// The text above the table.
@@ -54,6 +56,7 @@ pub struct Summary {
 
 /// A token that is stopped until the operator retries it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Incident {
     /// What to retry it by.

@@ -7,6 +7,7 @@ use crate::{InstanceId, JobId, LeaseId, Timestamp, Values};
 
 /// A job that a worker holds a lease on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Job {
     /// The same at every attempt, so it can serve another system as an idempotency key.
@@ -29,6 +30,7 @@ pub struct Job {
 
 /// What became of a message or signal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Delivery {
     /// How many root instances got it or were started by it.
@@ -39,6 +41,7 @@ pub struct Delivery {
 
 /// What one tick did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Tick {
     /// How many timers fired.

@@ -9,6 +9,7 @@ use crate::{Awaited, AwaitedKind, Diagnostic};
 
 /// What loading did.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Loaded {
     /// The processes asked for, then those that they call.
@@ -19,6 +20,7 @@ pub struct Loaded {
 
 /// One version of a process.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ProcessVersion {
     /// The key that it is started by.
@@ -29,6 +31,7 @@ pub struct ProcessVersion {
 
 /// A deployed process.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Process {
     /// The key that it is started by.
@@ -51,6 +54,7 @@ pub struct Process {
 
 /// What no instance of a process has reached.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Coverage {
     /// The process's key.

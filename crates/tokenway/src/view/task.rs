@@ -9,6 +9,7 @@ use crate::{Error, ErrorCode, Form, InstanceId, Result, TaskId, Timestamp};
 
 /// An open user task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Task {
     /// What to complete it by.

@@ -7,6 +7,7 @@ use crate::{IncidentId, InstanceId, JobId, TaskId, Timestamp, TokenId};
 
 words! {
     /// What a token waits for.
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum WaitingFor {
         /// A person, to complete a task.
         User = "user",
@@ -23,6 +24,7 @@ words! {
 
 words! {
     /// The kind of an [`Awaited`].
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
     pub enum AwaitedKind {
         /// A time.
         Timer = "timer",
@@ -37,6 +39,7 @@ words! {
 
 /// Something from outside that would move or interrupt a token.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Awaited {
     /// What it is.
@@ -53,6 +56,7 @@ pub struct Awaited {
 
 /// A place where an instance waits. A subprocess or call is not listed itself, but in the path of its tokens.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Token {
     /// Its id.
@@ -87,6 +91,7 @@ pub struct Token {
 
 /// A subprocess or call around a token.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PathStep {
     /// Its node's id.
