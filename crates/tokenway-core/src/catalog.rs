@@ -58,10 +58,10 @@ impl Catalog {
         self.deployed.len() as u32
     }
 
-    pub fn push(&mut self, deployed: Deployed) {
+    pub fn push(&mut self, deployed: Arc<Deployed>) {
         let place = self.size();
         self.versions.entry(deployed.key.clone()).or_default().push(place);
-        self.deployed.push(Arc::new(deployed));
+        self.deployed.push(deployed);
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {

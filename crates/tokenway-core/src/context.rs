@@ -102,10 +102,12 @@ pub struct Context<'a> {
     pub directory: &'a dyn Directory,
     pub limits: &'a Limits,
     pub now: Timestamp,
-    pub new_id: fn() -> Uuid,
+    pub new_id: &'a dyn Fn() -> Uuid,
     pub random: Option<&'a RandomSource>,
-    /// Why tokens must stop, once the command has run for too long.
-    pub overdue: &'a dyn Fn() -> Option<String>,
+    /// The time since it was first called, by a clock that is never set back or replaced.
+    pub stopwatch: &'a dyn Fn() -> Duration,
+    /// The command is one link too many in a chain of messages or timers, so its tokens stop with incidents.
+    pub ends_chain: bool,
 }
 
 impl Context<'_> {

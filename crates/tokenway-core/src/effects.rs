@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use tokenway_script::{Name, Timestamp, Values};
 use uuid::Uuid;
 
-use crate::{InstanceId, TaskId, Variables, words};
+use crate::root::token_id;
+use crate::{InstanceId, TaskId, TokenId, Variables, words};
 
 #[derive(Debug, Default)]
 pub struct Effects {
@@ -100,9 +101,23 @@ words! {
 pub struct Entry {
     pub at: Timestamp,
     pub instance: InstanceId,
+    /// The version of the instance's process. 0 in an event that schema 1 stored.
+    pub version: u32,
+    /// The low bits of its token's number, which are all that the token's id is made from. 0 if the event is about
+    /// the whole instance, or schema 1 stored it.
+    pub token: u32,
     pub event: EventKind,
     pub node: Option<Name>,
     pub detail: Option<Box<Detail>>,
+}
+
+impl Entry {
+    pub fn token_id(&self, root: InstanceId) -> Option<TokenId> {
+        if self.token == 0 {
+            return None;
+        }
+        Some(token_id(root, self.token))
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

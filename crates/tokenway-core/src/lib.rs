@@ -34,5 +34,5 @@ pub use roles::{declared_role, may_do};
 pub use root::Root;
 pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};
 pub use timer::Timer;
-pub use token::{Armed, Awaits, Incident, IncidentKind, Job, Key, State, Task, Texts, Token};
+pub use token::{Armed, Awaits, Incident, IncidentKind, Job, State, Task, Texts, Token, TokenIx};
 pub use variables::{Variables, check_submission, find, variables};

@@ -3,7 +3,7 @@
 use tokenway_model::{Definition, Role, RoleRef};
 use tokenway_script::{Name, Value};
 
-use crate::{Context, Directory, Key, Root, Task};
+use crate::{Context, Directory, Root, Task, TokenIx};
 
 /// Why a role's `group` and `except` do not allow a user, or `None` if they do.
 pub(crate) fn objection(
@@ -34,13 +34,13 @@ pub fn declared_role<'a>(definition: &'a Definition, role: Option<&RoleRef>) -> 
 
 /// The users that an `except` name rules out at a token. An inner variable adds to the top-level one of the same
 /// name and does not hide it, so that no scope can lift an exclusion.
-pub(crate) fn excepted(root: &Root, key: Key, name: &str) -> Option<Value> {
+pub(crate) fn excepted(root: &Root, key: TokenIx, name: &str) -> Option<Value> {
     let values = [key, root[key].instance].into_iter().filter_map(|from| Some(root.lookup(from, name)?.1));
     Some(values.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))).cloned().collect())
 }
 
 /// Whether a user may do the task at this token now, and if not, why.
-pub fn may_do(context: &Context, root: &Root, key: Key, task: &Task, user: &str) -> Result<(), String> {
+pub fn may_do(context: &Context, root: &Root, key: TokenIx, task: &Task, user: &str) -> Result<(), String> {
     match (&task.assignee, &task.group) {
         (Some(assignee), _) if **assignee != *user => return Err("the task is another user's".to_owned()),
         (None, Some(group)) if !context.directory.is_member(user, group) => {

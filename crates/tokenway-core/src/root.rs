@@ -2,6 +2,8 @@
 //!
 //! Every change goes through `insert`, `update`, `remove` or `edit`, so that neither the indexes nor the journal can drift.
 
+mod recount;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, Index};
 
@@ -11,7 +13,7 @@ use uuid::Uuid;
 
 use crate::table::Table;
 use crate::token::{Instance, NOBODY, TOP};
-use crate::{Catalog, InstanceId, InstanceRecord, Key, State, Status, Token, TokenId, Wait, WaitKind};
+use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind};
 
 #[derive(Debug)]
 pub struct Root {
@@ -19,26 +21,26 @@ pub struct Root {
     /// The size of the catalog when it started.
     pub(crate) catalog_size: u32,
     pub(crate) dice: Dice,
-    pub(crate) next_key: Key,
+    pub(crate) next_key: TokenIx,
     tokens: Table<Token>,
     /// Parent, place and child.
-    children: BTreeSet<(Key, Place, Key)>,
-    waits: BTreeMap<(WaitKind, Uuid), Key>,
+    children: BTreeSet<(TokenIx, Place, TokenIx)>,
+    waits: BTreeMap<(WaitKind, Uuid), TokenIx>,
     innermost: usize,
     /// Changes to `waits` since the command began.
     pub(crate) changed_waits: Vec<Wait>,
     /// Instances that may have become stuck since the command began.
-    pub(crate) maybe_stuck: Vec<Key>,
+    pub(crate) maybe_stuck: Vec<TokenIx>,
     /// What has changed since it was last stored. `None` if it never has been.
     pub(crate) journal: Option<Vec<Touch>>,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Touch {
-    Token(Key),
+    Token(TokenIx),
     /// Kept apart from its token, so that one write does not store all of a scope's variables again.
-    Variable(Key, Name),
-    Result(Key, u32),
+    Variable(TokenIx, Name),
+    Result(TokenIx, u32),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +54,7 @@ enum Place {
 /// What the indexes know of a token.
 #[derive(Default)]
 struct Indexed {
-    link: Option<(Key, Place)>,
+    link: Option<(TokenIx, Place)>,
     wait: Option<Wait>,
     innermost: bool,
     hopeful: bool,
@@ -68,6 +70,12 @@ impl Indexed {
         let link = Some((token.parent, place)).filter(|_| token.parent != NOBODY);
         Self { link, wait: token.wait(), innermost: token.is_innermost(), hopeful: token.is_hopeful() }
     }
+}
+
+/// Made from the root's id, so that a token needs no id of its own.
+pub(crate) fn token_id(root: InstanceId, number: u32) -> TokenId {
+    let scattered = number.wrapping_mul(0x9E37_79B1);
+    Uuid::from_u128(Uuid::from(root).as_u128() ^ u128::from(scattered)).into()
 }
 
 impl Root {
@@ -91,12 +99,12 @@ impl Root {
         self.get(TOP).is_none()
     }
 
-    pub fn get(&self, key: Key) -> Option<&Token> {
+    pub fn get(&self, key: TokenIx) -> Option<&Token> {
         self.tokens.get(key)
     }
 
     /// All tokens, oldest first.
-    pub fn tokens(&self) -> impl Iterator<Item = (Key, &Token)> {
+    pub fn tokens(&self) -> impl Iterator<Item = (TokenIx, &Token)> {
         self.tokens.iter()
     }
 
@@ -104,32 +112,39 @@ impl Root {
         self.innermost
     }
 
-    /// Made from the root's id, so that a token needs no id of its own.
-    pub fn token_id(&self, key: Key) -> TokenId {
-        let scattered = (key as u32).wrapping_mul(0x9E37_79B1);
-        Uuid::from_u128(Uuid::from(self.id).as_u128() ^ u128::from(scattered)).into()
+    pub fn token_id(&self, key: TokenIx) -> TokenId {
+        token_id(self.id, key as u32)
     }
 
-    fn between(&self, from: (Key, Place, Key), to: (Key, Place, Key)) -> impl DoubleEndedIterator<Item = Key> + '_ {
+    /// Whether anything has changed since it was last stored. Always so for a root that never was.
+    pub fn has_unstored_changes(&self) -> bool {
+        self.journal.as_ref().is_none_or(|journal| !journal.is_empty())
+    }
+
+    fn between(
+        &self,
+        from: (TokenIx, Place, TokenIx),
+        to: (TokenIx, Place, TokenIx),
+    ) -> impl DoubleEndedIterator<Item = TokenIx> + '_ {
         self.children.range(from..to).map(|link| link.2)
     }
 
     /// The tokens that this one holds directly.
-    pub fn held(&self, parent: Key) -> impl Iterator<Item = Key> + '_ {
+    pub fn held(&self, parent: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
         self.between((parent, Place::Free, 0), (parent + 1, Place::Trigger, 0))
     }
 
-    pub fn triggers(&self, owner: Key) -> impl Iterator<Item = Key> + '_ {
+    pub fn triggers(&self, owner: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
         self.between((owner, Place::Trigger, 0), (owner, Place::Free, 0))
     }
 
     /// A token of this scope that waits at a join on this flow.
-    pub fn waiting_on(&self, scope: Key, flow: FlowIx) -> Option<Key> {
-        self.between((scope, Place::Waiting(flow), 0), (scope, Place::Waiting(flow), Key::MAX)).next()
+    pub fn waiting_on(&self, scope: TokenIx, flow: FlowIx) -> Option<TokenIx> {
+        self.between((scope, Place::Waiting(flow), 0), (scope, Place::Waiting(flow), TokenIx::MAX)).next()
     }
 
     /// A token and all below it, each before its children.
-    pub fn subtree(&self, top: Key) -> Vec<Key> {
+    pub fn subtree(&self, top: TokenIx) -> Vec<TokenIx> {
         let (mut found, mut stack) = (Vec::new(), vec![top]);
         while let Some(key) = stack.pop() {
             found.push(key);
@@ -139,37 +154,37 @@ impl Root {
     }
 
     /// A token and all above it, nearest first.
-    pub fn lineage(&self, key: Key) -> impl Iterator<Item = (Key, &Token)> {
-        let with_token = |key: Key| Some((key, self.get(key)?));
+    pub fn lineage(&self, key: TokenIx) -> impl Iterator<Item = (TokenIx, &Token)> {
+        let with_token = |key: TokenIx| Some((key, self.get(key)?));
         std::iter::successors(with_token(key), move |(_, token)| with_token(token.parent))
     }
 
-    pub fn is_within(&self, key: Key, ancestor: Key) -> bool {
+    pub fn is_within(&self, key: TokenIx, ancestor: TokenIx) -> bool {
         ancestor == TOP || self.lineage(key).any(|(found, _)| found == ancestor)
     }
 
-    pub fn find_wait(&self, kind: WaitKind, id: impl Into<Uuid>) -> Option<Key> {
+    pub fn find_wait(&self, kind: WaitKind, id: impl Into<Uuid>) -> Option<TokenIx> {
         self.waits.get(&(kind, id.into())).copied()
     }
 
     /// The tokens with waits of one kind, oldest wait first.
-    pub fn waits(&self, kind: WaitKind, after: Option<Uuid>) -> impl Iterator<Item = Key> + '_ {
+    pub fn waits(&self, kind: WaitKind, after: Option<Uuid>) -> impl Iterator<Item = TokenIx> + '_ {
         let range = (Bound::Excluded((kind, after.unwrap_or_default())), Bound::Included((kind, Uuid::max())));
         self.waits.range(range).map(|(_, key)| *key)
     }
 
     /// The running instance with this id: the root or a child.
-    pub fn find_instance(&self, id: InstanceId) -> Option<Key> {
+    pub fn find_instance(&self, id: InstanceId) -> Option<TokenIx> {
         self.tokens().find(|(_, token)| token.as_instance().is_some_and(|found| found.id == id)).map(|(key, _)| key)
     }
 
     /// The instance that a token is in.
-    pub fn instance_of(&self, key: Key) -> &Instance {
+    pub fn instance_of(&self, key: TokenIx) -> &Instance {
         self[self[key].instance].as_instance().expect("a token's instance outlives it")
     }
 
     /// The record of the running instance that a token is in.
-    pub fn record(&self, catalog: &Catalog, key: Key) -> InstanceRecord {
+    pub fn record(&self, catalog: &Catalog, key: TokenIx) -> InstanceRecord {
         let (instance, top) = (self.instance_of(key), &self[self[key].instance]);
         let deployed = catalog.deployed(top.definition);
         InstanceRecord {
@@ -187,7 +202,7 @@ impl Root {
         }
     }
 
-    pub(crate) fn insert(&mut self, token: Token) -> Key {
+    pub(crate) fn insert(&mut self, token: Token) -> TokenIx {
         let key = self.next_key;
         self.next_key += 1;
         let (parent, instance, indexed) = (token.parent, token.instance, Indexed::of(&token));
@@ -201,7 +216,7 @@ impl Root {
         key
     }
 
-    pub(crate) fn update<T>(&mut self, key: Key, change: impl FnOnce(&mut Token) -> T) -> T {
+    pub(crate) fn update<T>(&mut self, key: TokenIx, change: impl FnOnce(&mut Token) -> T) -> T {
         let token = self.edit(key);
         let before = Indexed::of(token);
         let result = change(token);
@@ -220,17 +235,17 @@ impl Root {
     }
 
     /// For changes that no index cares about, such as the place of a moving token.
-    pub(crate) fn edit(&mut self, key: Key) -> &mut Token {
+    pub(crate) fn edit(&mut self, key: TokenIx) -> &mut Token {
         self.edit_part(key, || Touch::Token(key))
     }
 
-    pub(crate) fn edit_part(&mut self, key: Key, part: impl FnOnce() -> Touch) -> &mut Token {
+    pub(crate) fn edit_part(&mut self, key: TokenIx, part: impl FnOnce() -> Touch) -> &mut Token {
         self.note(part);
         self.tokens.get_mut(key).expect("only live tokens are changed")
     }
 
     /// Removes a token that holds no others.
-    pub(crate) fn remove(&mut self, key: Key) -> Token {
+    pub(crate) fn remove(&mut self, key: TokenIx) -> Token {
         self.note(|| Touch::Token(key));
         let token = self.tokens.remove(key).expect("only live tokens are removed");
         if let Some(parent) = self.tokens.get_mut(token.parent) {
@@ -240,7 +255,7 @@ impl Root {
         token
     }
 
-    fn reindex(&mut self, key: Key, instance: Key, before: Indexed, after: Indexed) {
+    fn reindex(&mut self, key: TokenIx, instance: TokenIx, before: Indexed, after: Indexed) {
         if before.link != after.link {
             if let Some((parent, place)) = before.link {
                 self.children.remove(&(parent, place, key));
@@ -267,10 +282,10 @@ impl Root {
     }
 }
 
-impl Index<Key> for Root {
+impl Index<TokenIx> for Root {
     type Output = Token;
 
-    fn index(&self, key: Key) -> &Token {
+    fn index(&self, key: TokenIx) -> &Token {
         self.get(key).expect("only live tokens are looked at")
     }
 }

@@ -13,27 +13,27 @@ use tokenway_script::{Dice, Name, Timestamp, Value};
 use crate::root::Touch;
 use crate::token::{Instance, Loop, NOBODY};
 use crate::variables::put;
-use crate::{Armed, Catalog, Incident, InstanceId, Job, Key, Root, State, Task, Token, Variables, find};
+use crate::{Armed, Catalog, Incident, InstanceId, Job, Root, State, Task, Token, TokenIx, Variables, find};
 
 #[derive(Serialize, Deserialize)]
 struct Patch {
     catalog_size: u32,
     dice: Dice,
-    next_key: Key,
+    next_key: TokenIx,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tokens: Vec<StoredToken>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    removed: Vec<Key>,
+    removed: Vec<TokenIx>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    variables: Vec<(Key, Name, Value)>,
+    variables: Vec<(TokenIx, Name, Value)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    results: Vec<(Key, u32, Value)>,
+    results: Vec<(TokenIx, u32, Value)>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct StoredToken {
-    key: Key,
-    parent: Key,
+    key: TokenIx,
+    parent: TokenIx,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     node: Option<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -129,7 +129,7 @@ impl Root {
     }
 }
 
-fn apply(tokens: &mut BTreeMap<Key, StoredToken>, patch: &mut Patch) -> Option<()> {
+fn apply(tokens: &mut BTreeMap<TokenIx, StoredToken>, patch: &mut Patch) -> Option<()> {
     tokens.extend(patch.tokens.drain(..).map(|token| (token.key, token)));
     for key in &patch.removed {
         tokens.remove(key);
@@ -144,7 +144,7 @@ fn apply(tokens: &mut BTreeMap<Key, StoredToken>, patch: &mut Patch) -> Option<(
     Some(())
 }
 
-fn store_token(catalog: &Catalog, key: Key, token: &Token) -> StoredToken {
+fn store_token(catalog: &Catalog, key: TokenIx, token: &Token) -> StoredToken {
     let definition = &catalog[token.definition];
     let state = match &token.state {
         State::Instance(instance) => StoredState::Instance {

@@ -10,19 +10,19 @@ use uuid::Uuid;
 
 use crate::{DefIx, Form, IncidentId, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Variables, Wait, words};
 
-/// Names a token within its root. Keys rise, and are never used twice.
-pub type Key = u64;
+/// A token's number within its root. Numbers rise, and are never used twice.
+pub type TokenIx = u64;
 
 /// The parent of the root instance.
-pub(crate) const NOBODY: Key = 0;
+pub(crate) const NOBODY: TokenIx = 0;
 /// The root instance.
-pub(crate) const TOP: Key = 1;
+pub(crate) const TOP: TokenIx = 1;
 
 #[derive(Debug)]
 pub struct Token {
-    pub parent: Key,
+    pub parent: TokenIx,
     /// The nearest instance around it; an instance's own key.
-    pub instance: Key,
+    pub instance: TokenIx,
     pub definition: DefIx,
     /// Means nothing for an instance.
     pub node: NodeIx,
@@ -193,7 +193,7 @@ pub(crate) enum Step {
 }
 
 impl Token {
-    pub(crate) fn new(parent: Key, instance: Key, definition: DefIx, node: NodeIx, since: Timestamp) -> Self {
+    pub(crate) fn new(parent: TokenIx, instance: TokenIx, definition: DefIx, node: NodeIx, since: Timestamp) -> Self {
         let (state, variables) = (State::Moving, Vec::new());
         Self {
             parent,

@@ -5,7 +5,7 @@ use tokenway_script::{Name, Value, Values, check_size, nearest};
 
 use crate::root::Touch;
 use crate::token::Loop;
-use crate::{Error, ErrorCode, FieldError, Key, Limits, Root, State};
+use crate::{Error, ErrorCode, FieldError, Limits, Root, State, TokenIx};
 
 /// In order of declaration. A scope has few, so searching beats hashing.
 pub type Variables = Vec<(Name, Value)>;
@@ -23,7 +23,7 @@ pub(crate) fn put(variables: &mut Variables, name: &Name, value: Value) {
 
 impl Root {
     /// The token that holds the variable that `from` sees under this name, and its value.
-    pub(crate) fn lookup(&self, from: Key, name: &str) -> Option<(Key, &Value)> {
+    pub(crate) fn lookup(&self, from: TokenIx, name: &str) -> Option<(TokenIx, &Value)> {
         let mut key = from;
         loop {
             let token = &self[key];
@@ -37,7 +37,7 @@ impl Root {
         }
     }
 
-    pub(crate) fn read(&self, definition: &Definition, from: Key, name: &str) -> Option<Value> {
+    pub(crate) fn read(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
         match self.lookup(from, name) {
             Some((_, value)) => Some(value.clone()),
             None => (!definition.strict).then_some(Value::Null),
@@ -45,28 +45,28 @@ impl Root {
     }
 
     /// A name that nothing declares, which `strict: false` allows, is written at the top level.
-    pub(crate) fn write(&mut self, from: Key, name: &Name, value: Value) {
+    pub(crate) fn write(&mut self, from: TokenIx, name: &Name, value: Value) {
         let owner = self.lookup(from, name).map_or_else(|| self[from].instance, |(owner, _)| owner);
         self.declare(owner, name, value);
     }
 
-    pub(crate) fn declare(&mut self, owner: Key, name: &Name, value: Value) {
+    pub(crate) fn declare(&mut self, owner: TokenIx, name: &Name, value: Value) {
         put(&mut self.edit_part(owner, || Touch::Variable(owner, name.clone())).variables, name, value);
     }
 
-    pub(crate) fn forget_variables(&mut self, key: Key) {
+    pub(crate) fn forget_variables(&mut self, key: TokenIx) {
         self.edit(key).variables = Vec::new();
     }
 
     /// Keeps the result of one item of a loop.
-    pub(crate) fn collect(&mut self, key: Key, index: u32, result: Value) {
+    pub(crate) fn collect(&mut self, key: TokenIx, index: u32, result: Value) {
         if let State::Loop(body) = &mut self.edit_part(key, || Touch::Result(key, index)).state {
             body.result_bytes += Loop::weight(&result);
             body.results[index as usize] = result;
         }
     }
 
-    pub(crate) fn visible_names(&self, from: Key) -> Vec<&str> {
+    pub(crate) fn visible_names(&self, from: TokenIx) -> Vec<&str> {
         let instance = self[from].instance;
         let scopes = self.lineage(from).take_while(|(_, token)| token.instance == instance);
         scopes.flat_map(|(_, token)| token.variables.iter().map(|(name, _)| &**name)).collect()

@@ -17,7 +17,7 @@ pub use task::{find_open, preview_task, task_texts};
 use crate::run::Run;
 use crate::token::TOP;
 use crate::variables::{check_submission, declared};
-use crate::{Context, Detail, Effects, Error, ErrorCode, EventKind, IncidentId, InstanceId, Key, Root};
+use crate::{Context, Detail, Effects, Error, ErrorCode, EventKind, IncidentId, InstanceId, Root, TokenIx};
 use crate::{LeaseId, Status, TaskId, Variables, WaitKind};
 
 /// Who gives a command. The operator is privileged and has no user; an admin has both.
@@ -63,7 +63,7 @@ impl Command<'_> {
 /// Applies a command, and runs until every token waits.
 pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command) -> Result<Effects, Error> {
     let mut run = Run::new(context, root);
-    let live = |key: Option<Key>| key.ok_or_else(|| command.too_late());
+    let live = |key: Option<TokenIx>| key.ok_or_else(|| command.too_late());
     match command {
         Command::Complete { task, values } => task::complete(&mut run, task, actor, values)?,
         Command::Claim(task) => task::claim(&mut run, task, actor)?,
@@ -109,7 +109,7 @@ fn forbidden(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::Forbidden, message)
 }
 
-fn cancel(run: &mut Run, key: Key, actor: &Actor) -> Result<(), Error> {
+fn cancel(run: &mut Run, key: TokenIx, actor: &Actor) -> Result<(), Error> {
     if key != TOP {
         let root = run.root.id;
         return Err(conflict(format!(
@@ -123,7 +123,7 @@ fn cancel(run: &mut Run, key: Key, actor: &Actor) -> Result<(), Error> {
 }
 
 /// Sets variables as one token sees them.
-fn set(run: &mut Run, key: Key, actor: &Actor, values: &Values, event: EventKind) -> Result<(), Error> {
+fn set(run: &mut Run, key: TokenIx, actor: &Actor, values: &Values, event: EventKind) -> Result<(), Error> {
     check_submission(values, run.context.limits)?;
     let definition = &run.context.catalog[run.root[key].definition];
     let missing = run.missing_results(key);

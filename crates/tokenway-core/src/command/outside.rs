@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::{Command, conflict};
 use crate::run::{NewInstance, Run};
 use crate::token::NOBODY;
-use crate::{Context, DefIx, Effects, Error, Job, Key, LeaseId, Root, Variables, WaitKind};
+use crate::{Context, DefIx, Effects, Error, Job, LeaseId, Root, TokenIx, Variables, WaitKind};
 
 /// Starts an instance at a start node whose trigger has fired.
 pub fn start_at(
@@ -47,12 +47,12 @@ pub(super) fn fire(run: &mut Run, triggers: &[Uuid], values: &Variables) -> Resu
 }
 
 /// The job that is listed under this lease id, whether or not a worker holds it.
-pub fn find_job(root: &Root, lease: LeaseId) -> Result<(Key, &Job), Error> {
+pub fn find_job(root: &Root, lease: LeaseId) -> Result<(TokenIx, &Job), Error> {
     let found = root.find_wait(WaitKind::Job, lease).and_then(|key| Some((key, root[key].job()?)));
     found.ok_or_else(|| lease_is_over(lease))
 }
 
-pub(super) fn find_leased(root: &Root, lease: LeaseId) -> Result<Key, Error> {
+pub(super) fn find_leased(root: &Root, lease: LeaseId) -> Result<TokenIx, Error> {
     find_job(root, lease).and_then(|(key, job)| job.is_leased.then_some(key).ok_or_else(|| lease_is_over(lease)))
 }
 

@@ -10,15 +10,16 @@ use crate::run::Run;
 use crate::token::Step;
 use crate::variables::check_submission;
 use crate::{
-    Context, Detail, Error, ErrorCode, EventKind, FieldError, Key, Preview, Root, State, Task, TaskId, Texts, WaitKind,
+    Context, Detail, Error, ErrorCode, EventKind, FieldError, Preview, Root, State, Task, TaskId, Texts, TokenIx,
+    WaitKind,
 };
 
-pub fn find_open(root: &Root, id: TaskId) -> Result<(Key, &Task), Error> {
+pub fn find_open(root: &Root, id: TaskId) -> Result<(TokenIx, &Task), Error> {
     let open = root.find_wait(WaitKind::Task, id).and_then(|key| Some((key, root[key].task()?)));
     open.ok_or_else(|| Command::Claim(id).too_late())
 }
 
-pub fn task_texts(context: &Context, root: &Root, key: Key, task: &Task) -> Result<Texts, Error> {
+pub fn task_texts(context: &Context, root: &Root, key: TokenIx, task: &Task) -> Result<Texts, Error> {
     if let Some(texts) = &task.texts {
         return Ok(Texts::clone(texts));
     }
@@ -28,7 +29,7 @@ pub fn task_texts(context: &Context, root: &Root, key: Key, task: &Task) -> Resu
 }
 
 /// The token that holds the variable of a task's role, and its name.
-fn role_target<'a>(context: &'a Context, root: &Root, key: Key) -> Option<(Key, &'a Name)> {
+fn role_target<'a>(context: &'a Context, root: &Root, key: TokenIx) -> Option<(TokenIx, &'a Name)> {
     let token = &root[key];
     let definition = &context.catalog[token.definition];
     match definition[token.node].role()? {
@@ -37,7 +38,13 @@ fn role_target<'a>(context: &'a Context, root: &Root, key: Key) -> Option<(Key, 
     }
 }
 
-fn check(context: &Context, root: &Root, id: TaskId, actor: &Actor, values: &Values) -> Result<(Key, Checked), Error> {
+fn check(
+    context: &Context,
+    root: &Root,
+    id: TaskId,
+    actor: &Actor,
+    values: &Values,
+) -> Result<(TokenIx, Checked), Error> {
     let (key, task) = find_open(root, id)?;
     let role = role_target(context, root, key);
     match (&actor.user, role, &task.assignee) {
@@ -130,7 +137,7 @@ pub(super) fn assign(run: &mut Run, id: TaskId, actor: &Actor, user: &str) -> Re
     Ok(())
 }
 
-fn hand_over(run: &mut Run, key: Key, actor: &Actor, assignee: Option<Name>, event: EventKind) {
+fn hand_over(run: &mut Run, key: TokenIx, actor: &Actor, assignee: Option<Name>, event: EventKind) {
     let changed = run.root.update(key, |token| match &mut token.state {
         State::Task(task) if task.assignee != assignee => {
             task.assignee.clone_from(&assignee);

@@ -5,10 +5,10 @@ use tokenway_script::{Code, Fault, Name, Value};
 
 use super::{Outcome, Run};
 use crate::token::Step;
-use crate::{EventKind, Key, State};
+use crate::{EventKind, State, TokenIx};
 
 impl Run<'_> {
-    pub(super) fn enter(&mut self, key: Key) -> Outcome {
+    pub(super) fn enter(&mut self, key: TokenIx) -> Outcome {
         let node = self.node(key);
         if matches!(node.kind, NodeKind::ParallelGateway) && node.incoming.len() > 1 {
             return Ok(self.arrive_at_join(key));
@@ -22,7 +22,7 @@ impl Run<'_> {
         Ok(Some(if node.loops() { Step::Open } else { Step::Begin }))
     }
 
-    pub(super) fn begin(&mut self, key: Key) -> Outcome {
+    pub(super) fn begin(&mut self, key: TokenIx) -> Outcome {
         let node = self.node(key);
         // A call's input is the child's, and must not hide the caller's variables.
         let has_local_input = !matches!(node.kind, NodeKind::Call(_));
@@ -46,13 +46,13 @@ impl Run<'_> {
     }
 
     /// An item's own variables win over initial values.
-    fn declare_unless_own(&mut self, key: Key, name: &Name, value: &Value) {
+    fn declare_unless_own(&mut self, key: TokenIx, name: &Name, value: &Value) {
         if crate::find(&self.root[key].variables, name).is_none() {
             self.root.declare(key, name, value.clone());
         }
     }
 
-    pub(super) fn work(&mut self, key: Key) -> Outcome {
+    pub(super) fn work(&mut self, key: TokenIx) -> Outcome {
         match &self.node(key).kind {
             NodeKind::ScriptTask(script) => self.run_script(key, script),
             NodeKind::UserTask { role, due, .. } => self.open_task(key, role.as_ref(), due.as_ref()),
@@ -74,7 +74,7 @@ impl Run<'_> {
         }
     }
 
-    fn run_script(&mut self, key: Key, script: &Code) -> Outcome {
+    fn run_script(&mut self, key: TokenIx, script: &Code) -> Outcome {
         let mut dice = self.root.dice.clone();
         let written = script.run(&self.setting, &self.reader(key), &mut dice, self.context.random);
         // Kept on failure too, or a retry would meet the same numbers.
@@ -88,7 +88,7 @@ impl Run<'_> {
         Ok(Some(Step::Finish))
     }
 
-    pub(super) fn finish(&mut self, key: Key) -> Outcome {
+    pub(super) fn finish(&mut self, key: TokenIx) -> Outcome {
         let node = self.node(key);
         let output = node.output().map(|output| self.evaluate_all(key, output)).transpose()?;
         let collect = node.activity.each.as_ref().and_then(|each| each.collect.as_ref());
@@ -116,7 +116,7 @@ impl Run<'_> {
     }
 
     /// Lets a token that held others, or waited, go on when its turn comes.
-    pub(super) fn resume(&mut self, key: Key, step: Step) {
+    pub(super) fn resume(&mut self, key: TokenIx, step: Step) {
         self.set_state(key, State::Moving);
         self.queue.push_back((key, step));
     }

@@ -4,7 +4,7 @@ use tokenway_model::{Definition, FlowIx, Node, NodeKind};
 
 use super::{Failure, Outcome, Run};
 use crate::token::Step;
-use crate::{Detail, EventKind, IncidentKind, Key, Token};
+use crate::{Detail, EventKind, IncidentKind, Token, TokenIx};
 
 /// Whether history names the flows taken from this node, because its `node_completed` does not tell.
 pub fn records_flows(definition: &Definition, node: &Node) -> bool {
@@ -17,7 +17,7 @@ fn has_choice(definition: &Definition, node: &Node) -> bool {
 }
 
 impl Run<'_> {
-    pub(super) fn leave(&mut self, key: Key) -> Outcome {
+    pub(super) fn leave(&mut self, key: TokenIx) -> Outcome {
         let (definition, node) = (self.definition(key), self.node(key));
         let chosen = if has_choice(definition, node) { Some(self.choose(key)?) } else { None };
         let flows = chosen.as_deref().unwrap_or(&node.outgoing);
@@ -47,7 +47,7 @@ impl Run<'_> {
         Ok(None)
     }
 
-    fn choose(&self, key: Key) -> Result<Vec<FlowIx>, Failure> {
+    fn choose(&self, key: TokenIx) -> Result<Vec<FlowIx>, Failure> {
         let (definition, node) = (self.definition(key), self.node(key));
         let exclusive = matches!(node.kind, NodeKind::ExclusiveGateway);
         let (mut chosen, mut any_true) = (Vec::new(), false);

@@ -4,15 +4,15 @@ use tokenway_model::{Definition, FlowIx, NodeIx};
 
 use super::Run;
 use crate::token::Step;
-use crate::{Key, Root, State};
+use crate::{Root, State, TokenIx};
 
 /// The tokens that the join waits for: those that can reach an empty flow of it and no filled one.
 pub(super) fn blockers<'a>(
     definition: &'a Definition,
     root: &'a Root,
-    scope: Key,
+    scope: TokenIx,
     join: NodeIx,
-) -> impl Iterator<Item = Key> + 'a {
+) -> impl Iterator<Item = TokenIx> + 'a {
     let (filled, empty): (Vec<FlowIx>, Vec<FlowIx>) =
         definition[join].incoming.iter().partition(|&&flow| root.waiting_on(scope, flow).is_some());
     let (to_filled, to_empty) = (definition.upstream(join, &filled), definition.upstream(join, &empty));
@@ -27,7 +27,7 @@ pub(super) fn blockers<'a>(
 
 impl Run<'_> {
     /// A token of this scope has moved or died.
-    pub(super) fn stir(&mut self, scope: Key, definition: &Definition, subprocess: Option<NodeIx>) {
+    pub(super) fn stir(&mut self, scope: TokenIx, definition: &Definition, subprocess: Option<NodeIx>) {
         if !definition.scope(subprocess).inclusive_joins.is_empty() && self.stirred.last() != Some(&(scope, subprocess))
         {
             self.stirred.push((scope, subprocess));
@@ -41,7 +41,7 @@ impl Run<'_> {
             }
             let definition = self.definition(scope);
             for &join in &definition.scope(subprocess).inclusive_joins {
-                let mut arrived: Vec<Key> =
+                let mut arrived: Vec<TokenIx> =
                     definition[join].incoming.iter().filter_map(|&flow| self.root.waiting_on(scope, flow)).collect();
                 if let Some(key) =
                     arrived.pop().filter(|_| blockers(definition, self.root, scope, join).next().is_none())
@@ -53,7 +53,7 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn arrive_at_inclusive_join(&mut self, key: Key) {
+    pub(super) fn arrive_at_inclusive_join(&mut self, key: TokenIx) {
         self.set_state(key, State::Join);
         self.stir(self.root[key].parent, self.definition(key), self.node(key).parent);
     }

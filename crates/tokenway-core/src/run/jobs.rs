@@ -6,10 +6,10 @@ use tokenway_script::{Name, Timestamp, Value};
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Detail, EventKind, IncidentKind, Job, Key, State, Token, Variables, find};
+use crate::{Detail, EventKind, IncidentKind, Job, State, Token, TokenIx, Variables, find};
 
 impl Run<'_> {
-    pub(super) fn open_job(&mut self, key: Key, kind: &Template, backoff: &Template) -> Outcome {
+    pub(super) fn open_job(&mut self, key: TokenIx, kind: &Template, backoff: &Template) -> Outcome {
         let kind = self.fill_in(key, kind)?.to_string();
         if kind.is_empty() {
             return Err(Failure::new(IncidentKind::Script, "the `job` type is empty"));
@@ -24,7 +24,7 @@ impl Run<'_> {
     }
 
     /// Under a new lease id, so that whoever holds the old one is refused.
-    fn reschedule(&mut self, key: Key, is_leased: bool, due: Timestamp) {
+    fn reschedule(&mut self, key: TokenIx, is_leased: bool, due: Timestamp) {
         let lease = (self.context.new_id)().into();
         self.root.update(key, |token| {
             if let State::Job(job) = &mut token.state {
@@ -34,18 +34,18 @@ impl Run<'_> {
         });
     }
 
-    pub fn lease_job(&mut self, key: Key, until: Timestamp, worker: Option<Name>) {
+    pub fn lease_job(&mut self, key: TokenIx, until: Timestamp, worker: Option<Name>) {
         self.reschedule(key, true, until);
         self.record_with(key, EventKind::JobTaken, Detail { user: worker, ..Detail::default() });
     }
 
-    pub fn finish_job(&mut self, key: Key, values: Variables, worker: Option<Name>) {
+    pub fn finish_job(&mut self, key: TokenIx, values: Variables, worker: Option<Name>) {
         self.set_state(key, State::Received(values.into()));
         self.submitted = Some(Box::new(Detail { user: worker, ..Detail::default() }));
         self.drive(key, Step::Receive);
     }
 
-    pub fn fail_job(&mut self, key: Key, error: Option<&str>, message: Option<&str>, worker: Option<Name>) {
+    pub fn fail_job(&mut self, key: TokenIx, error: Option<&str>, message: Option<&str>, worker: Option<Name>) {
         let why = [error, message].into_iter().flatten().collect::<Vec<_>>().join(": ");
         let detail =
             Detail { user: worker, message: (!why.is_empty()).then(|| why.as_str().into()), ..Detail::default() };
@@ -60,7 +60,7 @@ impl Run<'_> {
         }
     }
 
-    fn back_off(&mut self, key: Key, why: &str) -> Outcome {
+    fn back_off(&mut self, key: TokenIx, why: &str) -> Outcome {
         let (NodeKind::ServiceTask { retries, backoff, .. }, Some(job)) = (&self.node(key).kind, self.root[key].job())
         else {
             return Ok(None);

@@ -7,10 +7,10 @@ use tokenway_model::{Definition, NodeIx, NodeKind};
 use super::inclusive::blockers;
 use super::{Failure, Run};
 use crate::token::Step;
-use crate::{IncidentKind, Key, Root, State};
+use crate::{IncidentKind, Root, State, TokenIx};
 
 /// What a token at a join still waits for: "a token from pay".
-pub fn awaited(definition: &Definition, root: &Root, key: Key) -> String {
+pub fn awaited(definition: &Definition, root: &Root, key: TokenIx) -> String {
     const NAMED: usize = 6;
     let token = &root[key];
     let sources: Box<dyn Iterator<Item = NodeIx>> = match definition[token.node].kind {
@@ -36,7 +36,7 @@ pub fn awaited(definition: &Definition, root: &Root, key: Key) -> String {
 }
 
 impl Run<'_> {
-    pub(super) fn arrive_at_join(&mut self, key: Key) -> Option<Step> {
+    pub(super) fn arrive_at_join(&mut self, key: TokenIx) -> Option<Step> {
         let (scope, via) = (self.root[key].parent, self.root[key].via);
         let others = self.node(key).incoming.iter().filter(|&&flow| Some(flow) != via);
         // Tokens tend to arrive in the order of the flows, so the last is the likeliest to be empty.
@@ -50,7 +50,7 @@ impl Run<'_> {
     }
 
     /// One token goes on for all.
-    pub(super) fn fire_join(&mut self, key: Key, partners: Vec<Key>) {
+    pub(super) fn fire_join(&mut self, key: TokenIx, partners: Vec<TokenIx>) {
         for partner in partners {
             self.root.remove(partner);
         }

@@ -5,10 +5,10 @@ use tokenway_script::{Code, Name, Value, check_size};
 
 use super::{Failure, Outcome, Run};
 use crate::token::{Loop, Step};
-use crate::{IncidentKind, Key, State, Token};
+use crate::{IncidentKind, State, Token, TokenIx};
 
 impl Run<'_> {
-    pub(super) fn open_loop(&mut self, key: Key) -> Outcome {
+    pub(super) fn open_loop(&mut self, key: TokenIx) -> Outcome {
         let activity = &self.node(key).activity;
         let (body, runs) = match (&activity.each, &activity.repeat) {
             (Some(each), _) => self.list_items(key, each)?,
@@ -22,7 +22,7 @@ impl Run<'_> {
     }
 
     /// The loop's state, and how many items start at once.
-    fn list_items(&self, key: Key, each: &Each) -> Result<(Loop, usize), Failure> {
+    fn list_items(&self, key: TokenIx, each: &Each) -> Result<(Loop, usize), Failure> {
         let items = match self.evaluate(key, &each.items)? {
             Value::List(items) => items,
             other => {
@@ -35,7 +35,7 @@ impl Run<'_> {
         Ok((Loop { items, results, result_bytes: 0 }, runs))
     }
 
-    fn runs_pass(&self, body: Key, repeat: &Repeat, index: u32) -> Result<bool, Failure> {
+    fn runs_pass(&self, body: TokenIx, repeat: &Repeat, index: u32) -> Result<bool, Failure> {
         if let Some(max) = &repeat.max {
             let max = self.fill_in(body, max)?;
             let not_whole =
@@ -53,7 +53,7 @@ impl Run<'_> {
     /// Tests in the scope around the node, with one more name in sight.
     fn test_around(
         &self,
-        body: Key,
+        body: TokenIx,
         condition: &Code,
         name: Option<&Name>,
         value: impl Fn() -> Value,
@@ -64,18 +64,18 @@ impl Run<'_> {
         Ok(condition.test(&self.setting, &read)?)
     }
 
-    fn body(&self, key: Key) -> Option<&Loop> {
+    fn body(&self, key: TokenIx) -> Option<&Loop> {
         match &self.root[key].state {
             State::Loop(body) => Some(body),
             _ => None,
         }
     }
 
-    fn results(&self, key: Key) -> Value {
+    fn results(&self, key: TokenIx) -> Value {
         self.body(key).map_or(&[][..], |body| &body.results).iter().cloned().collect()
     }
 
-    fn launch_run(&mut self, body: Key, index: u32) {
+    fn launch_run(&mut self, body: TokenIx, index: u32) {
         let activity = &self.node(body).activity;
         let mut variables = Vec::new();
         if let Some(each) = &activity.each {
@@ -89,7 +89,7 @@ impl Run<'_> {
     }
 
     /// An item or pass has finished. It decides what comes next, so that a failing test stops it and not the others.
-    pub(super) fn decide(&mut self, key: Key) -> Outcome {
+    pub(super) fn decide(&mut self, key: TokenIx) -> Outcome {
         let (activity, body) = (&self.node(key).activity, self.root[key].parent);
         let next = self.root[key].index.unwrap_or_default().saturating_add(1);
         let (mut enough, mut another) = (false, false);
@@ -118,7 +118,7 @@ impl Run<'_> {
     }
 
     /// Refuses an item's result that would take the collected list past the limits of one variable.
-    pub(super) fn check_result(&self, item: Key, result: &Value) -> Result<(), Failure> {
+    pub(super) fn check_result(&self, item: TokenIx, result: &Value) -> Result<(), Failure> {
         let (limits, used) =
             (self.context.limits, self.body(self.root[item].parent).map_or(0, |body| body.result_bytes));
         check_size(result, limits.value_bytes.saturating_sub(used), limits.value_depth.saturating_sub(1)).map_err(
@@ -132,14 +132,14 @@ impl Run<'_> {
         )
     }
 
-    pub(super) fn close_loop(&mut self, key: Key) -> Outcome {
+    pub(super) fn close_loop(&mut self, key: TokenIx) -> Outcome {
         self.write_results(key);
         self.disarm(key, false);
         self.set_state(key, State::Moving);
         Ok(Some(Step::Leave))
     }
 
-    pub(super) fn write_results(&mut self, key: Key) {
+    pub(super) fn write_results(&mut self, key: TokenIx) {
         if let Some((into, _)) = self.node(key).activity.each.as_ref().and_then(|each| each.collect.as_ref()) {
             self.root.write(key, into, self.results(key));
         }

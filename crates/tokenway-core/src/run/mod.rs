@@ -19,8 +19,10 @@ use std::collections::VecDeque;
 use tokenway_model::{Definition, Mapping, Node, NodeIx, Template};
 use tokenway_script::{Code, Fault, Setting, Value};
 
-use crate::token::Step;
-use crate::{Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Key, Root, State, Token, Variables};
+use crate::token::{NOBODY, Step};
+use crate::{
+    Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Root, State, Token, TokenIx, Variables,
+};
 
 pub use flows::records_flows;
 pub use jobs::job_values;
@@ -28,14 +30,17 @@ pub use joins::awaited;
 pub(crate) use scopes::NewInstance;
 pub use throws::TIME_TO_LIVE;
 
+/// Steps between two looks at the clock, which costs as much as a light step.
+const CLOCK_INTERVAL: u64 = 4;
+
 pub(crate) struct Run<'a> {
     pub context: &'a Context<'a>,
     pub root: &'a mut Root,
     setting: Setting,
     effects: Effects,
-    queue: VecDeque<(Key, Step)>,
+    queue: VecDeque<(TokenIx, Step)>,
     /// Scopes whose inclusive joins must be looked at again, each with its subprocess.
-    stirred: Vec<(Key, Option<NodeIx>)>,
+    stirred: Vec<(TokenIx, Option<NodeIx>)>,
     /// Who completed the task, and with what, for the `node_completed` that comes next.
     pub submitted: Option<Box<Detail>>,
 }
@@ -102,11 +107,17 @@ impl<'a> Run<'a> {
         if steps > limits.run_steps {
             return Some(format!("ran {} steps without waiting, which is the limit", limits.run_steps));
         }
-        // Reading the clock costs as much as a light step.
-        (steps % 4 == 1).then(self.context.overdue).flatten()
+        if self.context.ends_chain {
+            let cause = "messages, signals or timers keep setting each other off without waiting";
+            return Some(format!("{cause}, and have passed the limit"));
+        }
+        if steps % CLOCK_INTERVAL == 1 && (self.context.stopwatch)() > limits.run_time {
+            return Some(format!("ran for {:?} without waiting, which is the limit", limits.run_time));
+        }
+        None
     }
 
-    pub fn drive(&mut self, key: Key, mut step: Step) {
+    pub fn drive(&mut self, key: TokenIx, mut step: Step) {
         loop {
             let outcome = match step {
                 Step::Enter => self.enter(key),
@@ -128,7 +139,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn stop(&mut self, key: Key, resume: Step, Failure { kind, message }: Failure) {
+    fn stop(&mut self, key: TokenIx, resume: Step, Failure { kind, message }: Failure) {
         let submitted = self.submitted.take().map(|detail| *detail).unwrap_or_default();
         self.record_with(
             key,
@@ -140,28 +151,28 @@ impl<'a> Run<'a> {
         self.root.update(key, |token| (token.incident, token.since) = (Some(Box::new(incident)), now));
     }
 
-    fn definition(&self, key: Key) -> &'a Definition {
+    fn definition(&self, key: TokenIx) -> &'a Definition {
         &self.context.catalog[self.root[key].definition]
     }
 
-    fn node(&self, key: Key) -> &'a Node {
+    fn node(&self, key: TokenIx) -> &'a Node {
         let token = &self.root[key];
         &self.context.catalog[token.definition][token.node]
     }
 
     /// A new token inside `parent`, not yet in the tree.
-    fn token_in(&self, parent: Key, node: NodeIx) -> Token {
+    fn token_in(&self, parent: TokenIx, node: NodeIx) -> Token {
         let Token { instance, definition, .. } = self.root[parent];
         Token::new(parent, instance, definition, node, self.context.now)
     }
 
-    fn launch(&mut self, token: Token, step: Step) -> Key {
+    fn launch(&mut self, token: Token, step: Step) -> TokenIx {
         let key = self.root.insert(token);
         self.queue.push_back((key, step));
         key
     }
 
-    pub fn set_state(&mut self, key: Key, state: State) -> State {
+    pub fn set_state(&mut self, key: TokenIx, state: State) -> State {
         self.root.update(key, |token| std::mem::replace(&mut token.state, state))
     }
 
@@ -178,30 +189,40 @@ impl<'a> Run<'a> {
     }
 
     /// The variables as a token sees them.
-    fn reader(&self, key: Key) -> impl Fn(&str) -> Option<Value> {
+    fn reader(&self, key: TokenIx) -> impl Fn(&str) -> Option<Value> {
         let (definition, root) = (self.definition(key), &*self.root);
         move |name| root.read(definition, key, name)
     }
 
-    fn evaluate(&self, key: Key, code: &Code) -> Result<Value, Fault> {
+    fn evaluate(&self, key: TokenIx, code: &Code) -> Result<Value, Fault> {
         code.evaluate(&self.setting, &self.reader(key))
     }
 
-    fn fill_in(&self, key: Key, template: &Template) -> Result<Value, Fault> {
+    fn fill_in(&self, key: TokenIx, template: &Template) -> Result<Value, Fault> {
         template.evaluate(&self.setting, &self.reader(key))
     }
 
-    fn evaluate_all(&self, key: Key, mapping: &Mapping) -> Result<Variables, Fault> {
+    fn evaluate_all(&self, key: TokenIx, mapping: &Mapping) -> Result<Variables, Fault> {
         mapping.iter().map(|(name, code)| Ok((name.clone(), self.evaluate(key, code)?))).collect()
     }
 
-    fn record(&mut self, key: Key, event: EventKind, detail: Option<Box<Detail>>) {
-        let node = self.root[key].as_instance().is_none().then(|| self.node(key).id.clone());
-        let instance = self.root.instance_of(key).id;
-        self.effects.history.push(Entry { at: self.context.now, instance, event, node, detail });
+    fn record(&mut self, key: TokenIx, event: EventKind, detail: Option<Box<Detail>>) {
+        let (node, token) = match self.root[key].as_instance() {
+            Some(_) => (None, NOBODY),
+            None => (Some(self.node(key).id.clone()), key),
+        };
+        self.effects.history.push(Entry {
+            at: self.context.now,
+            instance: self.root.instance_of(key).id,
+            version: self.context.catalog.deployed(self.root[key].definition).version,
+            token: token as u32,
+            event,
+            node,
+            detail,
+        });
     }
 
-    pub fn record_with(&mut self, key: Key, event: EventKind, detail: Detail) {
+    pub fn record_with(&mut self, key: TokenIx, event: EventKind, detail: Detail) {
         self.record(key, event, Some(Box::new(detail)));
     }
 }

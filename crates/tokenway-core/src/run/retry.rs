@@ -4,13 +4,13 @@ use tokenway_model::NodeKind;
 use tokenway_script::{Fault, Values};
 
 use super::Run;
-use crate::Key;
+use crate::TokenIx;
 use crate::token::Step;
 
 impl<'a> Run<'a> {
     /// The names that a stopped token's `output` or `collect` reads, and that its job, message or call did not bring.
     /// Nothing declares them, but a retry must be able to give them.
-    pub fn missing_results(&self, key: Key) -> Vec<&'a str> {
+    pub fn missing_results(&self, key: TokenIx) -> Vec<&'a str> {
         if self.root[key].incident.as_ref().is_none_or(|incident| incident.resume != Step::Finish) {
             return Vec::new();
         }
@@ -21,7 +21,7 @@ impl<'a> Run<'a> {
     }
 
     /// `given` has already been written.
-    pub fn retry(&mut self, key: Key, given: &Values) {
+    pub fn retry(&mut self, key: TokenIx, given: &Values) {
         let Some(incident) = self.root.update(key, |token| token.incident.take()) else { return };
         let refreshed = if incident.resume == Step::Work { self.refresh_input(key, given) } else { Ok(()) };
         match refreshed {
@@ -31,7 +31,7 @@ impl<'a> Run<'a> {
     }
 
     /// Works out again each `input` that reads a corrected variable, or the work would fail as before.
-    fn refresh_input(&mut self, key: Key, given: &Values) -> Result<(), Fault> {
+    fn refresh_input(&mut self, key: TokenIx, given: &Values) -> Result<(), Fault> {
         let node = self.node(key);
         // A call's input is evaluated by its work.
         let input = if matches!(node.kind, NodeKind::Call(_)) { &[][..] } else { &node.activity.input };

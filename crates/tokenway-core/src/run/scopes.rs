@@ -7,11 +7,11 @@ use super::{Failure, Outcome, Run};
 use crate::command::called_values;
 use crate::token::{Instance, NOBODY, Step};
 use crate::variables::put;
-use crate::{DefIx, Detail, EventKind, IncidentKind, InstanceRecord, Key, State, Status, Token, Variables};
+use crate::{DefIx, Detail, EventKind, IncidentKind, InstanceRecord, State, Status, Token, TokenIx, Variables};
 
 pub(crate) struct NewInstance {
     /// The call's token, or nobody.
-    pub caller: Key,
+    pub caller: TokenIx,
     pub definition: DefIx,
     pub start: NodeIx,
     pub key: Option<Name>,
@@ -22,7 +22,7 @@ pub(crate) struct NewInstance {
 }
 
 impl Run<'_> {
-    pub fn open_instance(&mut self, new: NewInstance) -> Key {
+    pub fn open_instance(&mut self, new: NewInstance) -> TokenIx {
         let mut variables = self.context.catalog[new.definition].top.variables.clone();
         new.values.iter().for_each(|(name, value)| put(&mut variables, name, value.clone()));
         let parent = (new.caller != NOBODY).then(|| self.root.instance_of(new.caller));
@@ -42,18 +42,18 @@ impl Run<'_> {
         key
     }
 
-    fn launch_start(&mut self, scope: Key, start: NodeIx, state: State) {
+    fn launch_start(&mut self, scope: TokenIx, start: NodeIx, state: State) {
         let step = if matches!(state, State::Received(_)) { Step::Receive } else { Step::Enter };
         self.launch(Token { state, ..self.token_in(scope, start) }, step);
     }
 
     /// Makes a user a participant of a token's instance, and of those that called it.
-    pub fn admit(&mut self, key: Key, user: &Name) {
+    pub fn admit(&mut self, key: TokenIx, user: &Name) {
         let instances = self.root.lineage(key).filter_map(|(_, token)| token.as_instance());
         self.effects.participants.extend(instances.map(|instance| (user.clone(), instance.id)));
     }
 
-    pub(super) fn call(&mut self, key: Key, process: &str) -> Outcome {
+    pub(super) fn call(&mut self, key: TokenIx, process: &str) -> Outcome {
         let limit = self.context.limits.call_depth;
         if self.root.instance_of(key).depth >= limit {
             return Err(Failure::new(
@@ -81,7 +81,7 @@ impl Run<'_> {
         Ok(None)
     }
 
-    pub(super) fn open_scope(&mut self, key: Key, scope: &Scope) -> Outcome {
+    pub(super) fn open_scope(&mut self, key: TokenIx, scope: &Scope) -> Outcome {
         let Some(&start) = scope.start.as_ref().or(scope.triggered_starts.first()) else {
             return Ok(Some(Step::Finish));
         };
@@ -91,7 +91,7 @@ impl Run<'_> {
         Ok(None)
     }
 
-    pub(super) fn terminate(&mut self, key: Key) -> Outcome {
+    pub(super) fn terminate(&mut self, key: TokenIx) -> Outcome {
         self.record(key, EventKind::NodeCompleted, None);
         let scope = self.root.remove(key).parent;
         self.cancel_held(scope);
@@ -100,14 +100,14 @@ impl Run<'_> {
     }
 
     /// A token has nowhere further to go.
-    pub(super) fn consume(&mut self, key: Key) {
+    pub(super) fn consume(&mut self, key: TokenIx) {
         let scope = self.root.remove(key).parent;
         if self.root[scope].held == 0 {
             self.complete_scope(scope);
         }
     }
 
-    fn complete_scope(&mut self, key: Key) {
+    fn complete_scope(&mut self, key: TokenIx) {
         self.disarm(key, true);
         if self.root[key].as_instance().is_none() {
             return self.resume(key, Step::Finish);
@@ -123,7 +123,7 @@ impl Run<'_> {
         self.end_instance(key, Status::Completed, None);
     }
 
-    pub fn end_instance(&mut self, key: Key, status: Status, user: Option<Name>) {
+    pub fn end_instance(&mut self, key: TokenIx, status: Status, user: Option<Name>) {
         let event =
             if status == Status::Completed { EventKind::InstanceCompleted } else { EventKind::InstanceCancelled };
         self.record(key, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
@@ -135,14 +135,14 @@ impl Run<'_> {
     }
 
     /// Cancels every token that this one holds.
-    pub fn cancel_held(&mut self, key: Key) {
+    pub fn cancel_held(&mut self, key: TokenIx) {
         for child in self.root.held(key).collect::<Vec<_>>() {
             self.cancel(child);
         }
     }
 
     /// Removes a token with all that it holds, innermost first.
-    pub(super) fn cancel(&mut self, top: Key) {
+    pub(super) fn cancel(&mut self, top: TokenIx) {
         if self.root[top].as_instance().is_none() {
             self.stir(self.root[top].parent, self.definition(top), self.node(top).parent);
         }

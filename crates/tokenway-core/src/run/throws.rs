@@ -9,13 +9,13 @@ use super::triggers::event_starts;
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Awaits, EventKind, Key, Sent, State, Topic, Variables, WaitKind};
+use crate::{Awaits, EventKind, Sent, State, TokenIx, Topic, Variables, WaitKind};
 
 /// How long a message waits for a receiver, unless its sender says.
 pub const TIME_TO_LIVE: Duration = Duration::from_secs(3600);
 
 impl Run<'_> {
-    pub(super) fn throw(&mut self, key: Key, throw: &Throw) -> Outcome {
+    pub(super) fn throw(&mut self, key: TokenIx, throw: &Throw) -> Outcome {
         let now = self.context.now;
         let sent = match throw {
             Throw::Error(code) => return self.throw_error(key, code, true),
@@ -41,7 +41,7 @@ impl Run<'_> {
     }
 
     fn signal_within(&mut self, name: &Name, values: &Variables) {
-        let hears = |key: &Key| {
+        let hears = |key: &TokenIx| {
             self.root[*key].armed().is_some_and(|armed| matches!(&armed.awaits, Awaits::Signal(found) if found == name))
         };
         for key in self.root.waits(WaitKind::Signal, None).filter(hears).collect::<Vec<_>>() {
@@ -52,7 +52,7 @@ impl Run<'_> {
     }
 
     /// Hands an error to the nearest catcher, which removes the thrower. An error end has `completed` by throwing.
-    pub fn throw_error(&mut self, key: Key, code: &str, completed: bool) -> Outcome {
+    pub fn throw_error(&mut self, key: TokenIx, code: &str, completed: bool) -> Outcome {
         let (owner, node) = self.catcher(key, code).ok_or_else(|| Failure::from(Fault::Raised(code.to_owned())))?;
         if completed {
             self.record(key, EventKind::NodeCompleted, None);
@@ -62,7 +62,7 @@ impl Run<'_> {
         Ok(None)
     }
 
-    fn catcher(&self, thrower: Key, code: &str) -> Option<(Key, NodeIx)> {
+    fn catcher(&self, thrower: TokenIx, code: &str) -> Option<(TokenIx, NodeIx)> {
         let mut below: Option<NodeIx> = None;
         self.root.lineage(thrower).find_map(|(key, token)| {
             let definition = &self.context.catalog[token.definition];

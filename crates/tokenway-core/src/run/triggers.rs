@@ -7,7 +7,7 @@ use tokenway_script::{Fault, Name};
 
 use super::{Failure, Outcome, Run};
 use crate::token::Step;
-use crate::{Armed, Awaits, Detail, EventKind, IncidentKind, Key, State, Timer, Token, Variables, find};
+use crate::{Armed, Awaits, Detail, EventKind, IncidentKind, State, Timer, Token, TokenIx, Variables, find};
 
 /// The start nodes of a scope's event subprocesses.
 pub(super) fn event_starts<'a>(definition: &'a Definition, scope: &'a Scope) -> impl Iterator<Item = NodeIx> + 'a {
@@ -16,7 +16,7 @@ pub(super) fn event_starts<'a>(definition: &'a Definition, scope: &'a Scope) -> 
 
 impl Run<'_> {
     /// Arms all of these nodes' triggers on a token, or none. Errors need no arming: they are looked up when thrown.
-    pub(super) fn arm(&mut self, owner: Key, nodes: impl Iterator<Item = NodeIx>) -> Result<(), Failure> {
+    pub(super) fn arm(&mut self, owner: TokenIx, nodes: impl Iterator<Item = NodeIx>) -> Result<(), Failure> {
         let (definition, mut triggers) = (self.definition(owner), Vec::new());
         for node in nodes {
             let Some(event) = definition[node].event() else { continue };
@@ -28,7 +28,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn awaits(&self, owner: Key, trigger: &Trigger) -> Result<Option<Awaits>, Fault> {
+    fn awaits(&self, owner: TokenIx, trigger: &Trigger) -> Result<Option<Awaits>, Fault> {
         Ok(match trigger {
             Trigger::Message { name, key } => {
                 Some(Awaits::Message(name.clone(), self.message_key(owner, key.as_ref())?))
@@ -38,20 +38,20 @@ impl Run<'_> {
         })
     }
 
-    pub(super) fn message_key(&self, key: Key, template: Option<&Template>) -> Result<Name, Fault> {
+    pub(super) fn message_key(&self, key: TokenIx, template: Option<&Template>) -> Result<Name, Fault> {
         match template.map(|template| self.fill_in(key, template)).transpose()? {
             Some(value) if value.is_null() => Err(Fault::Failed("the message's `key` is null".to_owned())),
             value => Ok(value.unwrap_or_default().to_string().into()),
         }
     }
 
-    fn add_trigger(&mut self, owner: Key, node: NodeIx, awaits: Awaits) {
+    fn add_trigger(&mut self, owner: TokenIx, node: NodeIx, awaits: Awaits) {
         let state = State::Armed(Box::new(Armed { id: (self.context.new_id)(), awaits }));
         self.root.insert(Token { state, ..self.token_in(owner, node) });
     }
 
     /// Removes a token's triggers, or only those of its event subprocesses.
-    pub(super) fn disarm(&mut self, owner: Key, keep_boundaries: bool) {
+    pub(super) fn disarm(&mut self, owner: TokenIx, keep_boundaries: bool) {
         if self.root[owner].armed == 0 {
             return;
         }
@@ -63,7 +63,7 @@ impl Run<'_> {
     }
 
     /// Waits at a catch node, or at an event gateway for the catch nodes behind it.
-    pub(super) fn await_event(&mut self, key: Key) -> Outcome {
+    pub(super) fn await_event(&mut self, key: TokenIx) -> Outcome {
         let (definition, node) = (self.definition(key), self.node(key));
         match node.kind {
             NodeKind::EventGateway => self.arm(key, node.outgoing.iter().map(|&flow| definition[flow].to))?,
@@ -77,30 +77,32 @@ impl Run<'_> {
     }
 
     /// The start node does this, so that a failure has a token to stop, and keys see what the start has written.
-    pub(super) fn arm_event_subprocesses(&mut self, key: Key) -> Outcome {
+    pub(super) fn arm_event_subprocesses(&mut self, key: TokenIx) -> Outcome {
         let definition = self.definition(key);
         self.arm(self.root[key].parent, event_starts(definition, definition.scope(self.node(key).parent)))?;
         Ok(Some(Step::Leave))
     }
 
-    pub fn fire(&mut self, trigger: Key, values: Variables) {
+    pub fn fire(&mut self, trigger: TokenIx, values: Variables) {
         let Token { parent: owner, node, state: State::Armed(armed), .. } = &self.root[trigger] else { return };
         let (owner, node) = (*owner, *node);
-        // A timer or message waits anew, under a new id, so that what fired it cannot fire it twice.
-        let again = match &armed.awaits {
-            Awaits::Signal(_) => return self.occur(owner, node, values),
-            Awaits::Timer(timer) => timer.next(self.context.now).map(Awaits::Timer),
-            message @ Awaits::Message(..) => Some(message.clone()),
-        };
-        self.root.remove(trigger);
-        if let Some(awaits) = again {
-            self.add_trigger(owner, node, awaits);
+        match &armed.awaits {
+            // A subscription stays as it is until its owner moves on, so it keeps the time since which it has waited.
+            Awaits::Message(..) | Awaits::Signal(_) => {}
+            // A timer that repeats gets a new id, so that two engines cannot both fire it for the same time.
+            Awaits::Timer(timer) => {
+                let next = timer.next(self.context.now);
+                self.root.remove(trigger);
+                if let Some(next) = next {
+                    self.add_trigger(owner, node, Awaits::Timer(next));
+                }
+            }
         }
         self.occur(owner, node, values);
     }
 
     /// The event of this node has happened to the token that owns it.
-    pub(super) fn occur(&mut self, owner: Key, ix: NodeIx, values: Variables) {
+    pub(super) fn occur(&mut self, owner: TokenIx, ix: NodeIx, values: Variables) {
         let node = &self.definition(owner)[ix];
         let (interrupts, state) = (node.interrupts(), State::Received(values.into()));
         match (&node.kind, node.parent) {
@@ -127,7 +129,7 @@ impl Run<'_> {
         }
     }
 
-    fn pass_event_gateway(&mut self, key: Key, to: NodeIx) {
+    fn pass_event_gateway(&mut self, key: TokenIx, to: NodeIx) {
         let (definition, node) = (self.definition(key), self.node(key));
         if matches!(node.kind, NodeKind::EventGateway) {
             let flow = node.outgoing.iter().map(|&flow| &definition[flow]).find(|flow| flow.to == to);
@@ -142,7 +144,7 @@ impl Run<'_> {
     }
 
     /// Takes in the values of a message, signal or job.
-    pub(super) fn receive(&mut self, key: Key) -> Outcome {
+    pub(super) fn receive(&mut self, key: TokenIx) -> Outcome {
         let (definition, node) = (self.definition(key), self.node(key));
         let State::Received(values) = self.set_state(key, State::Moving) else { return Ok(Some(Step::Finish)) };
         if !values.is_empty() {

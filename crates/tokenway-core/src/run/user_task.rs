@@ -7,7 +7,7 @@ use super::{Failure, Outcome, Run};
 use crate::form::{is_fixed, work_out_texts};
 use crate::roles::{excepted, objection};
 use crate::timer::period;
-use crate::{Detail, EventKind, IncidentKind, Key, State, Task};
+use crate::{Detail, EventKind, IncidentKind, State, Task, TokenIx};
 
 fn user_in(value: Option<Value>) -> Option<Name> {
     match value {
@@ -17,7 +17,7 @@ fn user_in(value: Option<Value>) -> Option<Name> {
 }
 
 impl Run<'_> {
-    pub(super) fn open_task(&mut self, key: Key, role: Option<&RoleRef>, due: Option<&Template>) -> Outcome {
+    pub(super) fn open_task(&mut self, key: TokenIx, role: Option<&RoleRef>, due: Option<&Template>) -> Outcome {
         let (definition, node) = (self.definition(key), self.node(key));
         let (assignee, group) = role.map(|role| self.audience(key, role)).transpose()?.unwrap_or_default();
         let texts = match is_fixed(node) {
@@ -34,14 +34,14 @@ impl Run<'_> {
     }
 
     /// A time, or a duration from now. Null is no due time.
-    fn due(&self, key: Key, template: &Template) -> Result<Option<Timestamp>, Fault> {
+    fn due(&self, key: TokenIx, template: &Template) -> Result<Option<Timestamp>, Fault> {
         let value = self.fill_in(key, template)?;
         let from_now = |_| period("due", &value).map(|period| period.after(self.context.now));
         (!value.is_null()).then(|| value.to_string().parse().or_else(from_now)).transpose()
     }
 
     /// The assignee and the group.
-    fn audience(&self, key: Key, role: &RoleRef) -> Result<(Option<Name>, Option<Name>), Failure> {
+    fn audience(&self, key: TokenIx, role: &RoleRef) -> Result<(Option<Name>, Option<Name>), Failure> {
         let nobody = |why: String| Failure::new(IncidentKind::Role, format!("the task has nobody to go to: {why}"));
         let role = match role {
             RoleRef::Declared(place) => &self.definition(key).roles[*place],

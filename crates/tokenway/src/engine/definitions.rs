@@ -140,7 +140,7 @@ impl Engine {
                 return Ok(before);
             }
             let mut after = Known::clone(&before);
-            news.definitions.into_iter().for_each(|deployed| after.catalog.push(deployed));
+            news.definitions.into_iter().for_each(|deployed| after.catalog.push(Arc::new(deployed)));
             if let Some((version, roster)) = news.directory {
                 (after.directory_version, after.roster) = (version, Arc::new(roster));
             }

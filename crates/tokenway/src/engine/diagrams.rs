@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tokenway_core::{DefIx, Key, Root, State};
+use tokenway_core::{DefIx, Root, State, TokenIx};
 use tokenway_draw::Overlay;
 
 use super::Engine;
@@ -46,11 +46,11 @@ impl Engine {
 
 /// The tokens and incidents of an instance and its children. Each counts at its node, and at the subprocesses and
 /// calls around it.
-fn overlays(root: &Root, top: Key) -> Vec<(InstanceId, DefIx, Overlay)> {
+fn overlays(root: &Root, top: TokenIx) -> Vec<(InstanceId, DefIx, Overlay)> {
     let keys = root.subtree(top);
-    let instances: Vec<Key> =
+    let instances: Vec<TokenIx> =
         keys.iter().copied().filter(|&key| root[key].as_instance().is_some()).take(1 + CHILDREN).collect();
-    let mut overlays: HashMap<Key, Overlay> = instances.iter().map(|&key| (key, Overlay::default())).collect();
+    let mut overlays: HashMap<TokenIx, Overlay> = instances.iter().map(|&key| (key, Overlay::default())).collect();
     for &key in keys.iter().filter(|&&key| root[key].is_innermost()) {
         let places = root
             .lineage(key)

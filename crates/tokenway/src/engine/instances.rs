@@ -1,6 +1,6 @@
 //! Looking at instances and their tokens, and who may.
 
-use tokenway_core::{Context, InstanceRecord, Key, Root, Topic, WaitKind};
+use tokenway_core::{Context, InstanceRecord, Root, TokenIx, Topic, WaitKind};
 
 use super::tasks::is_open_to;
 use super::{Engine, not_found};
@@ -8,7 +8,7 @@ use crate::store::WaitQuery;
 use crate::{ErrorCode, Incident, IncidentQuery, Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
 
 /// An instance's root and its token there, unless it has ended.
-pub(super) fn running(root: Option<&Root>, id: InstanceId) -> Option<(&Root, Key)> {
+pub(super) fn running(root: Option<&Root>, id: InstanceId) -> Option<(&Root, TokenIx)> {
     root.and_then(|root| Some((root, root.find_instance(id)?)))
 }
 
@@ -96,11 +96,15 @@ impl Engine {
     }
 
     /// Looks at an instance if the caller is a participant. Gives `None` if it has ended.
-    pub(super) fn inspect<T>(&self, id: InstanceId, look: impl FnOnce(&Context, &Root, Key) -> T) -> Result<Option<T>> {
+    pub(super) fn inspect<T>(
+        &self,
+        id: InstanceId,
+        look: impl FnOnce(&Context, &Root, TokenIx) -> T,
+    ) -> Result<Option<T>> {
         let viewer = self.viewer()?;
         self.read(self.root_of_instance(id)?, |context, root| {
             let running = running(root, id);
-            let has_task = |(root, top): (&Root, Key)| {
+            let has_task = |(root, top): (&Root, TokenIx)| {
                 root.waits(WaitKind::Task, None)
                     .any(|key| root.is_within(key, top) && is_open_to(context, root, key, viewer))
             };

@@ -1,6 +1,6 @@
 //! Listing and doing user tasks.
 
-use tokenway_core::{self as core, Command, Context, Effects, Key, Root, Topic, WaitKind, may_do};
+use tokenway_core::{self as core, Command, Context, Effects, Root, TokenIx, Topic, WaitKind, may_do};
 
 use super::Engine;
 use super::instances::running;
@@ -12,7 +12,7 @@ use crate::{Complete, Error, ErrorCode, Instance, InstanceId, Preview, Result, T
 const BATCH: usize = 256;
 
 /// Whether the token has a task that this viewer may do. The operator sees all.
-pub(super) fn is_open_to(context: &Context, root: &Root, key: Key, viewer: Option<&str>) -> bool {
+pub(super) fn is_open_to(context: &Context, root: &Root, key: TokenIx, viewer: Option<&str>) -> bool {
     root[key].task().is_some_and(|task| viewer.is_none_or(|user| may_do(context, root, key, task, user).is_ok()))
 }
 

@@ -33,19 +33,13 @@ pub(super) struct Terms<'a> {
     pub halts: bool,
 }
 
-fn endless_chain() -> Option<String> {
-    Some(
-        "messages, signals or timers keep setting each other off without waiting, and have passed the limit".to_owned(),
-    )
-}
-
 impl<'a> Terms<'a> {
     pub fn of(request: Option<&'a Request>) -> Self {
         Self { request, ..Self::default() }
     }
 
     fn context<'c>(&self, context: &Context<'c>) -> Context<'c> {
-        Context { overdue: if self.halts { &endless_chain } else { context.overdue }, ..*context }
+        Context { ends_chain: self.halts, ..*context }
     }
 }
 
@@ -55,21 +49,17 @@ type Committed<T> = (T, Vec<Topic>);
 impl Engine {
     pub(super) fn with_context<T>(&self, known: &Known, work: impl FnOnce(&Context) -> T) -> T {
         let (settings, began) = (&self.shared.settings, OnceCell::new());
-        let longest = settings.limits.run_time;
         // Timed from the first step, so that a mere look at an instance reads no clock for it.
-        let overdue = || {
-            let now = Instant::now();
-            let is_over = now - *began.get_or_init(|| now) > longest;
-            is_over.then(|| format!("ran for {longest:?} without waiting, which is the limit"))
-        };
+        let stopwatch = || began.get_or_init(Instant::now).elapsed();
         work(&Context {
             catalog: &known.catalog,
             directory: self.directory_in(known),
             limits: &settings.limits,
             now: self.now(),
-            new_id: Uuid::now_v7,
+            new_id: &Uuid::now_v7,
             random: settings.random.as_ref(),
-            overdue: &overdue,
+            stopwatch: &stopwatch,
+            ends_chain: false,
         })
     }
 

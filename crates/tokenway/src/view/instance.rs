@@ -1,7 +1,7 @@
 //! Views of instances.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{Context, InstanceRecord, Key, Root, WaitKind, find};
+use tokenway_core::{Context, InstanceRecord, Root, TokenIx, WaitKind, find};
 use tokenway_model::Definition;
 use tokenway_script::{Fault, Name};
 
@@ -71,7 +71,7 @@ pub struct Incident {
     pub message: String,
 }
 
-pub(crate) fn incident(context: &Context, root: &Root, key: Key, sees_all: bool) -> Option<Incident> {
+pub(crate) fn incident(context: &Context, root: &Root, key: TokenIx, sees_all: bool) -> Option<Incident> {
     let token = &root[key];
     token.incident.as_ref().map(|found| Incident {
         id: found.id,
@@ -82,7 +82,7 @@ pub(crate) fn incident(context: &Context, root: &Root, key: Key, sees_all: bool)
     })
 }
 
-pub(crate) fn running_instance(context: &Context, root: &Root, top: Key, sees_all: bool) -> Instance {
+pub(crate) fn running_instance(context: &Context, root: &Root, top: TokenIx, sees_all: bool) -> Instance {
     let (record, definition) = (root.record(context.catalog, top), &context.catalog[root[top].definition]);
     let stopped = root.waits(WaitKind::Incident, None).filter(|&key| root.is_within(key, top));
     let incidents = stopped.filter_map(|key| incident(context, root, key, sees_all)).collect();
@@ -138,7 +138,7 @@ fn summary(context: &Context, definition: &Definition, variables: &[(Name, Value
     if rows.as_list().is_none() && !rows.is_null() {
         return Err(Fault::Failed(format!("`rows` must give a list, found {}", rows.kind())));
     }
-    let (began, mut bytes) = (std::time::Instant::now(), 0);
+    let (began, mut bytes) = ((context.stopwatch)(), 0);
     for (index, row) in (0i64..).zip(rows.as_list().unwrap_or_default()) {
         let read_row = |name: &str| match name {
             "row" => Some(row.clone()),
@@ -148,7 +148,7 @@ fn summary(context: &Context, definition: &Definition, variables: &[(Name, Value
         let cells = columns.iter().map(|(_, cell)| Ok(cell.evaluate(&setting, &read_row)?.to_string()));
         let cells = cells.collect::<Result<Vec<_>, Fault>>()?;
         bytes += cells.iter().map(String::len).sum::<usize>();
-        if bytes > context.limits.value_bytes || began.elapsed() > context.limits.script_time {
+        if bytes > context.limits.value_bytes || (context.stopwatch)() - began > context.limits.script_time {
             return Err(Fault::Limit("its table passes the limits of one value and one script".to_owned()));
         }
         summary.rows.push(cells);

@@ -1,7 +1,7 @@
 //! What workers, senders and the clock get back.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{self as core, Context, Key, Root, job_values};
+use tokenway_core::{self as core, Context, Root, TokenIx, job_values};
 
 use crate::{InstanceId, JobId, LeaseId, Timestamp, Values};
 
@@ -50,7 +50,7 @@ pub struct Tick {
     pub next_due: Option<Timestamp>,
 }
 
-pub(crate) fn job(context: &Context, root: &Root, key: Key, job: &core::Job) -> Job {
+pub(crate) fn job(context: &Context, root: &Root, key: TokenIx, job: &core::Job) -> Job {
     let token = &root[key];
     let node = &context.catalog[token.definition][token.node];
     Job {

@@ -1,7 +1,7 @@
 //! The view of a user task.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{Context, Key, Root, Texts, task_texts};
+use tokenway_core::{Context, Root, Texts, TokenIx, task_texts};
 use tokenway_model::RoleRef;
 
 use super::text;
@@ -38,7 +38,7 @@ pub struct Task {
     pub form: Form,
 }
 
-pub(crate) fn task(context: &Context, root: &Root, key: Key) -> Result<Task> {
+pub(crate) fn task(context: &Context, root: &Root, key: TokenIx) -> Result<Task> {
     let token = &root[key];
     let task = token.task().ok_or_else(|| Error::new(ErrorCode::Internal, "a listed token has no task"))?;
     let definition = &context.catalog[token.definition];

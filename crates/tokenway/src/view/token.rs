@@ -1,7 +1,7 @@
 //! Where each token is, and why it waits.
 
 use serde::Serialize;
-use tokenway_core::{self as core, Awaits, Context, Key, Root, State, awaited, may_do, words};
+use tokenway_core::{self as core, Awaits, Context, Root, State, TokenIx, awaited, may_do, words};
 
 use crate::{IncidentId, InstanceId, JobId, TaskId, Timestamp, TokenId};
 
@@ -100,13 +100,13 @@ pub struct PathStep {
     pub index: Option<u32>,
 }
 
-pub(crate) fn tokens(context: &Context, root: &Root, top: Key, sees_all: bool) -> Vec<Token> {
+pub(crate) fn tokens(context: &Context, root: &Root, top: TokenIx, sees_all: bool) -> Vec<Token> {
     let mut keys = root.subtree(top);
     keys.retain(|&key| root[key].is_innermost());
     keys.into_iter().map(|key| token(context, root, top, key, sees_all)).collect()
 }
 
-fn token(context: &Context, root: &Root, top: Key, key: Key, sees_all: bool) -> Token {
+fn token(context: &Context, root: &Root, top: TokenIx, key: TokenIx, sees_all: bool) -> Token {
     let token = &root[key];
     let definition = &context.catalog[token.definition];
     let node = &definition[token.node];
@@ -159,7 +159,7 @@ fn token(context: &Context, root: &Root, top: Key, key: Key, sees_all: bool) -> 
     }
 }
 
-fn awaited_user(context: &Context, root: &Root, key: Key, task: &core::Task) -> String {
+fn awaited_user(context: &Context, root: &Root, key: TokenIx, task: &core::Task) -> String {
     match (&task.assignee, &task.group) {
         (Some(user), _) => match may_do(context, root, key, task, user) {
             Ok(()) => format!("waits for {user}"),
@@ -180,7 +180,7 @@ fn awaited_worker(job: &core::Job, now: Timestamp) -> String {
     }
 }
 
-fn awaited_at(context: &Context, root: &Root, key: Key, sees_all: bool) -> Option<Awaited> {
+fn awaited_at(context: &Context, root: &Root, key: TokenIx, sees_all: bool) -> Option<Awaited> {
     let token = &root[key];
     let (kind, name, key, due) = match (token.job(), token.armed().map(|armed| &armed.awaits)) {
         (Some(job), _) => (AwaitedKind::Job, Some(&job.kind), None, Some(job.due)),

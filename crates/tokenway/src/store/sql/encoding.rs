@@ -170,6 +170,8 @@ pub(super) fn decode_history(root: InstanceId, json: &str) -> Result<Vec<Entry>>
     let restore = |StoredEntry { event, instance, node, detail }| Entry {
         at,
         instance: instance.unwrap_or(root),
+        version: 0,
+        token: 0,
         event,
         node,
         detail,

@@ -1,0 +1,53 @@
+//! Works out a root's indexes again from its tokens alone, so that the simulation can tell if one has drifted.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Indexed, Root};
+use crate::{TokenIx, Wait};
+
+impl Root {
+    /// Every open wait, from the tokens and not from the index.
+    pub fn recount_waits(&self) -> Vec<Wait> {
+        self.tokens().filter_map(|(_, token)| token.wait()).collect()
+    }
+
+    /// The name of the first index that differs from a recount.
+    pub fn drifted_index(&self) -> Option<&'static str> {
+        let mut children = BTreeSet::new();
+        let mut waits = BTreeMap::new();
+        let mut innermost = 0;
+        let mut hopeful: BTreeMap<TokenIx, u32> = BTreeMap::new();
+        for (ix, token) in self.tokens() {
+            let indexed = Indexed::of(token);
+            if let Some((parent, place)) = indexed.link {
+                children.insert((parent, place, ix));
+            }
+            if let Some(wait) = indexed.wait {
+                waits.insert((wait.topic.kind(), wait.id), ix);
+            }
+            innermost += usize::from(indexed.innermost);
+            *hopeful.entry(token.instance).or_default() += u32::from(indexed.hopeful);
+        }
+        if children != self.children {
+            return Some("children");
+        }
+        if waits != self.waits {
+            return Some("waits");
+        }
+        if innermost != self.innermost {
+            return Some("innermost");
+        }
+        for (ix, token) in self.tokens() {
+            if token.held as usize != self.held(ix).count() {
+                return Some("held");
+            }
+            if token.armed as usize != self.triggers(ix).count() {
+                return Some("armed");
+            }
+            if token.as_instance().is_some_and(|instance| instance.hopeful != hopeful[&ix]) {
+                return Some("hopeful");
+            }
+        }
+        None
+    }
+}
