@@ -54,6 +54,15 @@ impl Timer {
         }
     }
 
+    /// About when it fires for the last time, if it was set at `set_at` and misses no period. `None` is never.
+    pub fn last_due(&self, set_at: Timestamp) -> Option<Timestamp> {
+        if self.every.is_none() {
+            return Some(self.due);
+        }
+        let times = u32::try_from(self.times?).ok()?;
+        Some(set_at.saturating_add(self.due.duration_since(set_at).saturating_mul(times)))
+    }
+
     /// What is left of it once it has fired. It keeps its phase, and skips the periods that it has missed.
     pub fn next(&self, now: Timestamp) -> Option<Self> {
         let period: Period = self.every.as_ref().filter(|_| self.times != Some(1))?.parse().ok()?;
