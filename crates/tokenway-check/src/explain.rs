@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use tokenway_model::{Definition, NodeIx, NodeKind};
+use tokenway_model::{Definition, Ending, NodeIx};
 
 use crate::net::{Fate, Net, Place, Trace};
 use crate::search::Fault;
@@ -122,10 +122,10 @@ pub(crate) fn explain(definition: &Definition, net: &Net, traces: &[Trace], faul
             let node = net.places[place as usize].node;
             let sources =
                 listed(definition, makers.iter().filter_map(|&maker| replay.firings[maker].nodes.last().copied()));
-            let effect = match (&definition[node].kind, net.places[place as usize].flow) {
-                (NodeKind::End(_), _) => "so the same end is reached twice",
-                (_, Some(_)) => "by one flow",
-                (_, None) => "so it and all after it run twice",
+            let effect = match (definition[node].kind.ending(), net.places[place as usize].flow) {
+                (Some(Ending::Plain | Ending::Error), _) => "so the same end is reached twice",
+                (Some(Ending::Terminate) | None, Some(_)) => "by one flow",
+                (Some(Ending::Terminate) | None, None) => "so it and all after it run twice",
             };
             let run = replay.tell(definition, replay.past(&makers, 0), node);
             let advice = "Branches that run at the same time need a parallel or inclusive join";

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, Throw};
+use tokenway_model::{Definition, Ending, FlowIx, Join, Node, NodeIx, Split};
 
 pub(crate) type Place = u32;
 
@@ -61,10 +61,6 @@ pub(crate) struct Net {
     pub places: Vec<PlaceInfo>,
     pub clusters: Vec<Cluster>,
     pub traces: Vec<Trace>,
-}
-
-pub(crate) fn is_join(node: &Node) -> bool {
-    node.incoming.len() > 1 && matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
 }
 
 /// How subprocesses end, as far as that differs from a task.
@@ -137,14 +133,14 @@ impl<'a> Builder<'a> {
         let node = &self.definition[ix];
         let has_way_out = !self.endings.never_complete.contains(&ix)
             || node.activity.boundaries.iter().any(|&it| self.definition[it].interrupts());
-        let sink = match node.kind {
+        let sink = match node.kind.ending() {
             _ if (self.is_cut)(ix) => Some((Fate::Ended, flow)),
-            NodeKind::Terminate | NodeKind::End(Some(Throw::Error(_))) => Some((Fate::Stops, flow)),
-            NodeKind::End(_) => Some((Fate::Ended, None)),
-            _ if !has_way_out => Some((Fate::Stops, flow)),
-            _ => None,
+            Some(Ending::Terminate | Ending::Error) => Some((Fate::Stops, flow)),
+            Some(Ending::Plain) => Some((Fate::Ended, None)),
+            None if !has_way_out => Some((Fate::Stops, flow)),
+            None => None,
         };
-        let flow = sink.map_or(flow.filter(|_| is_join(node)), |(_, flow)| flow);
+        let flow = sink.map_or(flow.filter(|_| node.join().is_some()), |(_, flow)| flow);
         if let Some(&place) = self.places.get(&(ix, flow)) {
             return place;
         }
@@ -161,11 +157,11 @@ impl<'a> Builder<'a> {
     fn fill(&mut self, cluster: usize) {
         let (definition, ix) = (self.definition, self.net.clusters[cluster].node);
         let node = &definition[ix];
-        self.net.clusters[cluster].inputs = match is_join(node) {
+        self.net.clusters[cluster].inputs = match node.join().is_some() {
             true => node.incoming.iter().map(|&flow| self.place(ix, Some(flow))).collect(),
             false => vec![self.place(ix, None)],
         };
-        self.net.clusters[cluster].is_inclusive_join = is_join(node) && matches!(node.kind, NodeKind::InclusiveGateway);
+        self.net.clusters[cluster].is_inclusive_join = node.join() == Some(Join::Inclusive);
         let boundaries = node.activity.boundaries.iter().copied().filter(|&it| definition[it].interrupts());
         if self.endings.escape.contains(&ix) {
             let thrown = self.add_place(ix, None, Fate::Stops);
@@ -191,8 +187,9 @@ fn choices(definition: &Definition, node: &Node) -> (Vec<Vec<FlowIx>>, bool) {
     if node.outgoing.is_empty() {
         return (vec![Vec::new()], false);
     }
-    if matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::EventGateway) {
-        return (node.outgoing.iter().map(|&flow| vec![flow]).collect(), false);
+    match node.kind.split() {
+        Split::FirstTrue | Split::FirstEvent => return (node.outgoing.iter().map(|&flow| vec![flow]).collect(), false),
+        Split::All => {}
     }
     let (optional, plain): (Vec<FlowIx>, Vec<FlowIx>) =
         node.outgoing.iter().partition(|&&flow| definition[flow].when.is_some());

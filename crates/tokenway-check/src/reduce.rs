@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use tokenway_model::{Definition, NodeIx, NodeKind};
+use tokenway_model::{Definition, NodeIx};
 
 use crate::net::{Net, Outcome, Place, Trace};
 
@@ -135,9 +135,7 @@ impl Reducer<'_> {
         let (definition, join) = (self.definition, self.net.clusters[ix].node);
         let side_events = |flow| {
             let upstream = definition.upstream(join, std::slice::from_ref(flow));
-            let is_side = |node: &NodeIx| {
-                matches!(definition[*node].kind, NodeKind::Boundary { .. }) && !definition[*node].interrupts()
-            };
+            let is_side = |node: &NodeIx| definition[*node].kind.host().is_some() && !definition[*node].interrupts();
             self.effort += upstream.len();
             upstream.into_iter().filter(is_side).collect::<BTreeSet<_>>()
         };

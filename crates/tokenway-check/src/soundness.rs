@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tokenway_model::{Definition, Diagnostic, NodeIx, NodeKind, Scope, Severity, Source, Throw, Trigger};
+use tokenway_model::{Definition, Diagnostic, Ending, NodeIx, Scope, Severity, Source};
 
 use crate::catchers::catchers;
 use crate::concurrency::concurrent_places;
@@ -38,7 +38,7 @@ pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diag
         Judge { source, definition, endings: Endings::default(), verdict: Verdict::Sound, diagnostics: Vec::new() };
     // A subprocess comes before its nodes, so backwards each is judged before the scope that holds it.
     for (ix, node) in definition.nodes.iter().enumerate().rev() {
-        if let NodeKind::Subprocess(scope) = &node.kind {
+        if let Some(scope) = node.kind.inside() {
             judge.scope(Some(NodeIx(ix as u32)), scope);
         }
     }
@@ -68,17 +68,15 @@ impl Judge<'_> {
                 ends |= drains && live.is_empty();
                 reached.extend(nodes);
             }
-            ends |= reached.iter().any(|&node| matches!(definition[node].kind, NodeKind::Terminate));
+            ends |= reached.iter().any(|&node| definition[node].kind.ending() == Some(Ending::Terminate));
             reached.retain(|&node| live.insert(node));
             let boundaries = reached.iter().flat_map(|&node| &definition[node].activity.boundaries);
             entries = boundaries.copied().filter(|&boundary| !definition[boundary].interrupts()).collect();
             entries.sort_unstable();
         }
-        let throws = |ix: &NodeIx| {
-            matches!(definition[*ix].kind, NodeKind::End(Some(Throw::Error(_)))) || self.endings.escape.contains(ix)
-        };
-        let catches =
-            |ix: &NodeIx| definition[*ix].event().is_some_and(|event| matches!(event.trigger, Trigger::Error(_)));
+        let throws =
+            |ix: &NodeIx| definition[*ix].kind.ending() == Some(Ending::Error) || self.endings.escape.contains(ix);
+        let catches = |ix: &NodeIx| definition[*ix].catches_errors();
         let handlers =
             scope.event_subprocesses.iter().flat_map(|&handler| &definition.scope(Some(handler)).triggered_starts);
         if live.iter().any(throws)
@@ -108,9 +106,7 @@ impl Judge<'_> {
     /// Whether a timer, message or signal can end this scope from outside.
     fn can_be_interrupted(&self, subprocess: Option<NodeIx>) -> bool {
         let definition = self.definition;
-        let arrives = |ix: NodeIx| {
-            definition[ix].event().is_some_and(|event| event.interrupt && !matches!(event.trigger, Trigger::Error(_)))
-        };
+        let arrives = |ix: NodeIx| definition[ix].interrupts() && !definition[ix].catches_errors();
         catchers(definition, subprocess).any(arrives)
     }
 
@@ -139,8 +135,7 @@ impl Judge<'_> {
     fn report_dead(&mut self, scope: &Scope, live: &HashSet<NodeIx>) {
         let definition = self.definition;
         let before = |ix: NodeIx| {
-            let host = if let NodeKind::Boundary { host, .. } = definition[ix].kind { Some(host) } else { None };
-            definition[ix].incoming.iter().map(|&flow| definition[flow].from).chain(host)
+            definition[ix].incoming.iter().map(|&flow| definition[flow].from).chain(definition[ix].kind.host())
         };
         let dead: Vec<NodeIx> = scope.nodes.iter().copied().filter(|node| !live.contains(node)).collect();
         let first = dead

@@ -5,31 +5,15 @@ use std::collections::HashMap;
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
-use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, RoleRef};
+use tokenway_model::{Category, Definition, FlowIx, Node, NodeIx, Position, RoleRef};
 
 /// How many unconnected nodes, such as event subprocesses, stand side by side.
 const LOOSE_COLUMNS: usize = 6;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
-    Event,
-    Gateway,
-    Activity,
-}
-
-pub(crate) fn form(node: &Node) -> Form {
-    use NodeKind::*;
-    match node.kind {
-        Start { .. } | End(_) | Terminate | Catch(_) | Throw(_) | Boundary { .. } => Form::Event,
-        ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => Form::Gateway,
-        Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => Form::Activity,
-    }
-}
-
 pub(crate) struct Vertex<'a> {
     pub ix: NodeIx,
     pub node: &'a Node,
-    pub form: Form,
+    pub category: Category,
     /// Its own flows, then those of its boundary events from the last to the first.
     pub outgoing: Vec<usize>,
     pub incoming: Vec<usize>,
@@ -62,17 +46,13 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn of(definition: &'a Definition, subprocess: Option<NodeIx>) -> Self {
-        let drawn = definition
-            .scope(subprocess)
-            .nodes
-            .iter()
-            .filter(|&&ix| !matches!(definition[ix].kind, NodeKind::Boundary { .. }));
+        let drawn = definition.scope(subprocess).nodes.iter().filter(|&&ix| definition[ix].kind.host().is_none());
         let vertex = |&ix: &NodeIx| {
             let node = &definition[ix];
             Vertex {
                 ix,
                 node,
-                form: form(node),
+                category: node.kind.category(),
                 outgoing: vec![],
                 incoming: vec![],
                 column: 0,
@@ -125,7 +105,10 @@ impl<'a> Graph<'a> {
         let count = self.vertices.len();
         let mut roots: Vec<usize> = (0..count).collect();
         roots.sort_by_key(|&root| {
-            (!matches!(self.vertices[root].node.kind, NodeKind::Start { .. }), !self.vertices[root].incoming.is_empty())
+            (
+                self.vertices[root].node.kind.position() != Some(Position::Start),
+                !self.vertices[root].incoming.is_empty(),
+            )
         });
         let (mut seen, mut on_path, mut order) = (vec![false; count], vec![false; count], Vec::new());
         for root in roots {

@@ -15,7 +15,7 @@ mod svg;
 mod symbols;
 mod text;
 
-use tokenway_model::{Definition, NodeIx, NodeKind};
+use tokenway_model::{Definition, NodeIx};
 
 pub use geometry::{Label, Lane, Layout, Line, Point, Rect, Shape};
 pub use style::style;
@@ -30,6 +30,6 @@ pub fn layout(definition: &Definition, subprocess: Option<NodeIx>) -> Layout {
 
 /// The top level, then each subprocess in the order written.
 pub fn levels(definition: &Definition) -> Vec<Option<NodeIx>> {
-    let subprocesses = (0..).zip(&definition.nodes).filter(|(_, node)| matches!(node.kind, NodeKind::Subprocess(_)));
+    let subprocesses = (0..).zip(&definition.nodes).filter(|(_, node)| node.kind.inside().is_some());
     std::iter::once(None).chain(subprocesses.map(|(ix, _)| Some(NodeIx(ix)))).collect()
 }

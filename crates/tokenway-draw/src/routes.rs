@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::graph::{Form, Graph};
+use tokenway_model::Category;
+
+use crate::graph::Graph;
 use crate::rows::Grid;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,12 +58,12 @@ pub(crate) fn connect(graph: &Graph, grid: &Grid) -> Routes {
                 return Leg::Straight;
             }
             let (top, bottom) = if row > own { (own + 1, row) } else { (row, own - 1) };
-            let has_port = match (end.boundary, vertex.form) {
+            let has_port = match (end.boundary, vertex.category) {
                 (Some(_), _) => row > own,
                 _ if edge.from == edge.to => false,
-                (None, Form::Gateway) => true,
-                (None, Form::Event) => row < own && (edge.is_loop || vertex.incoming.len() > 1),
-                (None, Form::Activity) => {
+                (None, Category::Gateway) => true,
+                (None, Category::Event) => row < own && (edge.is_loop || vertex.incoming.len() > 1),
+                (None, Category::Activity) => {
                     let merges = !end.is_exit && vertex.incoming.len() > 1;
                     (edge.is_loop || merges) && (row < own || vertex.node.activity.boundaries.is_empty())
                 }

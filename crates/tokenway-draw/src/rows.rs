@@ -2,7 +2,9 @@
 //!
 //! A row is kept for a flow from its source's column to its target's, and for a split until its join.
 
-use crate::graph::{Form, Graph};
+use tokenway_model::Category;
+
+use crate::graph::Graph;
 
 /// With this many rows in a lane, height matters more than crossings.
 const CROWDED: usize = 10;
@@ -131,7 +133,8 @@ impl Placer<'_> {
         let may_go_straight = |&edge: &usize| {
             let keeps_promise =
                 |&join: &usize| graph.edges[edge].to == join || target(edge).column < graph.vertices[join].column;
-            let turns_at_once = vertex.form == Form::Gateway && edges.len() > 1 && target(edge).lane != vertex.lane;
+            let turns_at_once =
+                vertex.category == Category::Gateway && edges.len() > 1 && target(edge).lane != vertex.lane;
             graph.edges[edge].boundary.is_none() && !turns_at_once && self.rows[own].promised.iter().all(keeps_promise)
         };
         // The longest way on is the main line; of equals, the first listed.
@@ -162,7 +165,7 @@ impl Placer<'_> {
             (&self.graph.vertices[self.graph.edges[edge].from], &self.graph.vertices[self.graph.edges[edge].to]);
         let is_topmost = self.order[from.lane].first() == Some(&row) && from.lane == 0 && self.graph.lanes.len() > 1;
         is_topmost
-            && from.form == Form::Gateway
+            && from.category == Category::Gateway
             && from.join.is_none()
             && to.lane == from.lane
             && to.incoming.len() == 1
@@ -181,11 +184,12 @@ impl Placer<'_> {
                 let neighbours = (0..graph.vertices.len())
                     .filter(|&it| (graph.vertices[it].part, graph.vertices[it].column) == (part, vertex.column));
                 let flows = [graph.forward(&vertex.incoming), graph.forward(&vertex.outgoing)].concat();
-                let bottom_is_taken = vertex.form == Form::Event || !vertex.node.activity.boundaries.is_empty();
+                let bottom_is_taken = vertex.category == Category::Event || !vertex.node.activity.boundaries.is_empty();
                 let leaves_by_boundary = end == edge.from && edge.boundary.is_some();
                 (if leaves_by_boundary { !below } else { below && bottom_is_taken })
                     || neighbours.map(|it| self.vertex_rows[it]).any(is_beyond)
-                    || (vertex.form == Form::Gateway && flows.into_iter().map(|it| self.edge_rows[it]).any(is_beyond))
+                    || (vertex.category == Category::Gateway
+                        && flows.into_iter().map(|it| self.edge_rows[it]).any(is_beyond))
             };
             let crossed = |&end: &usize| {
                 let (column, own) = (2 * graph.vertices[end].column + 1, positions[self.vertex_rows[end]]);

@@ -1,8 +1,8 @@
 //! The size of one node with its label and boundary events, around its centre.
 
-use tokenway_model::{Definition, Node, NodeKind};
+use tokenway_model::{Category, Definition, Node};
 
-use crate::graph::{Form, Vertex};
+use crate::graph::Vertex;
 use crate::text::{widest_word, wrap};
 use crate::{Label, Rect};
 
@@ -32,13 +32,13 @@ fn centred(width: i32, height: i32) -> Rect {
 }
 
 /// The id of a gateway would be noise, and so would that of an imported event, which a tool has made up.
-fn caption(definition: &Definition, node: &Node, form: Form) -> String {
-    let goes_by_id = form == Form::Activity || (form == Form::Event && definition.strict);
+fn caption(definition: &Definition, node: &Node, category: Category) -> String {
+    let goes_by_id = category == Category::Activity || (category == Category::Event && definition.strict);
     if node.name.is_some() || goes_by_id { node.label() } else { String::new() }
 }
 
 pub(crate) fn has_markers(node: &Node) -> bool {
-    node.loops() || matches!(node.kind, NodeKind::Subprocess(_) | NodeKind::Call(_))
+    node.loops() || node.kind.is_collapsed()
 }
 
 /// How far above an activity's bottom its markers end. A second boundary event would cover them.
@@ -49,13 +49,13 @@ pub(crate) fn marker_lift(node: &Node) -> i32 {
 impl Size {
     /// `ports` says whether lines use the vertex's top and bottom, and `sideways` whether a boundary event needs its gutter.
     pub fn of(definition: &Definition, vertex: &Vertex, ports: [bool; 2], sideways: bool) -> Self {
-        let (text, mut boundaries) = (caption(definition, vertex.node, vertex.form), Vec::new());
-        let own = match vertex.form {
-            Form::Event => {
+        let (text, mut boundaries) = (caption(definition, vertex.node, vertex.category), Vec::new());
+        let own = match vertex.category {
+            Category::Event => {
                 let label = wrap(&text, 96, 4).map(|label| label.at(-label.bounds.width / 2, EVENT / 2 + 5));
                 Figure { bounds: centred(EVENT, EVENT), label }
             }
-            Form::Gateway => {
+            Category::Gateway => {
                 let label = wrap(&text, 104, 4).map(|label| {
                     let Rect { width, height, .. } = label.bounds;
                     match ports {
@@ -66,7 +66,7 @@ impl Size {
                 });
                 Figure { bounds: centred(GATEWAY, GATEWAY), label }
             }
-            Form::Activity => activity(definition, vertex.node, &text, &mut boundaries),
+            Category::Activity => activity(definition, vertex.node, &text, &mut boundaries),
         };
         let figures = std::iter::once(&own).chain(&boundaries);
         let mut extent = figures
@@ -86,7 +86,7 @@ fn activity(definition: &Definition, node: &Node, text: &str, boundaries: &mut V
         .activity
         .boundaries
         .iter()
-        .map(|&ix| wrap(&caption(definition, &definition[ix], Form::Event), 80, 3))
+        .map(|&ix| wrap(&caption(definition, &definition[ix], Category::Event), 80, 3))
         .collect();
     let slot = |caption: &Option<Label>| caption.as_ref().map_or(0, |caption| caption.bounds.width + 14).max(EVENT + 8);
     let inset = EVENT / 2 + 8;

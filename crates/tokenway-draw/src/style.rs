@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
-use tokenway_model::{Definition, Diagnostic, Node, NodeIx, NodeKind, Scope, Severity, Source, Span, Throw};
+use tokenway_model::{Definition, Diagnostic, Ending, Join, Node, NodeIx, NodeKind, Scope, Severity, Source, Span};
 
 use crate::{layout, levels};
 
@@ -57,10 +57,9 @@ enum Branching {
 
 impl Branching {
     fn of_gateway(node: &Node) -> Option<Branching> {
-        match node.kind {
-            NodeKind::ParallelGateway => Some(Branching::Parallel),
-            NodeKind::InclusiveGateway => Some(Branching::Inclusive),
-            _ => None,
+        match node.kind.join()? {
+            Join::Parallel => Some(Branching::Parallel),
+            Join::Inclusive => Some(Branching::Inclusive),
         }
     }
 
@@ -95,7 +94,7 @@ fn unmatched_splits(definition: &Definition, scope: &Scope) -> Vec<Note> {
             backward.push((next, here));
         }
         forward.extend(node.activity.boundaries.iter().filter_map(|event| Some((here, *vertex.get(event)?))));
-        if node.outgoing.is_empty() && !matches!(node.kind, NodeKind::End(Some(Throw::Error(_)))) {
+        if node.outgoing.is_empty() && node.kind.ending() != Some(Ending::Error) {
             backward.push((outside, here));
         }
     }

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_model::{Definition, FlowIx, NodeIx, NodeKind};
+use tokenway_model::{Category, Definition, FlowIx, NodeIx};
 
-use crate::graph::{Form, form};
 use crate::pixels::LANE_HEADER;
 use crate::symbols::symbol;
 use crate::text::{LINE_HEIGHT, escape, wrap};
@@ -107,7 +106,7 @@ fn flow(definition: &Definition, line: &Line, parting: Option<&[Point; 2]>, take
     if let Some(&[first, second]) = parting {
         if flow.default && source.outgoing.iter().any(|&other| definition[other].when.is_some()) {
             content.push_str(&facing(first, second, r#"d="M5 5L12-5""#));
-        } else if flow.when.is_some() && form(source) == Form::Activity {
+        } else if flow.when.is_some() && source.kind.category() == Category::Activity {
             content.push_str(&facing(first, second, r##"d="M0 0L7-4L14 0L7 4z" fill="#fff""##));
         }
     }
@@ -129,10 +128,10 @@ fn node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> String {
         Some(why) => (format!("{} (placeholder for {why})", node.label()), dashed_outline(shape.bounds)),
         None => (node.label(), String::new()),
     };
-    let opens = match &node.kind {
-        NodeKind::Subprocess(_) => r#" data-subprocess="""#.to_owned(),
-        NodeKind::Call(process) => format!(r#" data-call="{}""#, escape(process)),
-        _ => String::new(),
+    let opens = match node.kind.called() {
+        Some(process) => format!(r#" data-call="{}""#, escape(process)),
+        None if node.kind.inside().is_some() => r#" data-subprocess="""#.to_owned(),
+        None => String::new(),
     };
     format!(
         r#"<g data-node="{}"{opens} stroke="{stroke}" fill="{fill}" stroke-width="1.6"><title>{}</title>{}{outline}{}</g>"#,

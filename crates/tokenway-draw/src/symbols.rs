@@ -1,8 +1,7 @@
 //! BPMN's notation for each kind of node, as SVG. Outlines take their colour from the group around them.
 
-use tokenway_model::{Definition, Node, NodeKind, Throw, Trigger};
+use tokenway_model::{Category, Definition, Node, NodeKind, Position, Throw, Trigger};
 
-use crate::graph::{Form, form};
 use crate::sizes::marker_lift;
 use crate::svg::INK;
 use crate::{Point, Rect};
@@ -19,6 +18,11 @@ const PENTAGON: &str = "M0-10L9.5-3L5.9 8H-5.9L-9.5-3z";
 const PERSON: &str = r#"<circle cx="7" cy="4" r="3.4"/><path d="M0.5 14.5v-2.5q0-4 6.5-4t6.5 4v2.5z"/>"#;
 const SCROLL: &str = r#"<path d="M4 0.5h10q-4 3.5-2 7t-2 7h-10q4-3.5 2-7t2-7zM4 4h5M4.5 7.5h5M5 11h5"/>"#;
 const GEAR: &str = r#"<circle cx="7.5" cy="7.5" r="6" stroke-width="3" stroke-dasharray="2.4 2.31" fill="none"/><circle cx="7.5" cy="7.5" r="4.8"/><circle cx="7.5" cy="7.5" r="1.7"/>"#;
+const X_MARK: &str = r#"<path d="M-8-8L8 8M8-8L-8 8" stroke-width="4"/>"#;
+const PLUS_MARK: &str = r#"<path d="M0-12V12M-12 0H12" stroke-width="4"/>"#;
+const RING_MARK: &str = r#"<circle r="10.5" stroke-width="3"/>"#;
+const STAR_MARK: &str = r#"<path d="M0-12V12M-12 0H12M-8.5-8.5L8.5 8.5M8.5-8.5L-8.5 8.5" stroke-width="3"/>"#;
+const EVENT_MARK: &str = r#"<g stroke-width="1"><circle r="14"/><circle r="11.5"/><path d="M0-8L7.6-2.5L4.7 6.5H-4.7L-7.6-2.5z" stroke-width="1.3"/></g>"#;
 const PLUS_BOX: &str = r#"<path d="M0 0h14v14h-14zM7 3v8M3 7h8"/>"#;
 const PARALLEL: &str = r#"<path d="M3 1v12M7 1v12M11 1v12" stroke-width="2"/>"#;
 const SEQUENTIAL: &str = r#"<path d="M1 3h12M1 7h12M1 11h12" stroke-width="2"/>"#;
@@ -30,38 +34,69 @@ fn moved(x: i32, y: i32, content: &str) -> String {
 
 pub(crate) fn symbol(definition: &Definition, node: &Node, bounds: Rect) -> String {
     let Point { x, y } = bounds.centre();
-    match form(node) {
-        Form::Event => moved(x, y, &event(node)),
-        Form::Gateway => moved(x, y, &gateway(node)),
-        Form::Activity => activity(definition, node, bounds),
+    match node.kind.category() {
+        Category::Event => moved(x, y, &event(node)),
+        Category::Gateway => moved(x, y, &gateway(node)),
+        Category::Activity => activity(definition, node, bounds),
     }
+}
+
+/// What is drawn inside a node's outline.
+fn icon(node: &Node) -> String {
+    match &node.kind {
+        NodeKind::Start { event: None, .. } => caught_icon(node, &Trigger::Placeholder),
+        NodeKind::Start { event: Some(event), .. } | NodeKind::Catch(event) | NodeKind::Boundary { event, .. } => {
+            caught_icon(node, &event.trigger)
+        }
+        NodeKind::End(throw) | NodeKind::Throw(throw) => thrown_icon(node, throw.as_ref()),
+        NodeKind::Terminate => format!(r#"<circle r="10" fill="{INK}" stroke="none"/>"#),
+        NodeKind::ExclusiveGateway => X_MARK.to_owned(),
+        NodeKind::ParallelGateway => PLUS_MARK.to_owned(),
+        NodeKind::InclusiveGateway => RING_MARK.to_owned(),
+        NodeKind::EventGateway => EVENT_MARK.to_owned(),
+        NodeKind::UserTask { .. } => PERSON.to_owned(),
+        NodeKind::ScriptTask(_) => SCROLL.to_owned(),
+        NodeKind::ServiceTask { .. } => GEAR.to_owned(),
+        NodeKind::Task | NodeKind::Subprocess(_) | NodeKind::Call(_) => String::new(),
+    }
+}
+
+fn caught_icon(node: &Node, trigger: &Trigger) -> String {
+    let path = match trigger {
+        Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } => return CLOCK.to_owned(),
+        Trigger::Message { .. } => Some(ENVELOPE),
+        Trigger::Signal(_) => Some(TRIANGLE),
+        Trigger::Error(_) => Some(LIGHTNING),
+        Trigger::Placeholder if node.stands_for().is_some_and(|element| element.starts_with("time")) => {
+            return CLOCK.to_owned();
+        }
+        Trigger::Placeholder => placeholder_icon(node),
+    };
+    let Some(path) = path else { return String::new() };
+    format!(r#"<path d="{path}" stroke-width="1.2"/>"#)
+}
+
+fn thrown_icon(node: &Node, throw: Option<&Throw>) -> String {
+    let path = match throw {
+        Some(Throw::Message { .. }) => Some(ENVELOPE),
+        Some(Throw::Signal { .. }) => Some(TRIANGLE),
+        Some(Throw::Error(_)) => Some(LIGHTNING),
+        None => placeholder_icon(node),
+    };
+    let Some(path) = path else { return String::new() };
+    format!(r##"<path d="{path}" fill="{INK}" stroke="#fff" stroke-width="1"/>"##)
 }
 
 fn event(node: &Node) -> String {
     let dashes = if node.event().is_some_and(|event| !event.interrupt) { r#" stroke-dasharray="5 3""# } else { "" };
-    let rings = match node.kind {
-        NodeKind::Start { .. } => format!(r#"<circle r="18"{dashes}/>"#),
-        NodeKind::End(_) | NodeKind::Terminate => r#"<circle r="16.5" stroke-width="4"/>"#.to_owned(),
-        _ => format!(r#"<g stroke-width="1.2"{dashes}><circle r="18"/><circle r="15"/></g>"#),
+    let rings = match node.kind.position() {
+        Some(Position::Start) => format!(r#"<circle r="18"{dashes}/>"#),
+        Some(Position::End) => r#"<circle r="16.5" stroke-width="4"/>"#.to_owned(),
+        Some(Position::Intermediate | Position::Boundary) | None => {
+            format!(r#"<g stroke-width="1.2"{dashes}><circle r="18"/><circle r="15"/></g>"#)
+        }
     };
-    let caught = |path: &str| format!(r#"<path d="{path}" stroke-width="1.2"/>"#);
-    let thrown = |path: &str| format!(r##"<path d="{path}" fill="{INK}" stroke="#fff" stroke-width="1"/>"##);
-    let icon = match (&node.kind, node.event().map(|event| &event.trigger)) {
-        (NodeKind::Terminate, _) => format!(r#"<circle r="10" fill="{INK}" stroke="none"/>"#),
-        (NodeKind::End(Some(throw)) | NodeKind::Throw(Some(throw)), _) => thrown(match throw {
-            Throw::Message { .. } => ENVELOPE,
-            Throw::Signal { .. } => TRIANGLE,
-            Throw::Error(_) => LIGHTNING,
-        }),
-        (_, Some(Trigger::Message { .. })) => caught(ENVELOPE),
-        (_, Some(Trigger::Signal(_))) => caught(TRIANGLE),
-        (_, Some(Trigger::Error(_))) => caught(LIGHTNING),
-        (_, Some(Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. })) => CLOCK.to_owned(),
-        (NodeKind::End(_) | NodeKind::Throw(_), _) => placeholder_icon(node).map(thrown).unwrap_or_default(),
-        _ if node.stands_for().is_some_and(|element| element.starts_with("time")) => CLOCK.to_owned(),
-        (_, Some(Trigger::Placeholder) | None) => placeholder_icon(node).map(caught).unwrap_or_default(),
-    };
-    rings + icon.as_str()
+    rings + icon(node).as_str()
 }
 
 /// An imported event that cannot run still shows what it was.
@@ -80,49 +115,32 @@ fn placeholder_icon(node: &Node) -> Option<&'static str> {
 }
 
 fn gateway(node: &Node) -> String {
-    let mark = match node.kind {
-        _ if node.stands_for() == Some("complexGateway") => {
-            r#"<path d="M0-12V12M-12 0H12M-8.5-8.5L8.5 8.5M8.5-8.5L-8.5 8.5" stroke-width="3"/>"#
-        }
-        NodeKind::ParallelGateway => r#"<path d="M0-12V12M-12 0H12" stroke-width="4"/>"#,
-        NodeKind::InclusiveGateway => r#"<circle r="10.5" stroke-width="3"/>"#,
-        NodeKind::EventGateway => {
-            r#"<g stroke-width="1"><circle r="14"/><circle r="11.5"/><path d="M0-8L7.6-2.5L4.7 6.5H-4.7L-7.6-2.5z" stroke-width="1.3"/></g>"#
-        }
-        _ => r#"<path d="M-8-8L8 8M8-8L-8 8" stroke-width="4"/>"#,
-    };
+    let mark = if node.stands_for() == Some("complexGateway") { STAR_MARK.to_owned() } else { icon(node) };
     format!(r#"<path d="M0-24L24 0L0 24L-24 0z"/>{mark}"#)
 }
 
 fn activity(definition: &Definition, node: &Node, bounds: Rect) -> String {
     let Rect { x, y, width, height } = bounds;
-    let trigger = match &node.kind {
-        NodeKind::Subprocess(scope) if scope.start.is_none() => {
-            scope.triggered_starts.first().map(|&start| &definition[start])
+    let event_start = match node.kind.inside() {
+        Some(scope) if scope.start.is_none() => scope.triggered_starts.first(),
+        Some(_) | None => None,
+    };
+    let (border, icon) = match event_start {
+        Some(&start) => {
+            let icon = format!(r#"<g transform="translate(8 8) scale(0.5)">{}</g>"#, event(&definition[start]));
+            (r#" stroke-dasharray="2 3""#, icon)
         }
-        _ => None,
-    };
-    let border = match node.kind {
-        NodeKind::Call(_) => r#" stroke-width="3.5""#,
-        _ if trigger.is_some() => r#" stroke-dasharray="2 3""#,
-        _ => "",
-    };
-    let icon = match node.kind {
-        NodeKind::UserTask { .. } => PERSON.to_owned(),
-        NodeKind::ScriptTask(_) => SCROLL.to_owned(),
-        NodeKind::ServiceTask { .. } => GEAR.to_owned(),
-        _ => trigger
-            .map(|start| format!(r#"<g transform="translate(8 8) scale(0.5)">{}</g>"#, event(start)))
-            .unwrap_or_default(),
+        None if node.kind.called().is_some() => (r#" stroke-width="3.5""#, icon(node)),
+        None => ("", icon(node)),
     };
     let repeats = match &node.activity.each {
         Some(each) => Some(if each.sequential { SEQUENTIAL } else { PARALLEL }),
         None => node.activity.repeat.as_ref().map(|_| LOOP),
     };
-    let markers: Vec<&str> = repeats
-        .into_iter()
-        .chain(matches!(node.kind, NodeKind::Subprocess(_) | NodeKind::Call(_)).then_some(PLUS_BOX))
-        .collect();
+    let mut markers = Vec::from_iter(repeats);
+    if node.kind.is_collapsed() {
+        markers.push(PLUS_BOX);
+    }
     let (left, top) = (bounds.centre().x + 2 - 9 * markers.len() as i32, bounds.bottom() - 14 - marker_lift(node));
     let markers: String = (0..).zip(markers).map(|(place, marker)| moved(left + 18 * place, top, marker)).collect();
     let icon = if icon.is_empty() { icon } else { moved(x + 7, y + 6, &icon) };

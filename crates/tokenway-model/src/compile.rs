@@ -127,6 +127,7 @@ impl<'a> Compiler<'a> {
             roles: std::mem::take(&mut self.roles.declared),
             summary,
             top,
+            field_nodes: nodes::field_nodes(&nodes),
             nodes,
             flows,
             node_ids: std::mem::take(&mut self.node_ids),

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use tokenway_script::{Code, Name, Value};
 
-use crate::{Form, Span, Template};
+use crate::{Event, Form, Join, NodeKind, Span, Template};
 
 /// A node's place in [`Definition::nodes`]. Never stored: stored state uses ids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +32,8 @@ pub struct Definition {
     pub nodes: Vec<Node>,
     pub flows: Vec<Flow>,
     pub node_ids: HashMap<Name, NodeIx>,
+    /// For each name of a form field, the nodes whose forms have it.
+    pub field_nodes: HashMap<Name, Vec<NodeIx>>,
     /// Where the `process` key is.
     pub span: Span,
 }
@@ -71,26 +73,6 @@ pub struct Node {
     pub span: Span,
 }
 
-#[derive(Debug)]
-pub enum NodeKind {
-    Start { role: Option<RoleRef>, form: Option<Form>, event: Option<Event> },
-    End(Option<Throw>),
-    Terminate,
-    Task,
-    UserTask { role: Option<RoleRef>, form: Option<Form>, due: Option<Template> },
-    ScriptTask(Code),
-    ServiceTask { job: Template, retries: u32, backoff: Template },
-    ExclusiveGateway,
-    ParallelGateway,
-    InclusiveGateway,
-    EventGateway,
-    Subprocess(Scope),
-    Call(Name),
-    Catch(Event),
-    Throw(Option<Throw>),
-    Boundary { host: NodeIx, event: Event },
-}
-
 /// What the tasks, `subprocess` and `call` have in common.
 #[derive(Debug, Default)]
 pub struct Activity {
@@ -122,40 +104,6 @@ pub struct Repeat {
     pub max: Option<Template>,
     pub index: Option<Name>,
     pub test_first: bool,
-}
-
-/// The waiting side of a start, catch or boundary event.
-#[derive(Debug)]
-pub struct Event {
-    pub trigger: Trigger,
-    pub interrupt: bool,
-    pub output: Option<Mapping>,
-}
-
-#[derive(Debug)]
-pub enum Trigger {
-    After(Template),
-    At(Template),
-    Every {
-        period: Template,
-        times: Option<Template>,
-    },
-    Message {
-        name: Name,
-        key: Option<Template>,
-    },
-    Signal(Name),
-    /// `None` is `"*"`.
-    Error(Option<Name>),
-    /// That of a placeholder which names none.
-    Placeholder,
-}
-
-#[derive(Debug)]
-pub enum Throw {
-    Error(Name),
-    Message { name: Name, key: Option<Template>, input: Mapping, ttl: Option<Template> },
-    Signal { name: Name, input: Mapping },
 }
 
 #[derive(Debug)]
@@ -210,21 +158,17 @@ impl Definition {
 
     /// The inside of a subprocess, or else the top level.
     pub fn scope(&self, subprocess: Option<NodeIx>) -> &Scope {
-        match subprocess.map(|ix| &self[ix].kind) {
-            Some(NodeKind::Subprocess(scope)) => scope,
-            _ => &self.top,
-        }
+        subprocess.and_then(|ix| self[ix].kind.inside()).unwrap_or(&self.top)
     }
 
     /// The nodes from which a token can get onto one of these flows into a join, without crossing the join.
     pub fn upstream(&self, join: NodeIx, flows: &[FlowIx]) -> HashSet<NodeIx> {
-        let (mut found, mut stack) = (HashSet::new(), flows.iter().map(|&flow| self[flow].from).collect::<Vec<_>>());
+        let mut found = HashSet::new();
+        let mut stack: Vec<NodeIx> = flows.iter().map(|&flow| self[flow].from).collect();
         while let Some(ix) = stack.pop() {
             if found.insert(ix) && ix != join {
                 stack.extend(self[ix].incoming.iter().map(|&flow| self[flow].from));
-                if let NodeKind::Boundary { host, .. } = self[ix].kind {
-                    stack.push(host);
-                }
+                stack.extend(self[ix].kind.host());
             }
         }
         found
@@ -232,8 +176,8 @@ impl Definition {
 
     /// Whether this is an interrupting event subprocess. While one runs, those of its scope are disarmed.
     pub fn takes_over(&self, node: NodeIx) -> bool {
-        let interrupts = |&start: &NodeIx| self[start].interrupts();
-        matches!(&self[node].kind, NodeKind::Subprocess(scope) if scope.triggered_starts.iter().any(interrupts))
+        let Some(scope) = self[node].kind.inside() else { return false };
+        scope.triggered_starts.iter().any(|&start| self[start].interrupts())
     }
 
     pub fn role(&self, id: &str) -> Option<&Role> {
@@ -252,35 +196,44 @@ impl Node {
         self.placeholder.as_deref()?.split(':').next().map(str::trim)
     }
 
-    pub fn form(&self) -> Option<&Form> {
-        match &self.kind {
-            NodeKind::Start { form, .. } | NodeKind::UserTask { form, .. } => form.as_ref(),
-            _ => None,
-        }
+    /// How it waits for other tokens, if it does. A gateway with one way in does not.
+    #[inline]
+    pub fn join(&self) -> Option<Join> {
+        if self.incoming.len() > 1 { self.kind.join() } else { None }
     }
 
+    #[inline]
+    pub fn form(&self) -> Option<&Form> {
+        self.kind.parts().form
+    }
+
+    #[inline]
     pub fn role(&self) -> Option<&RoleRef> {
-        match &self.kind {
-            NodeKind::Start { role, .. } | NodeKind::UserTask { role, .. } => role.as_ref(),
-            _ => None,
-        }
+        self.kind.parts().role
     }
 
     pub fn interrupts(&self) -> bool {
         self.event().is_some_and(|event| event.interrupt)
     }
 
+    #[inline]
     pub fn event(&self) -> Option<&Event> {
-        match &self.kind {
-            NodeKind::Start { event, .. } => event.as_ref(),
-            NodeKind::Catch(event) | NodeKind::Boundary { event, .. } => Some(event),
-            _ => None,
-        }
+        self.kind.parts().event
     }
 
     /// The `output` of an activity, or of a node that takes a message or signal.
     pub fn output(&self) -> Option<&Mapping> {
         self.event().map_or(self.activity.output.as_ref(), |event| event.output.as_ref())
+    }
+
+    /// The `into` and `value` of its `each`.
+    pub fn collect(&self) -> Option<&(Name, Code)> {
+        self.activity.each.as_ref()?.collect.as_ref()
+    }
+
+    /// Whether it is a start or boundary event that catches errors.
+    pub fn catches_errors(&self) -> bool {
+        self.event().is_some_and(|event| event.trigger.catches_errors())
     }
 
     /// Whether it runs once for each item or pass.

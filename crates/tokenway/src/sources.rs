@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use tokenway_core::find;
-use tokenway_model::{Definition, FileLimits, NodeKind, PLACEHOLDER, Source, compile};
+use tokenway_model::{Definition, FileLimits, PLACEHOLDER, Source, compile};
 
 use crate::request::Input;
 use crate::{Diagnostic, Limits, Severity};
@@ -160,10 +160,7 @@ impl Sources {
 }
 
 fn calls(definition: &Definition) -> impl Iterator<Item = (&tokenway_model::Node, &str)> {
-    definition.nodes.iter().filter_map(|node| match &node.kind {
-        NodeKind::Call(key) => Some((node, &**key)),
-        _ => None,
-    })
+    definition.nodes.iter().filter_map(|node| Some((node, &**node.kind.called()?)))
 }
 
 pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {

@@ -1,7 +1,7 @@
 //! Our layout of one level as diagram interchange, with the lanes and the pool that it shows.
 
 use tokenway_draw::{Label, Layout, Point, Rect, layout};
-use tokenway_model::{Definition, NodeIx, NodeKind};
+use tokenway_model::{Category, Definition, NodeIx, Split};
 
 use super::ids::{Ids, ProcessIds};
 use super::xml::Element;
@@ -42,16 +42,15 @@ pub(super) fn level(definition: &Definition, subprocess: Option<NodeIx>, own: &P
 
     for placed in &layout.shapes {
         let shape = shape(ids, &own.nodes[placed.node.0 as usize], placed.bounds);
-        drawn.push(match definition[placed.node].kind {
-            NodeKind::Subprocess(_) | NodeKind::Call(_) => shape.with("isExpanded", false),
+        let kind = &definition[placed.node].kind;
+        drawn.push(match kind.category() {
+            Category::Activity if kind.is_collapsed() => shape.with("isExpanded", false),
             // Modellers fit an activity's label into its box themselves.
-            NodeKind::Task | NodeKind::UserTask { .. } | NodeKind::ScriptTask(_) | NodeKind::ServiceTask { .. } => {
-                shape
-            }
-            NodeKind::ExclusiveGateway => {
+            Category::Activity => shape,
+            Category::Gateway if kind.split() == Split::FirstTrue => {
                 shape.with("isMarkerVisible", true).children(placed.label.as_ref().map(label))
             }
-            _ => shape.children(placed.label.as_ref().map(label)),
+            Category::Gateway | Category::Event => shape.children(placed.label.as_ref().map(label)),
         });
     }
     for line in &layout.lines {

@@ -1,6 +1,6 @@
 //! Event definitions: what a node waits for or throws.
 
-use tokenway_model::{Node, NodeKind, Throw, Trigger};
+use tokenway_model::{Ending, Node, Position, Throw, Trigger};
 use tokenway_script::Timestamp;
 
 use super::ids::Ids;
@@ -8,66 +8,84 @@ use super::keys::Keys;
 use super::xml::Element;
 
 pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids) -> Option<Element> {
-    let mut referring = |element, attribute, key| {
-        Element::new(element).with_some(attribute, keys.take(key).map(|name| ids.declare(key, name)))
-    };
-    let thrown = match &node.kind {
-        NodeKind::Terminate => return Some(Element::new("terminateEventDefinition")),
-        NodeKind::End(thrown) | NodeKind::Throw(thrown) => thrown.as_ref(),
-        _ => None,
-    };
-    Some(match (node.event().map(|event| &event.trigger), thrown) {
-        (Some(Trigger::Message { .. }), _) | (_, Some(Throw::Message { .. })) => {
-            referring("messageEventDefinition", "messageRef", "message")
-        }
-        (Some(Trigger::Signal(_)), _) | (_, Some(Throw::Signal { .. })) => {
-            referring("signalEventDefinition", "signalRef", "signal")
-        }
-        (Some(Trigger::Error(Some(_))), _) | (_, Some(Throw::Error(_))) => {
-            referring("errorEventDefinition", "errorRef", "error")
-        }
-        (Some(Trigger::Error(None)), _) => {
+    if node.kind.ending() == Some(Ending::Terminate) {
+        return Some(Element::new("terminateEventDefinition"));
+    }
+    if let Some(throw) = node.kind.thrown() {
+        return Some(match throw {
+            Throw::Message { .. } => referring(MESSAGE, keys, ids),
+            Throw::Signal { .. } => referring(SIGNAL, keys, ids),
+            Throw::Error(_) => referring(ERROR, keys, ids),
+        });
+    }
+    let Some(event) = node.event() else { return placeholder(node) };
+    Some(match &event.trigger {
+        Trigger::After(_) => timer("timeDuration", period(keys, "after"), keys),
+        Trigger::At(_) => timer("timeDate", date(keys), keys),
+        Trigger::Every { .. } => timer("timeCycle", cycle(keys), keys),
+        Trigger::Message { .. } => referring(MESSAGE, keys, ids),
+        Trigger::Signal(_) => referring(SIGNAL, keys, ids),
+        Trigger::Error(Some(_)) => referring(ERROR, keys, ids),
+        Trigger::Error(None) => {
             keys.carry(&["error"]);
             Element::new("errorEventDefinition")
         }
-        (Some(Trigger::Placeholder) | None, None) => return placeholder(node),
-        (Some(timer), None) => Element::new("timerEventDefinition").children(time(timer, keys)),
+        Trigger::Placeholder => return placeholder(node),
     })
 }
 
-/// Nothing if the time is worked out at run time: its keys then stay in the extension.
-fn time(timer: &Trigger, keys: &mut Keys) -> Option<Element> {
-    let period = |key| keys.text(key)?.trim().parse::<jiff::Span>().ok();
-    let (element, text) = match timer {
-        Trigger::After(_) => ("timeDuration", period("after")?.to_string()),
-        Trigger::At(_) => ("timeDate", keys.text("at")?.parse::<Timestamp>().ok()?.to_string()),
-        _ => {
-            let times = match keys.text("times") {
-                Some(times) => times.parse::<u64>().ok()?.to_string(),
-                None => String::new(),
-            };
-            ("timeCycle", format!("R{times}/{}", period("every")?))
-        }
-    };
+/// An event definition that refers to a named thing: its element, its attribute, and our key for the name.
+type Reference = (&'static str, &'static str, &'static str);
+
+const MESSAGE: Reference = ("messageEventDefinition", "messageRef", "message");
+const SIGNAL: Reference = ("signalEventDefinition", "signalRef", "signal");
+const ERROR: Reference = ("errorEventDefinition", "errorRef", "error");
+
+fn referring((element, attribute, key): Reference, keys: &mut Keys, ids: &mut Ids) -> Element {
+    Element::new(element).with_some(attribute, keys.take(key).map(|name| ids.declare(key, name)))
+}
+
+/// There is no `time` if it is worked out at run time: its keys then stay in the extension.
+fn timer(element: &'static str, time: Option<String>, keys: &mut Keys) -> Element {
+    let definition = Element::new("timerEventDefinition");
+    let Some(time) = time else { return definition };
     keys.carry(&["after", "at", "every", "times"]);
-    Some(expression(element).text(text))
+    definition.child(expression(element).text(time))
+}
+
+fn period(keys: &Keys, key: &str) -> Option<String> {
+    Some(keys.text(key)?.trim().parse::<jiff::Span>().ok()?.to_string())
+}
+
+fn date(keys: &Keys) -> Option<String> {
+    Some(keys.text("at")?.parse::<Timestamp>().ok()?.to_string())
+}
+
+fn cycle(keys: &Keys) -> Option<String> {
+    let times = match keys.text("times") {
+        Some(times) => times.parse::<u64>().ok()?.to_string(),
+        None => String::new(),
+    };
+    Some(format!("R{times}/{}", period(keys, "every")?))
 }
 
 /// The event definition that a placeholder stands for, if BPMN allows it on such a node.
 fn placeholder(node: &Node) -> Option<Element> {
-    use NodeKind::{Boundary, Catch, End, Start, Throw};
-    Some(match (node.stands_for()?, &node.kind) {
-        ("conditionalEventDefinition", Start { .. } | Catch(_) | Boundary { .. }) => {
+    let (may_wait, may_escalate, may_cancel) = match node.kind.position()? {
+        Position::Start => (true, true, false),
+        Position::Intermediate if node.event().is_some() => (true, false, false),
+        Position::Intermediate => (false, true, false),
+        Position::Boundary => (true, true, true),
+        Position::End => (false, true, true),
+    };
+    Some(match node.stands_for()? {
+        "conditionalEventDefinition" if may_wait => {
             Element::new("conditionalEventDefinition").child(expression("condition"))
         }
-        ("timerEventDefinition", Start { .. } | Catch(_) | Boundary { .. }) => Element::new("timerEventDefinition"),
-        ("escalationEventDefinition", Start { .. } | Boundary { .. } | Throw(_) | End(_)) => {
-            Element::new("escalationEventDefinition")
-        }
-        ("compensateEventDefinition", Start { .. } | Boundary { .. } | Throw(_) | End(_)) => {
-            Element::new("compensateEventDefinition")
-        }
-        ("cancelEventDefinition", Boundary { .. } | End(_)) => Element::new("cancelEventDefinition"),
+        "timerEventDefinition" if may_wait => Element::new("timerEventDefinition"),
+        "escalationEventDefinition" if may_escalate => Element::new("escalationEventDefinition"),
+        "compensateEventDefinition" if may_escalate => Element::new("compensateEventDefinition"),
+        "cancelEventDefinition" if may_cancel => Element::new("cancelEventDefinition"),
         _ => return None,
     })
 }

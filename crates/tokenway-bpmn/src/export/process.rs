@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, yaml};
+use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, Split, yaml};
 
 use super::ids::{Ids, ProcessIds, is_xml_name};
 use super::keys::Keys;
@@ -117,7 +117,17 @@ impl<'a> Writer<'a, '_> {
                 element = element.with_some("triggeredByEvent", (!scope.triggered_starts.is_empty()).then_some(true));
                 content.extend(self.level(Some(ix)));
             }
-            _ => {}
+            // Their keys are in an event definition, or stay in the extension.
+            NodeKind::Start { event: None, .. }
+            | NodeKind::End(_)
+            | NodeKind::Terminate
+            | NodeKind::Catch(_)
+            | NodeKind::Throw(_) => {}
+            NodeKind::Task | NodeKind::UserTask { .. } | NodeKind::ServiceTask { .. } => {}
+            NodeKind::ExclusiveGateway
+            | NodeKind::ParallelGateway
+            | NodeKind::InclusiveGateway
+            | NodeKind::EventGateway => {}
         }
         element
             .children(keys.opening())
@@ -128,7 +138,7 @@ impl<'a> Writer<'a, '_> {
 
     /// The one flow out of a merging gateway is a default to the model, but is not drawn as one.
     fn default_flow(&self, node: &Node) -> Option<&'a str> {
-        let merges = matches!(node.kind, NodeKind::ExclusiveGateway) && node.outgoing.len() == 1;
+        let merges = node.kind.split() == Split::FirstTrue && node.outgoing.len() == 1;
         let default = node.outgoing.iter().find(|&&flow| self.definition[flow].default && !merges)?;
         Some(self.flow_id(*default))
     }

@@ -1,20 +1,20 @@
 //! Error ends whose code differs from every code that is caught around them, which is usually a slip.
 
-use tokenway_model::{Definition, NodeKind, Throw, Trigger};
+use tokenway_model::Definition;
 
 use super::Finding;
 use crate::catchers::catchers;
 
 pub(super) fn unmatched(definition: &Definition) -> impl Iterator<Item = Finding> {
     definition.nodes.iter().filter_map(|node| {
-        let NodeKind::End(Some(Throw::Error(code))) = &node.kind else { return None };
+        let code = node.kind.thrown_error()?;
         let mut caught = Vec::new();
         for catcher in catchers(definition, node.parent) {
-            match definition[catcher].event().map(|event| &event.trigger) {
-                Some(Trigger::Error(Some(other))) if other != code => caught.push(&**other),
-                Some(Trigger::Error(_)) => return None,
-                _ => {}
+            let Some(event) = definition[catcher].event() else { continue };
+            if event.trigger.catches(code) {
+                return None;
             }
+            caught.extend(event.trigger.error_code());
         }
         // With no handler at all, the error is meant for a caller.
         let nearest = caught.first()?;

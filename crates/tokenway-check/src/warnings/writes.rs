@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tokenway_model::{Definition, Node, NodeIx, NodeKind};
+use tokenway_model::{Definition, Node, NodeIx};
 use tokenway_script::{Code, Name};
 
 use super::Finding;
@@ -73,7 +73,7 @@ fn writers(definition: &Definition) -> BTreeMap<(Level, &Name), Writers> {
     let own: HashSet<(NodeIx, &Name)> = all().flat_map(|(ix, node)| own_names(node).map(move |it| (ix, it))).collect();
     let mut declared = HashSet::new();
     for (ix, node) in all() {
-        if let NodeKind::Subprocess(scope) = &node.kind {
+        if let Some(scope) = node.kind.inside() {
             declared.extend(scope.variables.iter().map(|(name, _)| (ix, name)));
         }
     }
@@ -105,7 +105,7 @@ fn writers(definition: &Definition) -> BTreeMap<(Level, &Name), Writers> {
 
 fn writes(node: &Node) -> Vec<Write<'_>> {
     let mut writes = Vec::new();
-    if let NodeKind::ScriptTask(script) = &node.kind {
+    if let Some(script) = node.kind.script() {
         // A script runs in one piece, so items can safely add to one variable with it.
         let assigned = script.uses().iter().filter(|used| used.assigned);
         writes.extend(assigned.map(|used| Write { name: &used.name, is_inside: true, replaces: false }));

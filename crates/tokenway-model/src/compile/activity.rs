@@ -17,18 +17,21 @@ impl Compiler<'_> {
             self.refuse_keys(keys, &["repeat"], "the node has `each`; to do both, put it in a subprocess");
         }
         // What the activity sees as it completes.
-        let result = match (draft.kind, draft.inside) {
-            (NodeType::ServiceTask | NodeType::Call, _) | (NodeType::Subprocess, None) => {
+        let result = match draft.inside {
+            Some(inside) => Sight::of(outline.scopes[inside].layer),
+            // A subprocess has no inside here only if its `nodes` could not be read.
+            None if draft.kind.works_elsewhere() || draft.kind == NodeType::Subprocess => {
                 Sight::unchecked(draft.layers.inner)
             }
-            (_, Some(inside)) => Sight::of(outline.scopes[inside].layer),
-            (_, None) => Sight::of(draft.layers.inner),
+            None => Sight::of(draft.layers.inner),
         };
-        let input =
-            self.mapping(keys.get("input"), "input", Sight::of(draft.layers.item), |compiler, key| match draft.kind {
-                NodeType::ServiceTask | NodeType::Call => compiler.report.key_name(key, "a value's name"),
-                _ => compiler.variable_key(key),
-            });
+        let input = self.mapping(keys.get("input"), "input", Sight::of(draft.layers.item), |compiler, key| {
+            if draft.kind.works_elsewhere() {
+                compiler.report.key_name(key, "a value's name")
+            } else {
+                compiler.variable_key(key)
+            }
+        });
         Activity {
             input,
             output: self.output(keys, result, Sight::of(draft.layers.around)),

@@ -107,13 +107,7 @@ impl Compiler<'_> {
     }
 
     fn check_conditions(&mut self, draft: &Draft, exits: &mut [Exit]) {
-        let reason = match draft.kind {
-            NodeType::ExclusiveGateway | NodeType::InclusiveGateway | NodeType::Untyped => None,
-            NodeType::ParallelGateway => Some("a parallel gateway takes all its flows; an `inclusive_gateway` chooses"),
-            NodeType::EventGateway => Some("an event gateway takes the flow whose event comes first"),
-            _ if draft.is_activity() => None,
-            _ => Some("an event takes all its flows; put an `exclusive_gateway` after it"),
-        };
+        let reason = draft.kind.why_no_conditions();
         let exclusive = draft.kind == NodeType::ExclusiveGateway;
         let mut has_default = false;
         for exit in exits {
@@ -139,7 +133,7 @@ impl Compiler<'_> {
             self.well_formed &= has_none;
             return true;
         }
-        if matches!(draft.kind, NodeType::End | NodeType::Terminate) || !has_none {
+        if !draft.kind.needs_next() || !has_none {
             return !draft.keys.damaged;
         }
         // A subprocess whose start cannot be read may be an event subprocess.

@@ -1,6 +1,9 @@
 //! The last pass: each draft becomes a node of its kind.
 
+use std::collections::HashMap;
 use std::mem::take;
+
+use tokenway_script::Name;
 
 use super::Compiler;
 use super::events::Waiter;
@@ -8,7 +11,7 @@ use super::outline::{Draft, Outline};
 use super::scopes::Sight;
 use crate::keys::NodeType;
 use crate::shape::Keys;
-use crate::{Activity, Flow, FlowIx, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template};
+use crate::{Activity, Flow, FlowIx, Join, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template};
 
 const DEFAULT_RETRIES: u32 = 3;
 const DEFAULT_BACKOFF: &str = "10s";
@@ -25,7 +28,7 @@ impl Compiler<'_> {
         let mut top = Scope::default();
         for draft in &mut outline.scopes {
             let mut scope = take(&mut draft.scope);
-            let joins = |node: &Node| matches!(node.kind, NodeKind::InclusiveGateway) && node.incoming.len() > 1;
+            let joins = |node: &Node| node.join() == Some(Join::Inclusive);
             scope.inclusive_joins = scope.nodes.iter().copied().filter(|ix| joins(&nodes[ix.0 as usize])).collect();
             match draft.subprocess {
                 Some(ix) => nodes[ix.0 as usize].kind = NodeKind::Subprocess(scope),
@@ -133,4 +136,15 @@ impl Compiler<'_> {
             self.report.error("misplaced_key", place, format!("`{name}` cannot be here: {reason}"));
         }
     }
+}
+
+pub(super) fn field_nodes(nodes: &[Node]) -> HashMap<Name, Vec<NodeIx>> {
+    let mut found: HashMap<Name, Vec<NodeIx>> = HashMap::new();
+    for (node, ix) in nodes.iter().zip((0..).map(NodeIx)) {
+        let Some(form) = node.form() else { continue };
+        for field in &form.fields {
+            found.entry(field.name.clone()).or_default().push(ix);
+        }
+    }
+    found
 }

@@ -67,8 +67,7 @@ impl<'a> Outline<'a> {
 
 impl Draft<'_> {
     pub fn is_activity(&self) -> bool {
-        use NodeType::*;
-        matches!(self.kind, Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call)
+        self.kind.is_activity()
     }
 
     pub fn has_trigger(&self) -> bool {

@@ -25,6 +25,53 @@ pub(crate) enum NodeType {
     Untyped,
 }
 
+/// What loading must know of a node before it has a `NodeKind`.
+impl NodeType {
+    pub fn is_activity(self) -> bool {
+        use NodeType::*;
+        match self {
+            Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call => true,
+            Start | End | Terminate | Catch | Throw | Boundary | Untyped => false,
+            ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => false,
+        }
+    }
+
+    pub fn needs_next(self) -> bool {
+        use NodeType::*;
+        match self {
+            End | Terminate => false,
+            Start | Catch | Throw | Boundary | Untyped => true,
+            Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call => true,
+            ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => true,
+        }
+    }
+
+    /// Why its flows cannot have conditions, if they cannot.
+    pub fn why_no_conditions(self) -> Option<&'static str> {
+        use NodeType::*;
+        match self {
+            ExclusiveGateway | InclusiveGateway | Untyped => None,
+            Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call => None,
+            ParallelGateway => Some("a parallel gateway takes all its flows; an `inclusive_gateway` chooses"),
+            EventGateway => Some("an event gateway takes the flow whose event comes first"),
+            Start | End | Terminate | Catch | Throw | Boundary => {
+                Some("an event takes all its flows; put an `exclusive_gateway` after it")
+            }
+        }
+    }
+
+    /// Whether its `input` goes to, and its results come from, something whose names the file does not declare.
+    pub fn works_elsewhere(self) -> bool {
+        use NodeType::*;
+        match self {
+            ServiceTask | Call => true,
+            Task | UserTask | ScriptTask | Subprocess => false,
+            Start | End | Terminate | Catch | Throw | Boundary | Untyped => false,
+            ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => false,
+        }
+    }
+}
+
 const TYPE: &[Key] = &[required("type", Text, "What kind of node it is.")];
 
 const LABELS: &[Key] = &[
