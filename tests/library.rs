@@ -220,3 +220,52 @@ fn an_error_keeps_its_source_out_of_its_json() {
     let expected = serde_json::json!({ "code": "invalid_input", "message": "expected a UUID, found \"17\"" });
     assert_eq!(serde_json::to_value(&error).unwrap(), expected);
 }
+
+#[test]
+fn requests_are_read_from_json_and_written_back_with_every_digit() {
+    fn again<T: serde::Serialize + serde::de::DeserializeOwned>(json: &str) -> String {
+        serde_json::to_string(&serde_json::from_str::<T>(json).unwrap()).unwrap()
+    }
+    let start = r#"{"process":"order","values":{"amount":1234567890.123456789012345678},"key":"7","seed":null}"#;
+    assert_eq!(again::<Start>(start), start);
+    let take = r#"{"job":"charge","lease":"300s","max":1,"instance":null,"wait":"0s"}"#;
+    assert_eq!(again::<tokenway::TakeJobs>(r#"{"type": "charge"}"#), take);
+    for (ttl, written) in [("1h 30m", "5400s"), ("1500ms", "1.500000s"), ("1.500000s", "1.500000s")] {
+        let message = again::<tokenway::Message>(&format!(r#"{{"name": "paid", "ttl": "{ttl}"}}"#));
+        assert_eq!(message, format!(r#"{{"name":"paid","key":"","ttl":"{written}","values":{{}}}}"#));
+    }
+    let endless = serde_json::to_string(&tokenway::Message::new("paid").ttl(std::time::Duration::MAX)).unwrap();
+    assert!(serde_json::from_str::<tokenway::Message>(&endless).is_ok(), "{endless}");
+    let misspelt = serde_json::from_str::<Start>(r#"{"process": "order", "valeus": {}}"#);
+    assert!(misspelt.unwrap_err().to_string().contains("unknown field `valeus`"));
+}
+
+#[test]
+fn a_diagram_lists_its_nodes_and_a_refusal_says_that_it_needs_a_user() {
+    let engine = Engine::in_memory();
+    engine.load_str("{process: child, nodes: {a: {type: start, next: b}, b: {type: end}}}").unwrap();
+    let parent = "
+process: parent
+roles: { clerk: {} }
+nodes:
+  start: { type: start, next: inside }
+  inside:
+    type: subprocess
+    name: Look & <see>
+    next: hand_on
+    nodes: { a: { type: start, next: b }, b: { type: user_task, role: clerk, next: c }, c: { type: end } }
+  hand_on: { type: call, process: child, next: done }
+  done: { type: end }
+";
+    engine.load_str(parent).unwrap();
+    let instance = engine.start(Start::new("parent")).unwrap();
+    let top = engine.draw(instance.id).unwrap().remove(0);
+    let node = |id: &str| top.nodes.iter().find(|node| node.node == id).unwrap();
+    assert_eq!((&*node("inside").name, node("inside").is_subprocess, node("inside").tokens), ("Look & <see>", true, 1));
+    assert_eq!((node("hand_on").calls.as_deref(), node("hand_on").tokens), (Some("child"), 0));
+    assert!(top.svg.contains(&format!(r#"viewBox="0 0 {} {}""#, top.width, top.height)));
+
+    let task = engine.tasks(TaskQuery::new()).unwrap()[0].id;
+    assert!(engine.complete(Complete::new(task)).unwrap_err().needs_user());
+    assert!(!engine.as_user("anna").tick().unwrap_err().needs_user());
+}

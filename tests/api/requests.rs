@@ -129,3 +129,75 @@ fn an_idempotency_key_gives_its_caller_the_first_answer_again() {
     }
     assert_eq!(server.manage("GET /instances", "").is(200)["items"].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn a_body_takes_only_the_fields_of_its_route() {
+    let server = Server::start();
+    let (first, second) = (text(&server.order()["id"]), text(&server.order()["id"]));
+    let task = text(&server.manage("GET /tasks", "").is(200)["items"][0]["id"]);
+    for (route, body, words) in [
+        (format!("POST /instances/{first}/set"), json!({"instance": second}), "`instance`, expected one of `values`"),
+        (format!("POST /instances/{first}/cancel"), json!({"instance": second}), "there are no fields"),
+        (format!("POST /instances/{first}/set?values=1"), json!({}), "unknown field `values`"),
+        (format!("GET /instances/{first}/history?instance={second}"), json!({}), "unknown field `instance`"),
+        (format!("GET /instances/{first}"), json!({"limit": 1}), "unknown field `limit`"),
+        (format!("POST /tasks/{task}/preview"), json!({"dry_run": true}), "unknown field `dry_run`"),
+        ("POST /processes/order/preview".to_owned(), json!({"seed": 1}), "unknown field `seed`"),
+        ("GET /instances?newest_first=true".to_owned(), json!({}), "unknown field `newest_first`"),
+        ("POST /jobs/take".to_owned(), json!({"job": "charge", "max": 0}), "max: expected 1 to 1000"),
+    ] {
+        server.manage(&route, body).refuses(422, "invalid_input", words);
+    }
+    server.manage("POST /instances/7/set", "").refuses(404, "not_found", "instance is malformed");
+}
+
+#[test]
+fn a_field_that_may_be_left_out_may_be_null() {
+    let server = Server::start();
+    server.manage("POST /instances", json!({"process": "order", "values": null, "key": null, "seed": null})).is(201);
+    server.manage("POST /messages", json!({"name": "paid", "key": null, "ttl": null, "values": null})).is(200);
+    let wanted = json!({"type": "charge", "lease": null, "max": null, "instance": null, "wait": null});
+    assert_eq!(server.manage("POST /jobs/take", wanted).is(200)["items"][0]["node"], "charge");
+    let account = server.manage("POST /users", json!({"name": "vera", "kind": null, "password": null})).is(201);
+    assert_eq!(account["kind"], "user");
+    let anna = server.account("anna", "user");
+    let task = text(&server.send(&anna, "GET /tasks", "").is(200)["items"][0]["id"]);
+    let completion = json!({"dry_run": null, "values": {"note": "fine"}});
+    let completed = server.send(&anna, &format!("POST /tasks/{task}/complete"), completion).is(200);
+    let path = format!("GET /instances/{}", text(&completed["id"]));
+    assert_eq!(server.manage(&path, "").is(200)["variables"]["note"], "fine");
+}
+
+#[test]
+fn a_forgotten_body_does_not_erase_the_directory() {
+    let server = Server::start();
+    for body in ["", " \n", "{}", r#"{"groups": null}"#] {
+        server.manage("PUT /directory", body).refuses(422, "invalid_input", "would erase");
+    }
+    server.manage("PUT /directory", "null").refuses(422, "invalid_input", "JSON object");
+    assert_eq!(server.manage("GET /directory", "").is(200)["groups"], json!({"clerks": ["anna"]}));
+    server.manage("PUT /directory", json!({"groups": {}})).is(200);
+    assert_eq!(server.manage("GET /directory", "").is(200)["groups"], json!({}));
+}
+
+#[test]
+fn the_description_is_written_for_callers_over_http() {
+    let server = Server::start();
+    let whole = server.description.to_string();
+    for rust in ["::", "[`", "```", "`None`"] {
+        assert!(!whole.contains(rust), "the description has {rust}");
+    }
+    for (route, operation) in server.operations() {
+        for parameter in operation["parameters"].as_array().unwrap() {
+            assert_ne!(parameter["description"], "", "{route}: {parameter}");
+        }
+        let fields = operation.pointer("/requestBody/content/application~1json/schema/properties");
+        for (name, field) in fields.and_then(Value::as_object).into_iter().flatten() {
+            assert!(field["description"].is_string(), "{route}: {name}");
+        }
+    }
+    // A client that is generated from it must take a kind of event that is added later.
+    let schemas = &server.description["components"]["schemas"];
+    assert_eq!(schemas["Status"]["enum"], json!(["running", "completed", "cancelled"]));
+    assert_eq!((&schemas["EventKind"]["type"], schemas["EventKind"].get("enum")), (&json!("string"), None));
+}

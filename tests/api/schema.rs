@@ -11,6 +11,19 @@ pub fn check(document: &Value, schema: &Value, value: &Value) -> Result<(), Stri
     if let Some(options) = schema["anyOf"].as_array() {
         return if options.iter().any(|option| check(document, option, value).is_ok()) { Ok(()) } else { refuse() };
     }
+    if let Some(kinds) = schema["type"].as_array() {
+        for kind in kinds {
+            let mut narrowed = schema.clone();
+            narrowed["type"] = kind.clone();
+            if check(document, &narrowed, value).is_ok() {
+                return Ok(());
+            }
+        }
+        return refuse();
+    }
+    if let Some(keyword) = ["oneOf", "allOf", "const"].into_iter().find(|keyword| schema.get(keyword).is_some()) {
+        return Err(format!("this check does not know `{keyword}`"));
+    }
     if schema["enum"].as_array().is_some_and(|words| !words.contains(value)) {
         return refuse();
     }

@@ -7,7 +7,7 @@ use tokenway_model::{Category, Definition, FlowIx, NodeIx};
 use crate::pixels::LANE_HEADER;
 use crate::symbols::symbol;
 use crate::text::{LINE_HEIGHT, escape, wrap};
-use crate::{Label, Lane, Line, Point, Rect, Shape, layout};
+use crate::{Label, Lane, Layout, Line, Point, Rect, Shape, layout};
 
 pub(crate) const INK: &str = "#22303c";
 const TAKEN: &str = "#1a6fc4";
@@ -26,7 +26,11 @@ pub struct Overlay {
 }
 
 pub fn svg(definition: &Definition, subprocess: Option<NodeIx>, overlay: &Overlay) -> String {
-    let layout = layout(definition, subprocess);
+    render(definition, subprocess, &layout(definition, subprocess), overlay)
+}
+
+/// The same, for a caller that has the level's layout already.
+pub fn render(definition: &Definition, subprocess: Option<NodeIx>, layout: &Layout, overlay: &Overlay) -> String {
     let (width, height, title) = (layout.width, layout.height, escape(&definition.title(subprocess)));
     let mut parts = vec![
         format!(

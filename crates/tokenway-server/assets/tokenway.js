@@ -13,9 +13,9 @@ function enhance(root) {
   for (const node of all(".diagram [data-node]", root)) node.classList.toggle("opens", !!linkInto(node));
   for (const diagram of all(".diagram", root)) {
     // Below this scale the labels cannot be read, so it scrolls instead.
-    const svg = diagram.querySelector("svg");
-    svg.style.minWidth = `${svg.getAttribute("width") * 0.7}px`;
-    const token = diagram.querySelector("[data-tokens]")?.getBoundingClientRect();
+    diagram.querySelector("svg").style.minWidth = `${diagram.dataset.width * 0.7}px`;
+    const focus = all("[data-node]", diagram).find((node) => node.dataset.node === diagram.dataset.focus);
+    const token = focus?.getBoundingClientRect();
     if (token) diagram.scrollLeft += token.left - diagram.getBoundingClientRect().left - diagram.clientWidth * 0.6;
   }
 }

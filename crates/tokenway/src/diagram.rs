@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use tokenway_draw::Overlay;
-use tokenway_model::Definition;
+use tokenway_model::{Definition, NodeIx, NodeKind};
 
 use crate::request::Input;
 use crate::sources::Sources;
@@ -15,6 +15,7 @@ const LARGEST_LEVEL: usize = 20_000;
 
 /// One level of a process in BPMN notation. Subprocesses are collapsed in it, and have diagrams of their own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diagram {
     /// The process's key.
@@ -27,6 +28,29 @@ pub struct Diagram {
     pub name: String,
     /// A self-contained SVG document, with no script or style sheet. Each node is a group with `data-node`.
     pub svg: String,
+    /// The width of the SVG, in pixels.
+    pub width: u32,
+    /// The height of the SVG, in pixels.
+    pub height: u32,
+    /// The nodes that it shows.
+    pub nodes: Vec<DiagramNode>,
+}
+
+/// A node in a [`Diagram`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DiagramNode {
+    /// Its id, which is the `data-node` of its group in the SVG.
+    pub node: String,
+    /// Its name without values, or else its id.
+    pub name: String,
+    /// Whether its inside has a diagram of its own.
+    pub is_subprocess: bool,
+    /// The key of the process that it calls.
+    pub calls: Option<String>,
+    /// How many tokens are at it or inside it.
+    pub tokens: usize,
 }
 
 /// Draws a process file: its top level, then each subprocess. It need not be free of errors, as long as its graph is
@@ -36,19 +60,24 @@ pub fn draw(path: impl AsRef<Path>) -> Result<Vec<Diagram>> {
     if sources.asked_for == 0 {
         return Err(sources.diagnostics.into());
     }
-    let drawn =
-        sources.files[..sources.asked_for].iter().map(|file| diagrams(&file.definition, None, &Overlay::default()));
-    Ok(drawn.collect::<Result<Vec<_>>>()?.concat())
+    let mut drawn = Vec::new();
+    for file in &sources.files[..sources.asked_for] {
+        drawn.extend(diagrams(&file.definition, None, &Overlay::default())?);
+    }
+    Ok(drawn)
 }
 
 pub(crate) fn require_drawable(definition: &Definition) -> Result<()> {
-    let size = |level| definition.scope(level).nodes.iter().map(|&ix| 1 + definition[ix].outgoing.len()).sum::<usize>();
-    if tokenway_draw::levels(definition).into_iter().any(|level| size(level) > LARGEST_LEVEL) {
-        let message = format!(
-            "a level of `{}` has more than {LARGEST_LEVEL} nodes and flows, which is the limit for drawing",
-            definition.key
-        );
-        return Err(Error::new(ErrorCode::Limit, message));
+    for level in tokenway_draw::levels(definition) {
+        let nodes = &definition.scope(level).nodes;
+        let flows: usize = nodes.iter().map(|&node| definition[node].outgoing.len()).sum();
+        if nodes.len() + flows > LARGEST_LEVEL {
+            let message = format!(
+                "a level of `{}` has more than {LARGEST_LEVEL} nodes and flows, which is the limit for drawing",
+                definition.key
+            );
+            return Err(Error::new(ErrorCode::Limit, message));
+        }
     }
     Ok(())
 }
@@ -59,12 +88,30 @@ pub(crate) fn diagrams(
     overlay: &Overlay,
 ) -> Result<Vec<Diagram>> {
     require_drawable(definition)?;
-    let diagram = |level: Option<tokenway_model::NodeIx>| Diagram {
-        process: definition.key.to_string(),
-        subprocess: level.map(|ix| definition[ix].id.to_string()),
-        instance,
-        name: definition.title(level),
-        svg: tokenway_draw::svg(definition, level, overlay),
-    };
-    Ok(tokenway_draw::levels(definition).into_iter().map(diagram).collect())
+    let mut diagrams = Vec::new();
+    for level in tokenway_draw::levels(definition) {
+        let layout = tokenway_draw::layout(definition, level);
+        diagrams.push(Diagram {
+            process: definition.key.to_string(),
+            subprocess: level.map(|ix| definition[ix].id.to_string()),
+            instance,
+            name: definition.title(level),
+            svg: tokenway_draw::render(definition, level, &layout, overlay),
+            width: layout.width.unsigned_abs(),
+            height: layout.height.unsigned_abs(),
+            nodes: layout.shapes.iter().map(|shape| diagram_node(definition, shape.node, overlay)).collect(),
+        });
+    }
+    Ok(diagrams)
+}
+
+fn diagram_node(definition: &Definition, ix: NodeIx, overlay: &Overlay) -> DiagramNode {
+    let node = &definition[ix];
+    DiagramNode {
+        node: node.id.to_string(),
+        name: node.label(),
+        is_subprocess: matches!(node.kind, NodeKind::Subprocess(_)),
+        calls: if let NodeKind::Call(process) = &node.kind { Some(process.to_string()) } else { None },
+        tokens: overlay.tokens.get(&ix).copied().unwrap_or(0),
+    }
 }

@@ -46,29 +46,33 @@ mod engine;
 mod findings;
 #[cfg(feature = "bpmn")]
 mod interchange;
+mod period;
 mod recent;
 mod request;
 mod roots;
 mod roster;
 mod sources;
 mod store;
+mod text;
 mod turns;
 mod view;
 
 pub use builder::Builder;
 #[cfg(feature = "draw")]
-pub use diagram::{Diagram, draw};
+pub use diagram::{Diagram, DiagramNode, draw};
 #[cfg(feature = "accounts")]
 pub use engine::{Account, AccountKind, ApiKey, NewAccount};
 pub use engine::{Background, Engine, JobFailure, Member};
 pub use findings::{Report, Soundness, check};
 #[cfg(feature = "bpmn")]
 pub use interchange::{Export, Import, ProcessFile, export, import};
+pub use period::Period;
 pub use request::{
     Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
 pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;
+pub use text::{printable, read_as, read_choice};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};

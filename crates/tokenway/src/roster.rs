@@ -22,7 +22,9 @@ use crate::{Directory, Result};
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Roster {
+    /// The user ids in each group.
     groups: BTreeMap<String, BTreeSet<String>>,
+    /// The name to show for each user id.
     users: BTreeMap<String, String>,
 }
 

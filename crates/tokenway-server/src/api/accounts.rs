@@ -1,84 +1,131 @@
 //! Accounts, their keys, and the directory.
 
-use tokenway::{Account, AccountKind, ApiKey, Engine, Member, NewAccount, Result, Roster};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokenway::{Account, ApiKey, Engine, Member, NewAccount, Result, Roster};
 
-use super::input::{Nothing, Paging, input, with};
-use super::reply::{Created, Done, Page};
-use super::route::Caller;
+use super::input::{Nothing, Replacement};
+use super::paging::{Count, Page, Paging};
+use super::reply::{Created, Done};
+use super::route::{Caller, Route};
 
-input! {
-    pub(super) struct At {
-        name: String,
-    }
-
-    pub(super) struct AtKey {
-        name: String,
-        id: String,
-    }
-
-    pub(super) struct AtGroup {
-        group: String,
-    }
-
-    pub(super) struct NewUser {
-        name: String,
-        /// `user` by default.
-        kind: Option<AccountKind>,
-        /// Without one, the account cannot sign in to the pages.
-        password: Option<String>,
-    }
-
-    pub(super) struct NewPassword {
-        password: String,
-        /// The password until now. Only an admin may leave it out.
-        current: Option<String>,
-    }
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::waiting("GET /me", "me", me, "Show whose key this is"),
+        Route::new("GET /directory", "get_directory", get_directory, "Show the groups and names (admin)"),
+        Route::new("PUT /directory", "set_directory", set_directory, "Replace the groups and names (admin)"),
+        Route::new("GET /groups/{group}/members", "list_members", list_members, "List the members of a group"),
+        Route::new("POST /users", "add_user", add_user, "Add an account (admin)"),
+        Route::new("GET /users", "list_users", list_users, "List accounts (admin)"),
+        Route::new(
+            "DELETE /users/{name}",
+            "remove_user",
+            remove_user,
+            "Remove an account and its keys, unless it is the last admin (admin)",
+        ),
+        Route::new(
+            "PUT /users/{name}/password",
+            "set_password",
+            set_password,
+            "Change one's own password, or set anyone's (admin)",
+        ),
+        Route::new("POST /users/{name}/keys", "issue_key", issue_key, "Issue an API key, which is shown once (admin)"),
+        Route::new("GET /users/{name}/keys", "list_keys", list_keys, "List an account's keys (admin)"),
+        Route::new("DELETE /users/{name}/keys/{id}", "revoke_key", revoke_key, "Revoke a key (admin)"),
+    ]
 }
 
-pub(super) async fn me(caller: Caller, _: Nothing, _: Nothing, _: Nothing) -> Result<Account> {
+async fn me(caller: Caller, _: Nothing) -> Result<Account> {
     Ok(caller.account)
 }
 
-pub(super) fn get_directory(engine: &Engine, _: Nothing, _: Nothing, _: Nothing) -> Result<Roster> {
+fn get_directory(engine: &Engine, _: Nothing) -> Result<Roster> {
     engine.directory()
 }
 
-pub(super) fn set_directory(engine: &Engine, _: Nothing, _: Nothing, roster: Roster) -> Result<Roster> {
-    engine.set_directory(&roster).map(|()| roster)
+fn set_directory(engine: &Engine, Replacement(roster): Replacement<Roster>) -> Result<Roster> {
+    engine.set_directory(&roster)?;
+    Ok(roster)
 }
 
-pub(super) fn list_members(engine: &Engine, at: AtGroup, paging: Paging, _: Nothing) -> Result<Page<Member>> {
-    Ok(Page::sorted(engine.members(&at.group)?, paging, |member| member.id.clone()))
+#[derive(Deserialize, JsonSchema)]
+struct MemberQuery {
+    /// The group's name.
+    group: String,
+    /// The most to give. 100 by default.
+    limit: Option<Count>,
+    /// The `next` of the page before.
+    after: Option<String>,
 }
 
-pub(super) fn add_user(engine: &Engine, _: Nothing, _: Nothing, user: NewUser) -> Result<Created<Account>> {
-    engine.add_account(with!(NewAccount::new(user.name), kind: user.kind, password: user.password)).map(Created)
+fn list_members(engine: &Engine, MemberQuery { group, limit, after }: MemberQuery) -> Result<Page<Member>> {
+    Ok(Page::sorted(engine.members(&group)?, limit, after, |member| &member.id))
 }
 
-pub(super) fn list_users(engine: &Engine, _: Nothing, paging: Paging, _: Nothing) -> Result<Page<Account>> {
-    Ok(Page::sorted(engine.accounts()?, paging, |account| account.name.clone()))
+fn add_user(engine: &Engine, request: NewAccount) -> Result<Created<Account>> {
+    engine.add_account(request).map(Created)
 }
 
-pub(super) fn remove_user(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Done> {
-    engine.remove_account(&at.name).map(|_| Done)
+fn list_users(engine: &Engine, Paging { limit, after }: Paging) -> Result<Page<Account>> {
+    Ok(Page::sorted(engine.accounts()?, limit, after, |account| &account.name))
 }
 
-pub(super) fn set_password(engine: &Engine, at: At, _: Nothing, body: NewPassword) -> Result<Done> {
-    match body.current {
-        Some(current) => engine.change_password(&at.name, &current, &body.password),
-        None => engine.set_password(&at.name, &body.password),
-    }
-    .map(|_| Done)
+#[derive(Deserialize, JsonSchema)]
+struct OneAccount {
+    /// The account's name.
+    name: String,
 }
 
-pub(super) fn issue_key(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Created<ApiKey>> {
-    engine.issue_key(&at.name).map(Created)
+fn remove_user(engine: &Engine, OneAccount { name }: OneAccount) -> Result<Done> {
+    engine.remove_account(&name)?;
+    Ok(Done)
 }
 
-pub(super) fn list_keys(engine: &Engine, at: At, paging: Paging, _: Nothing) -> Result<Page<ApiKey>> {
-    Ok(Page::sorted(engine.keys(&at.name)?, paging, |key| key.id.clone()))
+fn issue_key(engine: &Engine, OneAccount { name }: OneAccount) -> Result<Created<ApiKey>> {
+    engine.issue_key(&name).map(Created)
 }
 
-pub(super) fn revoke_key(engine: &Engine, at: AtKey, _: Nothing, _: Nothing) -> Result<Done> {
-    engine.revoke_key(&at.name, &at.id).map(|()| Done)
+#[derive(Deserialize, JsonSchema)]
+struct NewPassword {
+    /// The account's name.
+    name: String,
+    /// The new password.
+    password: String,
+    /// The password until now. Only an admin may leave it out.
+    current: Option<String>,
+}
+
+fn set_password(engine: &Engine, NewPassword { name, password, current }: NewPassword) -> Result<Done> {
+    match current {
+        Some(current) => engine.change_password(&name, &current, &password)?,
+        None => engine.set_password(&name, &password)?,
+    };
+    Ok(Done)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct KeyQuery {
+    /// The account's name.
+    name: String,
+    /// The most to give. 100 by default.
+    limit: Option<Count>,
+    /// The `next` of the page before.
+    after: Option<String>,
+}
+
+fn list_keys(engine: &Engine, KeyQuery { name, limit, after }: KeyQuery) -> Result<Page<ApiKey>> {
+    Ok(Page::sorted(engine.keys(&name)?, limit, after, |key| &key.id))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OneKey {
+    /// The account's name.
+    name: String,
+    /// The key's id, and not the key itself.
+    id: String,
+}
+
+fn revoke_key(engine: &Engine, OneKey { name, id }: OneKey) -> Result<Done> {
+    engine.revoke_key(&name, &id)?;
+    Ok(Done)
 }

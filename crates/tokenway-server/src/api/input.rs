@@ -1,128 +1,197 @@
-//! What a request may hold, and how it is read.
+//! How a request becomes a route's input.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use axum::body::Bytes;
-use serde::de::{self, DeserializeOwned};
+use schemars::JsonSchema;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
-use serde_json::{Value as Json, json};
-use tokenway::{Error, ErrorCode, Result, Roster, Timestamp, Value, Values};
-use tokenway_script::Period;
+use serde_json::json;
+use serde_path_to_error::Segment;
+use tokenway::{Error, ErrorCode};
 
-use super::schema::{Components, Described, Property, object, plain};
+use super::merge::Merged;
+use super::openapi::Takes;
+use super::route::Layout;
+use super::schema::Schemas;
 
-const DEFAULT_PAGE: usize = 100;
-const LARGEST_PAGE: usize = 1000;
 /// A parser's message quotes the input, which may be megabytes long.
 const MESSAGE_CHARACTERS: usize = 500;
 
-/// A struct that is read from a path, a query or a JSON body.
-pub(super) trait Fields: DeserializeOwned + Send + 'static {
-    fn properties(components: &mut Components) -> Vec<Property>;
+/// Why a request cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BadRequest {
+    #[error("nothing has this address. {0}")]
+    Undecodable(#[from] axum::extract::rejection::RawPathParamsRejection),
+    #[error("nothing has this address: its {0} is malformed")]
+    Path(&'static str),
+    #[error("in the query: {0}")]
+    Query(#[from] serde_path_to_error::Error<serde_urlencoded::de::Error>),
+    #[error("in the body: {0}")]
+    Body(#[from] serde_path_to_error::Error<serde_json::Error>),
+    #[error("in the body: {0}")]
+    AfterBody(#[from] serde_json::Error),
+    #[error("in the body: {0}")]
+    Transfer(#[from] axum::Error),
+    #[error("the body must be a JSON object")]
+    NotAnObject,
+    #[error("the body is empty, and would erase all that is stored here; to do that, send a field that is empty")]
+    WouldErase,
 }
 
-/// Declares structs with their [`Fields`], so that what is read is what is described.
-macro_rules! input {
-    ($($visibility:vis struct $name:ident {
-        $($(#[doc = $about:literal])* $field_visibility:vis $field:ident $(or $alias:literal)?: $kind:ty),* $(,)?
-    })+) => {$(
-        #[derive(serde::Deserialize)]
-        #[serde(deny_unknown_fields)]
-        $visibility struct $name { $($(#[serde(alias = $alias)])? $field_visibility $field: $kind),* }
+impl From<BadRequest> for Error {
+    fn from(problem: BadRequest) -> Self {
+        let error = match problem {
+            BadRequest::Undecodable(_) | BadRequest::Path(_) => not_found(problem.to_string()),
+            _ => invalid(problem.to_string()),
+        };
+        error.caused_by(problem)
+    }
+}
 
-        impl $crate::api::input::Fields for $name {
-            fn properties(_components: &mut $crate::api::schema::Components) -> Vec<$crate::api::schema::Property> {
-                vec![$($crate::api::schema::Property {
-                    name: stringify!($field),
-                    about: concat!($($about),*),
-                    required: !<$kind as $crate::api::schema::Described>::OPTIONAL,
-                    schema: <$kind as $crate::api::schema::Described>::schema(_components),
-                }),*]
-            }
+/// The parts of a request that an input is read from.
+pub(super) struct Parts<'a> {
+    pub layout: &'a Layout,
+    /// Each field that the path fills, with its text.
+    pub path: Vec<(&'static str, String)>,
+    pub query: String,
+    pub body: Bytes,
+}
+
+/// What a handler takes.
+pub(super) trait Input: Sized + Send + 'static {
+    fn read(parts: &Parts) -> Result<Self, BadRequest>;
+
+    fn describe(layout: &Layout, schemas: &mut Schemas) -> Takes;
+}
+
+/// A struct is read from the path, and from the body or else the query. The other of those two must be empty.
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for T {
+    fn read(parts: &Parts) -> Result<Self, BadRequest> {
+        let (path, left_out) = (&parts.path[..], parts.layout.left_out);
+        if parts.layout.has_body() {
+            read_query::<Nothing>(&parts.query)?;
+            let mut rest = json_reader(&parts.body)?;
+            let input = read_merged(Merged { path, left_out, rest: &mut rest })?;
+            rest.end()?;
+            Ok(input)
+        } else {
+            let input = read_merged(Merged { path, left_out, rest: query_reader(&parts.query) })?;
+            read_body::<Nothing>(&parts.body)?;
+            Ok(input)
         }
-    )+};
-}
-pub(super) use input;
-
-input! {
-    pub(super) struct Nothing {}
-
-    pub(super) struct WithValues {
-        pub values: Option<Given>,
     }
 
-    pub(super) struct Paging {
-        pub limit: Option<Count>,
-        /// The `next` of the page before.
-        pub after: Option<String>,
-    }
-
-    pub(super) struct Level {
-        /// The id of a subprocess, to draw its inside.
-        pub subprocess: Option<String>,
+    fn describe(layout: &Layout, schemas: &mut Schemas) -> Takes {
+        Takes::fields(layout, schemas.of_input::<T>())
     }
 }
 
-/// What a route takes as its body.
-pub(super) trait Body: Sized + Send + 'static {
-    fn read(bytes: Bytes) -> Result<Self>;
+/// The input of a route that takes none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(description = "")]
+pub(super) struct Nothing {}
 
-    /// An OpenAPI request body.
-    fn describe(components: &mut Components) -> Json;
-}
+/// One of the library's requests, and the stricter bounds that a server puts on some of its fields. `Bounds` is read
+/// from the same text, and ignores the other fields.
+pub(super) struct Bounded<T, Bounds>(pub T, pub Bounds);
 
-impl<T: Fields> Body for T {
-    fn read(bytes: Bytes) -> Result<Self> {
-        read_json(&bytes)
+impl<T, Bounds> Input for Bounded<T, Bounds>
+where
+    T: DeserializeOwned + JsonSchema + Send + 'static,
+    Bounds: DeserializeOwned + JsonSchema + Send + 'static,
+{
+    fn read(parts: &Parts) -> Result<Self, BadRequest> {
+        let request = T::read(parts)?;
+        let bounds = if parts.layout.has_body() { read_body(&parts.body)? } else { read_query(&parts.query)? };
+        Ok(Self(request, bounds))
     }
 
-    fn describe(components: &mut Components) -> Json {
-        let properties = T::properties(components);
-        let required = properties.iter().any(|property| property.required);
-        let mut schema = object(properties);
-        schema["additionalProperties"] = false.into();
-        json!({"required": required, "content": {"application/json": {"schema": schema}}})
-    }
-}
-
-impl Body for Roster {
-    fn read(bytes: Bytes) -> Result<Self> {
-        read_json(&bytes)
-    }
-
-    fn describe(components: &mut Components) -> Json {
-        json!({"content": {"application/json": {"schema": Self::schema(components)}}})
+    fn describe(layout: &Layout, schemas: &mut Schemas) -> Takes {
+        let mut schema = schemas.of_input::<T>();
+        for (name, bounded) in schemas.of_input::<Bounds>()["properties"].as_object().into_iter().flatten() {
+            schema["properties"][name] = bounded.clone();
+        }
+        Takes::fields(layout, schema)
     }
 }
 
-/// A process file, as it was sent.
-pub(super) struct File(pub Bytes);
+/// A body that replaces all that is stored. It must have a field, so that a forgotten body erases nothing.
+pub(super) struct Replacement<T>(pub T);
 
-impl Body for File {
-    fn read(bytes: Bytes) -> Result<Self> {
-        Ok(Self(bytes))
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Replacement<T> {
+    fn read(parts: &Parts) -> Result<Self, BadRequest> {
+        read_query::<Nothing>(&parts.query)?;
+        let fields: BTreeMap<String, Option<IgnoredAny>> = read_body(&parts.body)?;
+        if fields.values().all(Option::is_none) {
+            return Err(BadRequest::WouldErase);
+        }
+        read_body(&parts.body).map(Self)
     }
 
-    fn describe(_: &mut Components) -> Json {
+    fn describe(_: &Layout, schemas: &mut Schemas) -> Takes {
+        let mut schema = schemas.of_input::<T>();
+        schema["minProperties"] = 1.into();
+        let body = json!({"required": true, "content": {"application/json": {"schema": schema}}});
+        Takes { parameters: Vec::new(), body: Some(body) }
+    }
+}
+
+/// A process file as it was sent, with the query's options.
+pub(super) struct Upload<Options>(pub Bytes, pub Options);
+
+impl<Options: DeserializeOwned + JsonSchema + Send + 'static> Input for Upload<Options> {
+    fn read(parts: &Parts) -> Result<Self, BadRequest> {
+        Ok(Self(parts.body.clone(), read_query(&parts.query)?))
+    }
+
+    fn describe(_: &Layout, schemas: &mut Schemas) -> Takes {
         let example = "process: hello\nnodes:\n  start: { type: start, next: done }\n  done: { type: end }\n";
-        let text = json!({"schema": {"type": "string"}, "example": example});
-        json!({"required": true, "description": "The file itself, under any content type", "content": {"text/plain": text}})
+        let content = json!({"text/plain": {"schema": {"type": "string"}, "example": example}});
+        let body =
+            json!({"required": true, "description": "The file itself, under any content type", "content": content});
+        Takes { body: Some(body), ..Takes::query(&schemas.of_input::<Options>()) }
     }
 }
 
-/// Reads straight from the bytes, since a `serde_json::Value` on the way would round decimals.
-fn read_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let bytes = match bytes.trim_ascii_start().first() {
-        None => b"{}",
-        Some(b'{') => bytes,
+fn read_merged<'de, T: Deserialize<'de>, D: Deserializer<'de>>(merged: Merged<D>) -> Result<T, BadRequest>
+where
+    BadRequest: From<serde_path_to_error::Error<D::Error>>,
+{
+    let path = merged.path;
+    serde_path_to_error::deserialize(merged).map_err(|error| {
+        if let Some(Segment::Map { key }) = error.path().iter().next()
+            && let Some((field, _)) = path.iter().find(|(field, _)| field == key)
+        {
+            return BadRequest::Path(field);
+        }
+        error.into()
+    })
+}
+
+fn read_query<T: DeserializeOwned>(query: &str) -> Result<T, BadRequest> {
+    Ok(serde_path_to_error::deserialize(query_reader(query))?)
+}
+
+fn read_body<T: DeserializeOwned>(body: &[u8]) -> Result<T, BadRequest> {
+    let mut reader = json_reader(body)?;
+    let read = serde_path_to_error::deserialize(&mut reader)?;
+    reader.end()?;
+    Ok(read)
+}
+
+fn query_reader(query: &str) -> serde_urlencoded::Deserializer<'_> {
+    serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()))
+}
+
+fn json_reader(body: &[u8]) -> Result<serde_json::Deserializer<serde_json::de::SliceRead<'_>>, BadRequest> {
+    match body.trim_ascii_start().first() {
+        None => Ok(serde_json::Deserializer::from_slice(b"{}")),
+        Some(b'{') => Ok(serde_json::Deserializer::from_slice(body)),
         // Serde would fill a struct from a list too.
-        Some(_) => return Err(invalid("the body must be a JSON object")),
-    };
-    let mut reader = serde_json::Deserializer::from_slice(bytes);
-    let body =
-        serde_path_to_error::deserialize(&mut reader).map_err(|error| invalid(format!("in the body: {error}")))?;
-    reader.end().map_err(|error| invalid(format!("in the body: {error}")))?;
-    Ok(body)
+        Some(_) => Err(BadRequest::NotAnObject),
+    }
 }
 
 pub(super) fn invalid(message: impl AsRef<str>) -> Error {
@@ -139,83 +208,3 @@ fn shortened(message: &str) -> String {
         None => message.to_owned(),
     }
 }
-
-/// Values by name, none of them given twice.
-pub(super) struct Given(Values);
-
-impl<'de> Deserialize<'de> for Given {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
-            Value::Map(values) => Ok(Self(Values::clone(&values))),
-            other => Err(de::Error::custom(format!("expected an object, found {}", other.kind()))),
-        }
-    }
-}
-
-pub(super) fn given(values: Option<Given>) -> Values {
-    values.map(|Given(values)| values).unwrap_or_default()
-}
-
-/// How many items are wanted.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "usize")]
-pub(super) struct Count(pub usize);
-
-impl TryFrom<usize> for Count {
-    type Error = String;
-
-    fn try_from(count: usize) -> Result<Self, String> {
-        let is_allowed = (1..=LARGEST_PAGE).contains(&count);
-        is_allowed.then_some(Self(count)).ok_or_else(|| format!("expected 1 to {LARGEST_PAGE}, found {count}"))
-    }
-}
-
-pub(super) fn page_size(limit: Option<Count>) -> usize {
-    limit.map_or(DEFAULT_PAGE, |Count(count)| count)
-}
-
-/// A switch in a query. Its name alone turns it on.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Switch(pub bool);
-
-impl TryFrom<String> for Switch {
-    type Error = std::str::ParseBoolError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(text.is_empty() || text.parse()?))
-    }
-}
-
-/// A period, as long as it lasts from now.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Span(pub Duration);
-
-impl TryFrom<String> for Span {
-    type Error = <Period as std::str::FromStr>::Err;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let now = Timestamp::now();
-        Ok(Self(text.parse::<Period>()?.after(now).duration_since(now)))
-    }
-}
-
-plain! {
-    Given => {"type": "object"};
-    Count => {"type": "integer", "minimum": 1, "maximum": LARGEST_PAGE};
-    Switch => {"type": "boolean"};
-    Span => {"type": "string", "examples": ["1s", "PT2S"]};
-}
-
-/// Applies each of a builder's options that was given.
-macro_rules! with {
-    ($request:expr, $($option:ident: $value:expr),+ $(,)?) => {{
-        let mut request = $request;
-        $(if let Some(value) = $value {
-            request = request.$option(value);
-        })+
-        request
-    }};
-}
-pub(super) use with;

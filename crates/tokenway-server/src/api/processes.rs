@@ -1,37 +1,77 @@
 //! Deploying processes, and looking at them.
 
-use tokenway::{Deploy, Engine, Loaded, Preview, Process, Result, Start};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokenway::{Deploy, Engine, Loaded, Process, Result};
 
-use super::input::{File, Level, Nothing, Paging, Switch, WithValues, given, input};
-use super::reply::{Page, Svg};
+use super::input::Upload;
+use super::paging::{Page, Paging};
+use super::reply::Svg;
+use super::route::Route;
 
-input! {
-    pub(super) struct At {
-        process: String,
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::new("POST /processes", "deploy", deploy, "Deploy a process file (admin)"),
+        Route::new(
+            "GET /processes",
+            "list_processes",
+            list_processes,
+            "List processes; for a user, those that they may start",
+        ),
+        Route::new("GET /processes/{process}", "get_process", get_process, "Show the latest version of a process"),
+        Route::new(
+            "POST /processes/{process}/preview",
+            "preview_start",
+            Engine::preview_start,
+            "Show the start form, and try values",
+        )
+        .without(&["key", "seed"]),
+        Route::new("GET /processes/{process}/diagram.svg", "draw_process", draw_process, "Draw a process"),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct DeployOptions {
+    /// Refuses a process that is not shown to be sound.
+    #[serde(default, deserialize_with = "switch")]
+    strict: bool,
+}
+
+/// In a query, the name of a switch alone turns it on.
+fn switch<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    match String::deserialize(deserializer)?.as_str() {
+        "" => Ok(true),
+        text => text.parse().map_err(serde::de::Error::custom),
     }
-
-    pub(super) struct Strictness {
-        /// Refuses a process that is not shown to be sound.
-        strict: Option<Switch>,
-    }
 }
 
-pub(super) fn deploy(engine: &Engine, _: Nothing, query: Strictness, File(content): File) -> Result<Loaded> {
-    engine.deploy(Deploy::new().text("<body>", content).strict(query.strict.is_some_and(|Switch(on)| on)))
+fn deploy(engine: &Engine, Upload(content, options): Upload<DeployOptions>) -> Result<Loaded> {
+    engine.deploy(Deploy::new().text("<body>", content).strict(options.strict))
 }
 
-pub(super) fn list_processes(engine: &Engine, _: Nothing, paging: Paging, _: Nothing) -> Result<Page<Process>> {
-    Ok(Page::sorted(engine.processes()?, paging, |found| found.process.clone()))
+fn list_processes(engine: &Engine, Paging { limit, after }: Paging) -> Result<Page<Process>> {
+    Ok(Page::sorted(engine.processes()?, limit, after, |found| &found.process))
 }
 
-pub(super) fn get_process(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Process> {
-    engine.process(&at.process)
+#[derive(Deserialize, JsonSchema)]
+struct OneProcess {
+    /// The process's key.
+    process: String,
 }
 
-pub(super) fn preview_start(engine: &Engine, at: At, _: Nothing, body: WithValues) -> Result<Preview> {
-    engine.preview_start(Start::new(at.process).values(given(body.values)))
+fn get_process(engine: &Engine, OneProcess { process }: OneProcess) -> Result<Process> {
+    engine.process(&process)
 }
 
-pub(super) fn draw_process(engine: &Engine, at: At, level: Level, _: Nothing) -> Result<Svg> {
-    Svg::pick(engine.draw_process(&at.process)?, level)
+#[derive(Deserialize, JsonSchema)]
+struct Level {
+    /// The process's key.
+    process: String,
+    /// The id of a subprocess, to draw its inside.
+    subprocess: Option<String>,
+}
+
+fn draw_process(engine: &Engine, Level { process, subprocess }: Level) -> Result<Svg> {
+    Svg::pick(engine.draw_process(&process)?, subprocess)
 }

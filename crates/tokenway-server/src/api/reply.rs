@@ -2,12 +2,13 @@
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 use tokenway::{Diagram, Error, Result};
 
-use super::input::{Level, Paging, not_found, page_size};
-use super::schema::{Components, Described, view};
+use super::input::not_found;
+use super::schema::Schemas;
 
 pub(super) trait Reply: Send + 'static {
     const STATUS: StatusCode = StatusCode::OK;
@@ -15,16 +16,16 @@ pub(super) trait Reply: Send + 'static {
     fn write(self) -> Response;
 
     /// The OpenAPI content, by media type.
-    fn content(components: &mut Components) -> Json;
+    fn content(schemas: &mut Schemas) -> Json;
 }
 
-impl<T: Serialize + Described + Send + 'static> Reply for T {
+impl<T: Serialize + JsonSchema + Send + 'static> Reply for T {
     fn write(self) -> Response {
         axum::Json(self).into_response()
     }
 
-    fn content(components: &mut Components) -> Json {
-        json!({"application/json": {"schema": T::schema(components)}})
+    fn content(schemas: &mut Schemas) -> Json {
+        json!({"application/json": {"schema": schemas.of_answer::<T>()}})
     }
 }
 
@@ -37,8 +38,8 @@ impl<T: Reply> Reply for Created<T> {
         self.0.write()
     }
 
-    fn content(components: &mut Components) -> Json {
-        T::content(components)
+    fn content(schemas: &mut Schemas) -> Json {
+        T::content(schemas)
     }
 }
 
@@ -51,7 +52,7 @@ impl Reply for Done {
         ().into_response()
     }
 
-    fn content(_: &mut Components) -> Json {
+    fn content(_: &mut Schemas) -> Json {
         json!({})
     }
 }
@@ -59,10 +60,12 @@ impl Reply for Done {
 pub(super) struct Svg(String);
 
 impl Svg {
-    pub fn pick(diagrams: impl IntoIterator<Item = Diagram>, Level { subprocess }: Level) -> Result<Self> {
-        let found = diagrams.into_iter().find(|diagram| diagram.subprocess == subprocess);
-        let missing = || not_found(format!("there is no subprocess {:?}", subprocess.unwrap_or_default()));
-        found.map(|diagram| Self(diagram.svg)).ok_or_else(missing)
+    /// The inside of a subprocess, or else the top level.
+    pub fn pick(diagrams: Vec<Diagram>, subprocess: Option<String>) -> Result<Self> {
+        match diagrams.into_iter().find(|diagram| diagram.subprocess == subprocess) {
+            Some(diagram) => Ok(Self(diagram.svg)),
+            None => Err(not_found(format!("there is no subprocess {:?}", subprocess.unwrap_or_default()))),
+        }
     }
 }
 
@@ -71,51 +74,16 @@ impl Reply for Svg {
         ([(header::CONTENT_TYPE, "image/svg+xml")], self.0).into_response()
     }
 
-    fn content(_: &mut Components) -> Json {
+    fn content(_: &mut Schemas) -> Json {
         json!({"image/svg+xml": {}})
     }
 }
 
-/// Part of a list. `next` is the `after` of the following part, if there is one.
-#[derive(Serialize)]
-pub(super) struct Page<T> {
-    items: Vec<T>,
-    next: Option<String>,
-}
-
-impl<T> Page<T> {
-    pub fn whole(items: Vec<T>) -> Self {
-        Self { items, next: None }
-    }
-
-    /// Fetch one item more than `size`: that shows whether the list goes on.
-    pub fn cut<C: ToString>(mut items: Vec<T>, size: usize, cursor: impl Fn(&T) -> C) -> Self {
-        let goes_on = items.len() > size;
-        items.truncate(size);
-        Self { next: items.last().filter(|_| goes_on).map(|last| cursor(last).to_string()), items }
-    }
-
-    /// Pages a list that the library gives whole, in order of a unique text.
-    pub fn sorted(mut items: Vec<T>, paging: Paging, cursor: impl Fn(&T) -> String) -> Self {
-        items.retain(|item| paging.after.as_ref().is_none_or(|after| cursor(item) > *after));
-        items.sort_by_cached_key(&cursor);
-        Self::cut(items, page_size(paging.limit), cursor)
-    }
-}
-
-impl<T: Described> Described for Page<T> {
-    fn schema(components: &mut Components) -> Json {
-        let properties = json!({"items": Vec::<T>::schema(components), "next": Option::<String>::schema(components)});
-        json!({"type": "object", "properties": properties, "required": ["items", "next"]})
-    }
-}
-
-#[derive(Serialize)]
+/// A refused request has changed nothing, unless the code is `storage`.
+#[derive(Serialize, JsonSchema)]
 pub(super) struct Refusal {
     error: Error,
 }
-
-view! { Refusal { error: Error } }
 
 pub(super) fn refusal(error: &Error) -> Response {
     let status = crate::status(error);

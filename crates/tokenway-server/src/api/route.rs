@@ -1,83 +1,121 @@
-//! One route. Its handler's signature, `(caller, path, query, body) -> reply`, says both how a request is read and
-//! how the route is described.
+//! One route. Its handler's signature, `(engine, input) -> reply`, says both how a request is read and how the route
+//! is described. So an `Engine` method that takes a request is a handler as it is.
+
+use std::sync::Arc;
 
 use axum::body::to_bytes;
-use axum::extract::{FromRequestParts, Path, Query, Request, State};
+use axum::extract::{FromRequestParts, RawPathParams, Request, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use serde_json::Value as Json;
 use tokenway::{Account, Engine, Error, ErrorCode, Result};
 
-use super::input::{Body, Fields, invalid, not_found};
-use super::openapi::operation;
+use super::input::{BadRequest, Input, Parts, invalid};
+use super::openapi::{self, Takes};
 use super::reply::{Reply, refusal};
-use super::schema::Components;
+use super::schema::Schemas;
 use crate::App;
 
 pub(super) const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 pub(super) const LONGEST_IDEMPOTENCY_KEY: usize = 255;
 
-pub(super) struct Route {
+/// Where a route is, and where each field of its input comes from.
+pub(super) struct Layout {
     pub method: Method,
-    pub path: &'static str,
-    pub summary: &'static str,
-    /// The handler's name, which is the operation's id.
-    pub name: &'static str,
-    pub describe: fn(&Route, &mut Components) -> Json,
-    pub service: MethodRouter<App>,
+    pub path: String,
+    /// Each parameter of the path, with the field that it fills.
+    pub parameters: Vec<(&'static str, &'static str)>,
+    /// Fields of the input that this route does not take.
+    pub left_out: &'static [&'static str],
 }
 
-macro_rules! methods {
-    ($($name:ident: $method:ident),+) => {$(
-        /// A route whose handler runs on the engine's threads.
-        pub fn $name<P: Fields, Q: Fields, B: Body, R: Reply, H>(
-            path: &'static str,
-            handler: H,
-            summary: &'static str,
-        ) -> Self
-        where
-            H: Fn(&Engine, P, Q, B) -> Result<R> + Copy + Send + Sync + 'static,
-        {
-            let run = move |Caller { app, engine, .. }, path: P, query: Q, body: B| async move {
-                app.run(move || handler(&engine, path, query, body)).await
-            };
-            Self { name: name_of::<H>(), ..Self::waiting(Method::$method, path, run, summary) }
+impl Layout {
+    /// In `POST /tasks/{id:task}/complete`, the parameter `id` fills the field `task`. `{name}` fills `name`.
+    fn parse(address: &'static str) -> Self {
+        let (method, template) = address.split_once(' ').expect("an address begins with its method");
+        let (mut path, mut parameters) = (String::new(), Vec::new());
+        for segment in template.split('/').skip(1) {
+            if let Some(parameter) = segment.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+                let (name, field) = parameter.split_once(':').unwrap_or((parameter, parameter));
+                parameters.push((name, field));
+                path += &format!("/{{{name}}}");
+            } else {
+                path += &format!("/{segment}");
+            }
         }
-    )+};
-}
+        Self { method: method.parse().expect("an address begins with its method"), path, parameters, left_out: &[] }
+    }
 
-impl Route {
-    methods!(get: GET, post: POST, put: PUT, delete: DELETE);
-
-    /// A route whose handler holds no thread while it waits.
-    pub fn waiting<P: Fields, Q: Fields, B: Body, R: Reply, H, F>(
-        method: Method,
-        path: &'static str,
-        handler: H,
-        summary: &'static str,
-    ) -> Self
-    where
-        H: Fn(Caller, P, Q, B) -> F + Copy + Send + Sync + 'static,
-        F: Future<Output = Result<R>> + Send + 'static,
-    {
-        let filter = MethodFilter::try_from(method.clone()).expect("the table has standard methods only");
-        let service = on(filter, move |State(app): State<App>, request: Request| async move {
-            answer(app, request, handler).await.unwrap_or_else(|error| refusal(&error))
-        });
-        Self { method, path, summary, name: name_of::<H>(), describe: operation::<P, Q, B, R>, service }
+    pub fn has_body(&self) -> bool {
+        matches!(self.method, Method::POST | Method::PUT)
     }
 }
 
-fn name_of<H>() -> &'static str {
-    std::any::type_name::<H>().rsplit("::").next().unwrap_or_default()
+pub(super) struct Route {
+    pub layout: Layout,
+    /// The operation's id. Generated clients name their functions by it, so it never changes.
+    pub id: &'static str,
+    pub summary: &'static str,
+    pub takes: fn(&Layout, &mut Schemas) -> Takes,
+    pub responses: fn(&mut Schemas) -> Json,
+    service: Box<dyn FnOnce(Arc<Layout>) -> MethodRouter<App>>,
 }
 
-async fn answer<P: Fields, Q: Fields, B: Body, R: Reply, F: Future<Output = Result<R>>>(
+impl Route {
+    /// A route whose handler runs on the engine's threads.
+    pub fn new<I: Input, R: Reply>(
+        address: &'static str,
+        id: &'static str,
+        handler: fn(&Engine, I) -> Result<R>,
+        summary: &'static str,
+    ) -> Self {
+        let run =
+            move |Caller { app, engine, .. }, input: I| async move { app.run(move || handler(&engine, input)).await };
+        Self::waiting(address, id, run, summary)
+    }
+
+    /// A route whose handler holds no thread while it waits.
+    pub fn waiting<I: Input, R: Reply, F: Future<Output = Result<R>> + Send + 'static>(
+        address: &'static str,
+        id: &'static str,
+        handler: impl Fn(Caller, I) -> F + Copy + Send + Sync + 'static,
+        summary: &'static str,
+    ) -> Self {
+        let service = Box::new(move |layout: Arc<Layout>| {
+            let filter = MethodFilter::try_from(layout.method.clone()).expect("the table has standard methods only");
+            on(filter, move |State(app): State<App>, request: Request| async move {
+                answer(app, &layout, request, handler).await.unwrap_or_else(|error| refusal(&error))
+            })
+        });
+        let layout = Layout::parse(address);
+        Self { layout, id, summary, takes: I::describe, responses: openapi::responses::<R>, service }
+    }
+
+    /// Refuses these optional fields of the input, which mean nothing to this route.
+    pub fn without(mut self, fields: &'static [&'static str]) -> Self {
+        self.layout.left_out = fields;
+        self
+    }
+
+    pub fn into_service(self) -> MethodRouter<App> {
+        (self.service)(Arc::new(self.layout))
+    }
+}
+
+async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
     app: App,
+    layout: &Layout,
     request: Request,
-    handler: impl Fn(Caller, P, Q, B) -> F,
+    handler: impl Fn(Caller, I) -> F,
 ) -> Result<Response> {
+    let (caller, parts) = admit(app, layout, request).await?;
+    let reply = handler(caller, I::read(&parts)?).await?;
+    Ok((R::STATUS, reply.write()).into_response())
+}
+
+/// Finds out who is calling, and takes the request apart.
+async fn admit(app: App, layout: &Layout, request: Request) -> Result<(Caller, Parts<'_>)> {
     let (mut head, body) = request.into_parts();
     let mut caller = Caller::authenticate(app, bearer_key(&head.headers)?).await?;
     if head.method == Method::POST
@@ -85,14 +123,15 @@ async fn answer<P: Fields, Q: Fields, B: Body, R: Reply, F: Future<Output = Resu
     {
         caller.engine = caller.engine.with_request_id(id);
     }
-    let Path(path) = Path::from_request_parts(&mut head, &())
-        .await
-        .map_err(|rejection| not_found(format!("nothing has this address. {}", rejection.body_text())))?;
-    let Query(query) = Query::try_from_uri(&head.uri).map_err(|rejection| invalid(rejection.body_text()))?;
+    let texts = RawPathParams::from_request_parts(&mut head, &()).await.map_err(BadRequest::from)?;
+    let mut path = Vec::new();
+    for ((_, field), (_, text)) in layout.parameters.iter().zip(&texts) {
+        path.push((*field, text.to_owned()));
+    }
+    let query = head.uri.query().unwrap_or_default().to_owned();
     // The guard has already limited and buffered it.
-    let bytes = to_bytes(body, usize::MAX).await.map_err(|error| invalid(format!("in the body: {error}")))?;
-    let reply = handler(caller, path, query, B::read(bytes)?).await?;
-    Ok((R::STATUS, reply.write()).into_response())
+    let body = to_bytes(body, usize::MAX).await.map_err(BadRequest::from)?;
+    Ok((caller, Parts { layout, path, query, body }))
 }
 
 /// Whoever holds a good key.

@@ -1,114 +1,76 @@
-//! JSON Schemas of Rust types, for the OpenAPI description.
+//! The JSON Schemas that the types derive, made to read well in the OpenAPI description.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use schemars::generate::SchemaSettings;
+use schemars::transform::{RecursiveTransform, Transform};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::{Map, Value as Json};
 
-use serde_json::{Map, Value as Json, json};
+/// Any other list of words may grow, so a client must not be generated to refuse a new one.
+const CLOSED_LISTS: [&str; 2] = ["Status", "AccountKind"];
 
-/// The named schemas met so far.
-pub(super) type Components = BTreeMap<&'static str, Json>;
-
-/// A type that can say what its JSON looks like.
-pub(super) trait Described {
-    /// Whether a request may leave it out.
-    const OPTIONAL: bool = false;
-
-    fn schema(components: &mut Components) -> Json;
+/// A key may be optional in a request and always there in an answer, so each direction has a generator.
+pub(super) struct Schemas {
+    inputs: SchemaGenerator,
+    answers: SchemaGenerator,
 }
 
-/// One key of an object, or one parameter.
-pub(super) struct Property {
-    pub name: &'static str,
-    pub about: &'static str,
-    pub required: bool,
-    pub schema: Json,
-}
-
-pub(super) fn object(properties: Vec<Property>) -> Json {
-    let required: Vec<_> = properties.iter().filter(|found| found.required).map(|found| found.name).collect();
-    let entry = |Property { name, about, mut schema, .. }| {
-        if !about.is_empty() {
-            schema["description"] = about.trim().into();
-        }
-        (name.to_owned(), schema)
-    };
-    let properties: Map<_, _> = properties.into_iter().map(entry).collect();
-    json!({"type": "object", "properties": properties, "required": required})
-}
-
-/// Refers to a named schema, building it on first use. It may refer to itself.
-pub(super) fn named(name: &'static str, components: &mut Components, build: fn(&mut Components) -> Json) -> Json {
-    if let Entry::Vacant(place) = components.entry(name) {
-        place.insert(Json::Null);
-        let schema = build(components);
-        components.insert(name, schema);
+impl Schemas {
+    pub fn new() -> Self {
+        let mut inputs = SchemaSettings::draft2020_12().for_deserialize();
+        inputs.inline_subschemas = true;
+        let mut answers = SchemaSettings::draft2020_12().for_serialize();
+        answers.definitions_path = "/components/schemas".into();
+        Self { inputs: inputs.into(), answers: answers.with_transform(RecursiveTransform(tidy)).into() }
     }
-    json!({"$ref": format!("#/components/schemas/{name}")})
-}
 
-/// Gives types a fixed schema.
-macro_rules! plain {
-    ($($($kind:ty),+ => $schema:tt;)+) => {$($(
-        impl $crate::api::schema::Described for $kind {
-            fn schema(_: &mut $crate::api::schema::Components) -> serde_json::Value {
-                serde_json::json!($schema)
+    /// It refers to no other schema, so it can be taken apart into parameters.
+    pub fn of_input<T: JsonSchema>(&mut self) -> Json {
+        let mut schema = self.inputs.subschema_for::<T>();
+        RecursiveTransform(tidy).transform(&mut schema);
+        // The route refuses them, whether or not the type does.
+        schema.insert("additionalProperties".to_owned(), false.into());
+        schema.to_value()
+    }
+
+    pub fn of_answer<T: JsonSchema>(&mut self) -> Json {
+        self.answers.subschema_for::<T>().to_value()
+    }
+
+    /// The named schemas that the answers refer to.
+    pub fn into_components(mut self) -> Map<String, Json> {
+        let mut components = self.answers.take_definitions(true);
+        for (name, schema) in &mut components {
+            if !CLOSED_LISTS.contains(&name.as_str())
+                && let Some(schema) = schema.as_object_mut()
+                && let Some(words) = schema.remove("enum")
+            {
+                schema.insert("examples".to_owned(), words);
             }
         }
-    )+)+};
-}
-pub(super) use plain;
-
-/// Describes a struct that is sent. The compiler checks each field's name and type. Those after `;` may be absent.
-macro_rules! view {
-    ($($name:ident {
-        $($field:ident $(as $key:literal)?: $kind:ty),* $(; $($sparse:ident: $sparse_kind:ty),+)?
-    })+) => {$(
-        impl $crate::api::schema::Described for $name {
-            fn schema(components: &mut $crate::api::schema::Components) -> serde_json::Value {
-                use $crate::api::schema::{Described, Property, named, object};
-                $(let _: fn(&$name) -> &$kind = |view| &view.$field;)*
-                $($(let _: fn(&$name) -> &$sparse_kind = |view| &view.$sparse;)+)?
-                named(stringify!($name), components, |components| object(vec![
-                    $(Property {
-                        name: [$($key,)? stringify!($field)][0],
-                        about: "",
-                        required: true,
-                        schema: <$kind as Described>::schema(components),
-                    },)*
-                    $($(Property {
-                        name: stringify!($sparse),
-                        about: "",
-                        required: false,
-                        schema: <$sparse_kind as Described>::schema(components),
-                    },)+)?
-                ]))
-            }
-        }
-    )+};
-}
-pub(super) use view;
-
-plain! {
-    String => {"type": "string"};
-    bool => {"type": "boolean"};
-    u32, u64, usize => {"type": "integer", "minimum": 0, "maximum": (Self::MAX)};
-}
-
-impl<T: Described> Described for Option<T> {
-    const OPTIONAL: bool = true;
-
-    fn schema(components: &mut Components) -> Json {
-        json!({"anyOf": [T::schema(components), {"type": "null"}]})
+        components
     }
 }
 
-impl<T: Described> Described for Vec<T> {
-    fn schema(components: &mut Components) -> Json {
-        json!({"type": "array", "items": T::schema(components)})
+fn tidy(schema: &mut Schema) {
+    list_words(schema);
+    if let Some(Json::String(description)) = schema.get_mut("description") {
+        // A link of rustdoc's leads nowhere here, and the keys of an error are not methods.
+        *description = description.replace("[`Error::", "`").replace("[`", "`").replace("`]", "`");
     }
 }
 
-impl<T: Described> Described for Box<T> {
-    fn schema(components: &mut Components) -> Json {
-        T::schema(components)
+/// Turns one schema for each word of an enum into a plain `enum`, with the meanings in its description.
+fn list_words(schema: &mut Schema) {
+    let Some(Json::Array(variants)) = schema.get("oneOf") else { return };
+    let mut description = schema.get("description").and_then(Json::as_str).unwrap_or_default().to_owned() + "\n";
+    let mut words = Vec::new();
+    for variant in variants {
+        let Some(word) = variant["const"].as_str() else { return };
+        description += &format!("\n- `{word}`: {}", variant["description"].as_str().unwrap_or_default());
+        words.push(word.to_owned());
     }
+    schema.remove("oneOf");
+    schema.insert("type".to_owned(), "string".into());
+    schema.insert("enum".to_owned(), words.into());
+    schema.insert("description".to_owned(), description.into());
 }

@@ -1,60 +1,66 @@
 //! User tasks.
 
-use tokenway::{Complete, Engine, Instance, InstanceId, Preview, Result, Task, TaskId, TaskQuery};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokenway::{Engine, Result, Task, TaskId, TaskQuery};
 
-use super::input::{Count, Given, Nothing, WithValues, given, input, page_size, with};
-use super::reply::Page;
+use super::input::Bounded;
+use super::paging::{Page, Paged};
+use super::route::Route;
 
-input! {
-    pub(super) struct At {
-        id: TaskId,
-    }
-
-    pub(super) struct Filter {
-        /// Only those of this instance and its children.
-        instance: Option<InstanceId>,
-        limit: Option<Count>,
-        /// The `next` of the page before.
-        after: Option<TaskId>,
-    }
-
-    pub(super) struct Completion {
-        values: Option<Given>,
-        /// Refuses what a real run would, but changes nothing.
-        dry_run: Option<bool>,
-    }
-
-    pub(super) struct Assignment {
-        user: String,
-    }
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::new("GET /tasks", "list_tasks", list_tasks, "List open tasks; for a user, those that they may do"),
+        Route::new("GET /tasks/{id:task}", "get_task", get_task, "Show an open task with its form"),
+        Route::new(
+            "POST /tasks/{id:task}/complete",
+            "complete",
+            Engine::complete,
+            "Complete a task, or only try its values",
+        ),
+        Route::new(
+            "POST /tasks/{id:task}/preview",
+            "preview_task",
+            Engine::preview_task,
+            "Show the form as it is with these values",
+        )
+        .without(&["dry_run"]),
+        Route::new("POST /tasks/{id:task}/claim", "claim", claim, "Make a task one's own"),
+        Route::new("POST /tasks/{id:task}/release", "release", release, "Return a task to its group"),
+        Route::new("POST /tasks/{id:task}/assign", "assign", assign, "Give a task to a user (admin)"),
+    ]
 }
 
-pub(super) fn list_tasks(engine: &Engine, _: Nothing, filter: Filter, _: Nothing) -> Result<Page<Task>> {
-    let size = page_size(filter.limit);
-    let query = with!(TaskQuery::new().limit(size + 1), instance: filter.instance, after: filter.after);
-    Ok(Page::cut(engine.tasks(query)?, size, |task| task.id))
+fn list_tasks(engine: &Engine, Bounded(query, size): Paged<TaskQuery>) -> Result<Page<Task>> {
+    Ok(Page::cut(engine.tasks(query.limit(size.to_fetch()))?, size, |task| task.id))
 }
 
-pub(super) fn get_task(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Task> {
-    engine.task(at.id)
+#[derive(Deserialize, JsonSchema)]
+struct OneTask {
+    /// The task's id.
+    task: TaskId,
 }
 
-pub(super) fn complete(engine: &Engine, at: At, _: Nothing, body: Completion) -> Result<Instance> {
-    engine.complete(Complete::new(at.id).values(given(body.values)).dry_run(body.dry_run == Some(true)))
+fn get_task(engine: &Engine, OneTask { task }: OneTask) -> Result<Task> {
+    engine.task(task)
 }
 
-pub(super) fn preview_task(engine: &Engine, at: At, _: Nothing, body: WithValues) -> Result<Preview> {
-    engine.preview_task(Complete::new(at.id).values(given(body.values)))
+fn claim(engine: &Engine, OneTask { task }: OneTask) -> Result<Task> {
+    engine.claim(task)
 }
 
-pub(super) fn claim(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Task> {
-    engine.claim(at.id)
+fn release(engine: &Engine, OneTask { task }: OneTask) -> Result<Task> {
+    engine.release(task)
 }
 
-pub(super) fn release(engine: &Engine, at: At, _: Nothing, _: Nothing) -> Result<Task> {
-    engine.release(at.id)
+#[derive(Deserialize, JsonSchema)]
+struct Assign {
+    /// The task's id.
+    task: TaskId,
+    /// Someone whom the task's role allows.
+    user: String,
 }
 
-pub(super) fn assign(engine: &Engine, at: At, _: Nothing, body: Assignment) -> Result<Task> {
-    engine.assign(at.id, &body.user)
+fn assign(engine: &Engine, Assign { task, user }: Assign) -> Result<Task> {
+    engine.assign(task, &user)
 }

@@ -1,7 +1,7 @@
 //! An instance's diagram: which level to show, and the links to the others.
 
 use maud::{Markup, PreEscaped, html};
-use tokenway::{Diagram, InstanceId, Task, Token};
+use tokenway::{Diagram, DiagramNode, InstanceId, Task, Token};
 
 use super::parts::with_query;
 
@@ -12,40 +12,26 @@ pub(super) struct Levels<'a> {
     pub tokens: &'a [Token],
 }
 
-/// A node as a diagram has it. Every text is still escaped.
-pub(super) struct Drawn<'a> {
-    pub id: &'a str,
-    pub title: &'a str,
-    is_subprocess: bool,
-    call: Option<&'a str>,
-}
-
-/// Users' text cannot hold a `<` in a diagram, so only real nodes are found.
-pub(super) fn nodes(diagram: &Diagram) -> impl Iterator<Item = Drawn<'_>> {
-    diagram.svg.split("<g data-node=\"").skip(1).filter_map(|group| {
-        let (tag, rest) = group.split_once("><title>")?;
-        let call = tag.split_once(" data-call=\"").and_then(|(_, key)| key.split('"').next());
-        let (id, title) = (tag.split('"').next()?, rest.split('<').next()?);
-        Some(Drawn { id, title, is_subprocess: tag.contains(" data-subprocess"), call })
-    })
-}
-
 impl Levels<'_> {
     /// Shows the level that was asked for. Otherwise it follows the visitor's own task, or else the first token.
     pub fn render(&self, asked: Option<&str>, own_tasks: &[Task]) -> Markup {
         let pinned = self.diagrams.iter().find(|diagram| Some(self.key(diagram).as_str()) == asked);
-        let own = self.tokens.iter().find(|token| own_tasks.iter().any(|task| token.task == Some(task.id)));
-        let followed = own.or(self.tokens.first()).and_then(|token| self.level_of(token));
-        let Some(shown) = pinned.or(followed).or(self.diagrams.first()) else { return html! {} };
-        let doors: Vec<_> = nodes(shown).filter_map(|node| Some((self.behind(shown, &node)?, node.id))).collect();
+        let Some(shown) = pinned.or_else(|| self.followed(own_tasks)) else { return html! {} };
+        let mut openers = Vec::new();
+        for node in &shown.nodes {
+            if let Some(inside) = self.inside(shown, node) {
+                openers.push((inside, &node.node));
+            }
+        }
         let occupied: Vec<_> = self.tokens.iter().filter_map(|token| self.level_of(token)).collect();
+        let focus = shown.nodes.iter().find(|node| node.tokens > 0).map(|node| &node.node);
         html! {
             nav.levels aria-label="Levels of the diagram" {
                 @for diagram in self.diagrams {
                     @let is_this = |other: &Diagram| std::ptr::eq(other, diagram);
-                    @let door = doors.iter().find(|(behind, _)| is_this(behind)).map(|(_, node)| PreEscaped(node));
+                    @let opener = openers.iter().find(|(inside, _)| is_this(inside)).map(|(_, node)| node);
                     @let count = occupied.iter().filter(|level| is_this(level)).count();
-                    a href=(self.address(diagram)) data-opens=[door] aria-current=[is_this(shown).then_some("true")] {
+                    a href=(self.address(diagram)) data-opens=[opener] aria-current=[is_this(shown).then_some("true")] {
                         (diagram.name)
                         @if count > 0 { span.count title="Tokens here" { (count) } }
                     }
@@ -54,10 +40,17 @@ impl Levels<'_> {
                     a.follow href={ "/instances/" (self.instance) } { "Follow the tokens" }
                 }
             }
-            .diagram.scroll tabindex="0" role="group" aria-label={ "Diagram of " (shown.name) } {
+            .diagram.scroll tabindex="0" role="group" aria-label={ "Diagram of " (shown.name) }
+                data-width=(shown.width) data-focus=[focus] {
                 (PreEscaped(&shown.svg))
             }
         }
+    }
+
+    fn followed(&self, own_tasks: &[Task]) -> Option<&Diagram> {
+        let own = self.tokens.iter().find(|token| own_tasks.iter().any(|task| token.task == Some(task.id)));
+        let token = own.or(self.tokens.first());
+        token.and_then(|token| self.level_of(token)).or(self.diagrams.first())
     }
 
     pub fn level_of(&self, token: &Token) -> Option<&Diagram> {
@@ -79,19 +72,33 @@ impl Levels<'_> {
     }
 
     /// The inside of a subprocess, or the top level of the child that a call is running.
-    fn behind(&self, shown: &Diagram, node: &Drawn) -> Option<&Diagram> {
+    fn inside(&self, shown: &Diagram, node: &DiagramNode) -> Option<&Diagram> {
         if node.is_subprocess {
-            return self.find(shown.instance, Some(node.id));
+            return self.find(shown.instance, Some(&node.node));
         }
-        let process = node.call?;
-        let is_inside = |token: &&Token| token.path.iter().any(|step| step.node == node.id);
-        let inside: Vec<_> = self.tokens.iter().filter(is_inside).map(|token| Some(token.instance)).collect();
+        let process = node.calls.as_ref()?;
+        let mut instances_with_tokens = Vec::new();
+        for token in self.tokens {
+            if token.path.iter().any(|step| step.node == node.node) {
+                instances_with_tokens.push(Some(token.instance));
+            }
+        }
+        if instances_with_tokens.is_empty() {
+            return None;
+        }
         // Children are drawn after their callers.
         let later = self.diagrams.iter().skip_while(|diagram| diagram.instance != shown.instance);
-        let mut children = later.filter(|diagram| {
-            diagram.instance != shown.instance && diagram.subprocess.is_none() && diagram.process == process
-        });
-        let holding = children.clone().find(|child| inside.contains(&child.instance));
-        holding.or_else(|| children.next().filter(|_| !inside.is_empty()))
+        let mut first_child = None;
+        for diagram in later {
+            if diagram.instance == shown.instance || diagram.subprocess.is_some() || diagram.process != *process {
+                continue;
+            }
+            if instances_with_tokens.contains(&diagram.instance) {
+                return Some(diagram);
+            }
+            first_child.get_or_insert(diagram);
+        }
+        // The tokens are deeper still, in what the child has called.
+        first_child
     }
 }

@@ -2,20 +2,21 @@
 
 use std::collections::HashMap;
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 use tokenway::{Diagram, Event, EventKind, InstanceId};
 
-use super::diagram::nodes;
 use super::parts::moment;
 
 const EVENTS_PER_PAGE: usize = 15;
 
 /// The page of events before the given sequence number, or else the latest.
 pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram], before: Option<u64>) -> Markup {
-    let titles: HashMap<_, _> = diagrams
-        .iter()
-        .flat_map(|diagram| nodes(diagram).map(|node| ((diagram.instance, node.id), node.title)))
-        .collect();
+    let mut names = HashMap::new();
+    for diagram in diagrams {
+        for node in &diagram.nodes {
+            names.insert((diagram.instance, &node.node), &node.name);
+        }
+    }
     // The diagram shows which flows were taken.
     let is_wanted =
         |event: &&Event| event.event != EventKind::FlowTaken && before.is_none_or(|end| event.sequence < end);
@@ -28,12 +29,7 @@ pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram
                 li {
                     div {
                         @if let Some(node) = &event.node {
-                            b {
-                                @match titles.get(&(Some(event.instance), node.as_str())) {
-                                    Some(title) => (PreEscaped(title)),
-                                    None => (node),
-                                }
-                            }
+                            b { (names.get(&(Some(event.instance), node)).unwrap_or(&node)) }
                         } @else {
                             b { @if event.instance == instance { "The instance" } @else { "A called process" } }
                         }

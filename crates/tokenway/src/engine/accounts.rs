@@ -42,12 +42,26 @@ pub struct Account {
 }
 
 /// A request to add an account.
-#[derive(Clone)]
+#[derive(Clone, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct NewAccount {
+    /// Its user id.
     name: String,
+    /// What it may do. `user` by default.
+    #[serde(default = "default_kind", deserialize_with = "kind_or_default")]
     kind: AccountKind,
+    /// Without one, the account cannot sign in to the pages.
     password: Option<String>,
+}
+
+fn default_kind() -> AccountKind {
+    AccountKind::User
+}
+
+fn kind_or_default<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<AccountKind, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_else(default_kind))
 }
 
 impl NewAccount {

@@ -1,12 +1,16 @@
-//! What callers ask for.
+//! What callers ask for. As JSON, each request is what the HTTP API takes, and its field comments describe that.
 
+pub(crate) mod fields;
 mod outside;
+mod query;
 
 use std::path::PathBuf;
 
 pub use outside::{FailJob, FinishJob, Message, Signal, TakeJobs};
+pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskQuery};
+use serde::{Deserialize, Serialize};
 
-use crate::{IncidentId, InstanceId, Status, TaskId, Value, Values};
+use crate::{IncidentId, InstanceId, TaskId, Value, Values};
 
 macro_rules! takes_values {
     ($($request:ident),+) => {$(
@@ -18,8 +22,11 @@ macro_rules! takes_values {
             }
 
             /// Gives several values.
-            pub fn values<N: Into<String>, V: Into<Value>>(self, values: impl IntoIterator<Item = (N, V)>) -> Self {
-                values.into_iter().fold(self, |request, (name, value)| request.set(name, value))
+            pub fn values<N: Into<String>, V: Into<Value>>(mut self, values: impl IntoIterator<Item = (N, V)>) -> Self {
+                for (name, value) in values {
+                    self.values.insert(name.into(), value.into());
+                }
+                self
             }
         }
     )+};
@@ -29,12 +36,19 @@ takes_values!(Start, Complete, Retry, SetVariables, Message, Signal, FinishJob);
 
 /// A request to start an instance. Its values go through the start's form; without a form, the operator
 /// may set any declared variable.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Start {
+    /// The process's key.
     pub(crate) process: String,
+    /// The start form's values, by field. Without a form, the operator may set any declared variable.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
+    /// A business key. One running instance of a process holds it at a time.
     pub(crate) key: Option<String>,
+    /// Makes its random numbers repeatable. For the operator or an admin.
     pub(crate) seed: Option<u64>,
 }
 
@@ -56,11 +70,18 @@ impl Start {
 }
 
 /// A request to complete a user task, with the values of its form.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Complete {
+    /// The task's id.
     pub(crate) task: TaskId,
+    /// The form's values, by field.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
+    /// Refuses what a real run would, but changes nothing.
+    #[serde(default, deserialize_with = "fields::or_default")]
     pub(crate) dry_run: bool,
 }
 
@@ -77,10 +98,15 @@ impl Complete {
 }
 
 /// A request to resume a stopped token, first setting variables as that token sees them.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Retry {
+    /// The incident's id.
     pub(crate) incident: IncidentId,
+    /// Variables to set first, by name.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
 }
 
@@ -92,10 +118,15 @@ impl Retry {
 }
 
 /// A request to set top-level variables of a running instance.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct SetVariables {
+    /// The instance's id.
     pub(crate) instance: InstanceId,
+    /// The new values, by name. Other variables stay as they are.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
 }
 
@@ -141,123 +172,5 @@ impl Deploy {
     pub fn text(mut self, name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
         self.inputs.push(Input::Text { name: name.into(), content: content.into() });
         self
-    }
-}
-
-macro_rules! pages {
-    ($query:ident, $cursor:ty) => {
-        impl $query {
-            /// Gives at most this many. Without it, all are given.
-            pub fn limit(self, limit: usize) -> Self {
-                Self { limit: Some(limit), ..self }
-            }
-
-            /// Continues after the last one of the page before.
-            pub fn after(self, last: $cursor) -> Self {
-                Self { after: Some(last), ..self }
-            }
-        }
-    };
-}
-
-pages!(TaskQuery, TaskId);
-pages!(InstanceQuery, InstanceId);
-pages!(HistoryQuery, u64);
-pages!(IncidentQuery, IncidentId);
-
-/// Which open incidents to list.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct IncidentQuery {
-    pub(crate) limit: Option<usize>,
-    pub(crate) after: Option<IncidentId>,
-}
-
-impl IncidentQuery {
-    /// Those of all instances.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-/// Which open tasks to list.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct TaskQuery {
-    pub(crate) instance: Option<InstanceId>,
-    pub(crate) limit: Option<usize>,
-    pub(crate) after: Option<TaskId>,
-}
-
-impl TaskQuery {
-    /// All that the caller may do; for the operator, all.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Only those of this instance and its children.
-    pub fn instance(self, instance: InstanceId) -> Self {
-        Self { instance: Some(instance), ..self }
-    }
-}
-
-/// Which instances to list.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct InstanceQuery {
-    pub(crate) process: Option<String>,
-    pub(crate) status: Option<Status>,
-    pub(crate) key: Option<String>,
-    pub(crate) limit: Option<usize>,
-    pub(crate) after: Option<InstanceId>,
-    pub(crate) newest_first: bool,
-}
-
-impl InstanceQuery {
-    /// For the operator all, children of calls included; for a user, those that they started or did a task in.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Only those of this process.
-    pub fn process(self, process: impl Into<String>) -> Self {
-        Self { process: Some(process.into()), ..self }
-    }
-
-    /// Only those with this status.
-    pub fn status(self, status: Status) -> Self {
-        Self { status: Some(status), ..self }
-    }
-
-    /// Only those with this business key.
-    pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
-    }
-
-    /// Lists the newest first, and not the oldest.
-    pub fn newest_first(self) -> Self {
-        Self { newest_first: true, ..self }
-    }
-}
-
-/// Which part of an instance's history to list. An [`InstanceId`] converts to a query for all of it.
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct HistoryQuery {
-    pub(crate) instance: InstanceId,
-    pub(crate) limit: Option<usize>,
-    pub(crate) after: Option<u64>,
-}
-
-impl HistoryQuery {
-    /// The history of this instance and its children. Pages follow [`Event::sequence`](crate::Event::sequence).
-    pub fn new(instance: InstanceId) -> Self {
-        Self { instance, limit: None, after: None }
-    }
-}
-
-impl From<InstanceId> for HistoryQuery {
-    fn from(instance: InstanceId) -> Self {
-        Self::new(instance)
     }
 }

@@ -2,15 +2,29 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::fields;
 use crate::{InstanceId, LeaseId, Values};
 
 /// A message, for one receiver.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Message {
+    /// The message's name.
     pub(crate) name: String,
+    /// The receiver's key. Keys compare as text.
+    #[serde(default, deserialize_with = "fields::or_default")]
     pub(crate) key: String,
+    /// How long it waits for a receiver. One hour by default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "fields::write_optional_period", deserialize_with = "fields::optional_period")]
+    #[cfg_attr(feature = "schemars", schemars(with = "crate::Period"))]
     pub(crate) ttl: Option<Duration>,
+    /// What it carries, by name.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
 }
 
@@ -32,10 +46,15 @@ impl Message {
 }
 
 /// A signal, for all that wait for it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Signal {
+    /// The signal's name.
     pub(crate) name: String,
+    /// What it carries, by name.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
 }
 
@@ -47,20 +66,53 @@ impl Signal {
 }
 
 /// Which jobs a worker wants.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct TakeJobs {
+    /// The `job` of a service task. It may also be sent as `type`.
+    #[serde(alias = "type")]
     pub(crate) job: String,
+    /// How long no other worker gets them. Five minutes by default.
+    #[serde(default = "default_lease", serialize_with = "fields::write_period", deserialize_with = "lease")]
+    #[cfg_attr(feature = "schemars", schemars(with = "crate::Period"))]
     pub(crate) lease: Duration,
+    /// The most to take. One by default.
+    #[serde(default = "default_max", deserialize_with = "max")]
     pub(crate) max: usize,
+    /// Only those of this instance and its children.
     pub(crate) instance: Option<InstanceId>,
+    /// If none is due, how long to wait for one.
+    #[serde(default, serialize_with = "fields::write_period", deserialize_with = "wait")]
+    #[cfg_attr(feature = "schemars", schemars(with = "crate::Period"))]
     pub(crate) wait: Duration,
+}
+
+fn default_lease() -> Duration {
+    Duration::from_secs(300)
+}
+
+fn default_max() -> usize {
+    1
+}
+
+fn lease<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    Ok(fields::optional_period(deserializer)?.unwrap_or_else(default_lease))
+}
+
+fn max<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_else(default_max))
+}
+
+fn wait<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    Ok(fields::optional_period(deserializer)?.unwrap_or_default())
 }
 
 impl TakeJobs {
     /// One job of this type, for five minutes.
     pub fn new(job: impl Into<String>) -> Self {
-        Self { job: job.into(), lease: Duration::from_secs(300), max: 1, instance: None, wait: Duration::ZERO }
+        Self { job: job.into(), lease: default_lease(), max: default_max(), instance: None, wait: Duration::ZERO }
     }
 
     /// How long no other worker gets them.
@@ -85,10 +137,15 @@ impl TakeJobs {
 }
 
 /// A request to finish a job, with its results.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct FinishJob {
+    /// The lease that came with the job.
     pub(crate) lease: LeaseId,
+    /// The job's results, by name.
+    #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: Values,
 }
 
@@ -100,11 +157,16 @@ impl FinishJob {
 }
 
 /// A request to give a job up.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct FailJob {
+    /// The lease that came with the job.
     pub(crate) lease: LeaseId,
+    /// An error code for the process to catch. Without one, the job is tried again.
     pub(crate) error: Option<String>,
+    /// What went wrong, for the history and any incident.
     pub(crate) message: Option<String>,
 }
 

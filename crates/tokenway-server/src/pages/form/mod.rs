@@ -140,13 +140,14 @@ fn default_texts(field: &Field) -> Vec<String> {
     }
 }
 
-/// A rule's message is its author's own sentence. Most others continue the field's label.
+/// A problem as a sentence. Its code tells whether its message stands alone or continues the field's label.
 fn describe(label: &str, FieldError { code, message, .. }: &FieldError) -> String {
-    let continues = ["must ", "is ", "has ", "could ", "may "].iter().any(|verb| message.starts_with(verb));
+    let is_subject = !label.is_empty() && !label.ends_with(['?', ':', '.']);
     match code.as_str() {
+        // The author's own sentence.
         "rule" => message.clone(),
-        _ if continues && !label.is_empty() && !label.ends_with(['?', ':', '.']) => format!("{label} {message}."),
-        _ if message.starts_with("is ") => sentence(&format!("this {message}")),
-        _ => sentence(message),
+        "role" => sentence(message),
+        _ if is_subject => format!("{label} {message}."),
+        _ => format!("This {message}."),
     }
 }

@@ -1,0 +1,145 @@
+//! Which items of a list are wanted.
+
+use serde::Deserialize;
+
+use crate::{IncidentId, InstanceId, Status, TaskId};
+
+macro_rules! pages {
+    ($query:ident, $cursor:ty) => {
+        impl $query {
+            /// Gives at most this many. Without it, all are given.
+            pub fn limit(self, limit: usize) -> Self {
+                Self { limit: Some(limit), ..self }
+            }
+
+            /// Continues after the last one of the page before.
+            pub fn after(self, last: $cursor) -> Self {
+                Self { after: Some(last), ..self }
+            }
+        }
+    };
+}
+
+pages!(TaskQuery, TaskId);
+pages!(InstanceQuery, InstanceId);
+pages!(HistoryQuery, u64);
+pages!(IncidentQuery, IncidentId);
+
+/// Which open incidents to list.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct IncidentQuery {
+    /// The most to give.
+    pub(crate) limit: Option<usize>,
+    /// Continues after this incident: the last one of the page before.
+    pub(crate) after: Option<IncidentId>,
+}
+
+impl IncidentQuery {
+    /// Those of all instances.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// Which open tasks to list.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct TaskQuery {
+    /// Only those of this instance and its children.
+    pub(crate) instance: Option<InstanceId>,
+    /// The most to give.
+    pub(crate) limit: Option<usize>,
+    /// Continues after this task: the last one of the page before.
+    pub(crate) after: Option<TaskId>,
+}
+
+impl TaskQuery {
+    /// All that the caller may do; for the operator, all.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only those of this instance and its children.
+    pub fn instance(self, instance: InstanceId) -> Self {
+        Self { instance: Some(instance), ..self }
+    }
+}
+
+/// Which instances to list.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct InstanceQuery {
+    /// Only those of this process.
+    pub(crate) process: Option<String>,
+    /// Only those with this status.
+    pub(crate) status: Option<Status>,
+    /// Only those with this business key.
+    pub(crate) key: Option<String>,
+    /// The most to give.
+    pub(crate) limit: Option<usize>,
+    /// Continues after this instance: the last one of the page before.
+    pub(crate) after: Option<InstanceId>,
+    #[serde(skip)]
+    pub(crate) newest_first: bool,
+}
+
+impl InstanceQuery {
+    /// For the operator all, children of calls included; for a user, those that they started or did a task in.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only those of this process.
+    pub fn process(self, process: impl Into<String>) -> Self {
+        Self { process: Some(process.into()), ..self }
+    }
+
+    /// Only those with this status.
+    pub fn status(self, status: Status) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// Only those with this business key.
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    /// Lists the newest first, and not the oldest.
+    pub fn newest_first(self) -> Self {
+        Self { newest_first: true, ..self }
+    }
+}
+
+/// Which part of an instance's history to list. An [`InstanceId`] converts to a query for all of it.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct HistoryQuery {
+    /// The instance's id.
+    pub(crate) instance: InstanceId,
+    /// The most to give.
+    pub(crate) limit: Option<usize>,
+    /// Continues after this `sequence`: the last one of the page before.
+    pub(crate) after: Option<u64>,
+}
+
+impl HistoryQuery {
+    /// The history of this instance and its children. Pages follow [`Event::sequence`](crate::Event::sequence).
+    pub fn new(instance: InstanceId) -> Self {
+        Self { instance, limit: None, after: None }
+    }
+}
+
+impl From<InstanceId> for HistoryQuery {
+    fn from(instance: InstanceId) -> Self {
+        Self::new(instance)
+    }
+}
