@@ -202,3 +202,40 @@ fn without_events_a_slash_is_only_text() {
     let ran = form("{ fields: { a: { type: text } } }", "/1\n");
     assert_eq!(ran.exits(0).never_shows(&["Type /"]).json()["variables"]["a"], "/1");
 }
+
+/// What `play` writes to a terminal of this many columns. A new terminal reports 0.
+#[cfg(target_os = "linux")]
+fn on_a_terminal(process: &str, columns: u16) -> String {
+    use std::io::Read;
+
+    use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+    use rustix::termios::{Winsize, tcsetwinsize};
+
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let screen = openpt(flags).unwrap();
+    unlockpt(&screen).unwrap();
+    tcsetwinsize(&screen, Winsize { ws_row: columns, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+    let terminal = ioctl_tiocgptpeer(&screen, flags).unwrap();
+    let sandbox = sandbox().with("table.yaml", process);
+    let mut child = sandbox.command(&["play", "table.yaml"]).stdout(terminal).spawn().unwrap();
+    let mut shown = Vec::new();
+    // The read ends with an error when the program closes its side.
+    std::fs::File::from(screen).read_to_end(&mut shown).ok();
+    assert!(child.wait().unwrap().success());
+    String::from_utf8(shown).unwrap()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_table_fits_the_terminal_and_is_whole_on_one_without_a_size() {
+    let process = "
+process: table
+variables: { lines: [one two three four five six seven eight nine ten] }
+summary: { table: { rows: lines, columns: { Words: row } } }
+nodes: { start: { type: start, next: done }, done: { type: end } }
+";
+    let whole = "│ one two three four five six seven eight nine ten │";
+    let (without_size, narrow) = (on_a_terminal(process, 0), on_a_terminal(process, 30));
+    assert!(without_size.contains(whole), "{without_size}");
+    assert!(narrow.contains("│ one two three four five") && !narrow.contains(whole), "{narrow}");
+}

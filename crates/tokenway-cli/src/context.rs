@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use tokenway::{Builder, Engine, Error, ErrorCode, IncidentId, InstanceId, LeaseId, Result, TaskId, Timestamp};
-use tokenway_script::Period;
+use tokenway::{Builder, Engine, Error, ErrorCode, Period, Result, Timestamp};
+use tokenway::{IncidentId, InstanceId, LeaseId, TaskId};
 
 use crate::output::{Output, shell_word};
 
@@ -20,7 +20,10 @@ pub struct Context {
 
 impl Context {
     fn engine_builder(&self) -> Builder {
-        self.now.into_iter().fold(Engine::builder(), |builder, now| builder.clock(move || now))
+        match self.now {
+            Some(now) => Engine::builder().clock(move || now),
+            None => Engine::builder(),
+        }
     }
 
     pub fn time(&self) -> Timestamp {
@@ -29,8 +32,7 @@ impl Context {
 
     /// How long a period lasts if it begins now.
     pub fn duration(&self, period: &Period) -> Duration {
-        let now = self.time();
-        period.after(now).duration_since(now)
+        period.length_from(self.time())
     }
 
     /// Opens the database, which makes it if it is new.
@@ -47,21 +49,34 @@ impl Context {
                 return Err(Error::new(ErrorCode::Storage, message));
             }
         };
-        let caller = self.user.iter().try_fold(operator.clone(), |engine, user| engine.as_account(user))?;
-        let engine = self.request_id.iter().fold(caller, |engine, id| engine.with_request_id(id));
+        let mut engine = match &self.user {
+            Some(user) => operator.as_account(user)?,
+            None => operator.clone(),
+        };
+        if let Some(id) = &self.request_id {
+            engine = engine.with_request_id(id);
+        }
         Ok(Database { engine, operator })
     }
 
     /// A command to suggest, on the same database. A URL is left for the reader to fill in, as it may hold a password.
     pub fn suggest(&self, arguments: &str, user: Option<&str>) -> String {
-        let flag = |name: &str, value: &str| {
-            format!(" --{name}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value))
-        };
-        let db = self.db.as_ref().map(|db| db.to_string_lossy());
-        let db = db.map(|db| flag("db", if db.contains("://") { "URL" } else { &db }));
-        let user = user.map(|user| flag("as", user));
-        format!("tokenway{}{} {arguments}", db.unwrap_or_default(), user.unwrap_or_default())
+        let mut command = "tokenway".to_owned();
+        if let Some(db) = &self.db {
+            let db = db.to_string_lossy();
+            command += &flag("db", if db.contains("://") { "URL" } else { &db });
+        }
+        if let Some(user) = user {
+            command += &flag("as", user);
+        }
+        format!("{command} {arguments}")
     }
+}
+
+fn flag(name: &str, value: &str) -> String {
+    // After a space, such a value would be taken for another flag.
+    let separator = if value.starts_with('-') { '=' } else { ' ' };
+    format!(" --{name}{separator}{}", shell_word(value))
 }
 
 /// PostgreSQL's other notation, such as `host=db password=secret`, must not become a file's name.
@@ -100,9 +115,11 @@ impl Id for LeaseId {
 impl Database {
     /// The id that `text` is, or is a unique part of.
     pub fn id<T: Id>(&self, text: &str) -> Result<T> {
-        text.trim()
-            .parse()
-            .or_else(|_| only_match(T::KIND, text, self.operator.ids_containing(T::KIND, text)?)?.parse())
+        if let Ok(id) = text.trim().parse() {
+            return Ok(id);
+        }
+        let candidates = self.operator.ids_containing(T::KIND, text)?;
+        only_match(T::KIND, text, candidates)?.parse()
     }
 }
 

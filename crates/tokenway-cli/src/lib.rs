@@ -12,10 +12,9 @@ mod views;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::builder::NonEmptyStringValueParser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tokenway::Timestamp;
-use tokenway_script::Period;
 
 use crate::commands::Command;
 use crate::context::Context;
@@ -38,7 +37,7 @@ struct Arguments {
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
     /// Set the clock, for example to 2026-01-05T09:00:00Z
-    #[arg(long, global = true, value_name = "TIME", value_parser = time, help_heading = "Global options")]
+    #[arg(long, global = true, value_name = "TIME", help_heading = "Global options")]
     now: Option<Timestamp>,
     /// Make a change safe to repeat: with the same id it is done once
     #[arg(long, global = true, value_name = "ID", help_heading = "Global options")]
@@ -48,24 +47,25 @@ struct Arguments {
 
 const FIRST_STEPS: &str = "New here? `tokenway init` writes sample processes, and says how to play one.";
 
-fn time(text: &str) -> Result<Timestamp, String> {
-    text.parse::<Timestamp>().map_err(|error| error.to_string())
-}
-
-fn period(text: &str) -> Result<Period, String> {
-    text.parse::<Period>().map_err(|error| error.to_string())
+/// The whole command line, as it is parsed, shown in help and completed.
+fn command_line() -> clap::Command {
+    commands::hide_refused_flags(Arguments::command())
 }
 
 /// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
-    let Arguments { command, db, user, json, now, request_id } = Arguments::parse();
+    let arguments = Arguments::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
+    let Arguments { command, db, user, json, now, request_id } = arguments;
     let context = Context { out: Output::new(json), now, db, user, request_id };
-    let code = command.run(&context).unwrap_or_else(|error| {
-        context.out.refusal(&error);
-        if error.needs_user() {
-            context.out.advice("Say who you are with --as USER.");
+    let code = match command.run(&context) {
+        Ok(code) => code,
+        Err(error) => {
+            context.out.refusal(&error);
+            if error.needs_user() {
+                context.out.advice("Say who you are with --as USER.");
+            }
+            ExitCode::FAILURE
         }
-        ExitCode::FAILURE
-    });
+    };
     context.out.finish(code)
 }

@@ -8,8 +8,7 @@ use std::process::ExitCode;
 use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, TableComponent, modifiers, presets};
 use console::{Term, measure_text_width, style};
 use serde::Serialize;
-use tokenway::{Diagnostic, Error};
-use tokenway_script::printable;
+use tokenway::{Diagnostic, Error, Value, printable};
 
 pub struct Output {
     json: bool,
@@ -137,10 +136,15 @@ pub fn inline(text: impl Display) -> String {
     printable(&text.to_string()).trim_end_matches('\n').replace(['\n', '\t'], " ")
 }
 
-/// The width for running text, if the output is a terminal.
+/// `None` if the output is no terminal, or one that reports no size.
+fn terminal_width() -> Option<u16> {
+    Term::stdout().size_checked().map(|(_, columns)| columns)
+}
+
+/// The width for running text, if it has to fit a terminal.
 pub fn text_width() -> Option<usize> {
     const WIDEST: usize = 100;
-    Term::stdout().size_checked().map(|(_, columns)| WIDEST.min(columns.into()))
+    terminal_width().map(|columns| WIDEST.min(columns.into()))
 }
 
 /// Users' text, made safe for a terminal and broken between words to fit it.
@@ -183,14 +187,31 @@ pub fn table(columns: &[String], rows: &[Vec<String>]) -> String {
     let mut table = Table::new();
     table.load_preset(presets::UTF8_FULL_CONDENSED).apply_modifier(modifiers::UTF8_ROUND_CORNERS);
     table.set_style(TableComponent::VerticalLines, '│').set_content_arrangement(ContentArrangement::Dynamic);
+    // Left to itself, the table takes a terminal without a size for one of no width.
+    table.force_no_tty();
+    if let Some(width) = terminal_width() {
+        table.set_width(width);
+    }
     table.set_header(columns.iter().map(cell)).add_rows(rows.iter().map(|row| row.iter().map(cell)));
     for (index, column) in table.column_iter_mut().enumerate() {
-        let mut filled = rows.iter().filter_map(|row| row.get(index)).filter(|text| !text.is_empty()).peekable();
-        if filled.peek().is_some() && filled.all(|text| tokenway_script::parse_number(text).is_some()) {
+        if holds_numbers(rows, index) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
     table.to_string()
+}
+
+/// Whether a column has a number, and otherwise only empty cells.
+fn holds_numbers(rows: &[Vec<String>], column: usize) -> bool {
+    let mut has_number = false;
+    for text in rows.iter().filter_map(|row| row.get(column)) {
+        match Value::from_json(text) {
+            Ok(Value::Integer(_) | Value::Decimal(_)) => has_number = true,
+            _ if text.is_empty() => {}
+            _ => return false,
+        }
+    }
+    has_number
 }
 
 #[cfg(test)]

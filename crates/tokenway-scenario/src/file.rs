@@ -6,10 +6,11 @@ use tokenway::{Deploy, Diagnostic, Roster, Severity};
 use tokenway_model::yaml::{self, Node};
 use tokenway_model::{FileLimits, Source, Span, compile_tree, read_directory};
 
-use crate::action::{Action, VERBS};
+use crate::action::Action;
 use crate::expect::Expectation;
 use crate::find::identity;
 use crate::reader::{Reader, head};
+use crate::verbs::VERBS;
 
 pub(crate) struct ScenarioFile {
     pub source: Source,

@@ -12,8 +12,9 @@ mod reader;
 mod report;
 mod runner;
 mod session;
+mod verbs;
 
 pub use file::check_file;
-pub use find::{find_files, is_scenario_file};
+pub use find::{FindError, find_files, is_scenario_file};
 pub use report::{Failure, FileReport, Mismatch, ScenarioReport, Unreached, unreached};
 pub use runner::{Opener, Runner};

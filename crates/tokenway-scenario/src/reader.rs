@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
-use tokenway::{Diagnostic, Severity, Value, Values};
+use tokenway::{Diagnostic, Period, Severity, Value, Values};
 use tokenway_model::yaml::Node;
 use tokenway_model::{Source, Span};
-use tokenway_script::{Period, nearest};
+use tokenway_script::nearest;
 
 pub(crate) struct Reader {
     pub source: Source,

@@ -82,7 +82,9 @@ fn write(context: &Context, files: &[(PathBuf, &str)], diagnostics: &[Diagnostic
 
 pub fn write_file(context: &Context, path: &Path, content: &str) -> tokenway::Result<()> {
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content));
-    written.map_err(|error| Error::new(ErrorCode::Storage, format!("cannot write {}: {error}", path.display())))?;
+    written.map_err(|error| {
+        Error::new(ErrorCode::Storage, format!("cannot write {}: {error}", path.display())).caused_by(error)
+    })?;
     context.out.line(format_args!("{} {}", style("Wrote").green(), inline(path.display())));
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
 
@@ -17,7 +16,7 @@ pub struct Arguments {
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut crate::Arguments::command(), "tokenway", &mut script);
+    clap_complete::generate(arguments.shell, &mut crate::command_line(), "tokenway", &mut script);
     let script = String::from_utf8_lossy(&script);
     context.out.answer(&json!({ "script": script }), || script.to_string());
     Ok(ExitCode::SUCCESS)

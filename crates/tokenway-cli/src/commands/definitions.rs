@@ -34,8 +34,11 @@ pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
         context.out.say(&format!("Skipped {}, which holds scenarios\n", inline(file.display())));
     }
     let engine = context.open()?.engine;
-    let request = tokenway::Deploy::new().strict(arguments.strict);
-    let loaded = engine.deploy(files.into_iter().fold(request, |all, file| all.file(file)))?;
+    let mut request = tokenway::Deploy::new().strict(arguments.strict);
+    for file in files {
+        request = request.file(file);
+    }
+    let loaded = engine.deploy(request)?;
     context.out.warnings(&loaded.warnings);
     context.out.answer(&loaded.processes, || {
         let mut known = loaded.processes.iter().filter_map(|it| engine.process(&it.process).ok());

@@ -2,8 +2,7 @@
 
 use std::process::ExitCode;
 
-use tokenway::Delivery;
-use tokenway_script::Period;
+use tokenway::{Delivery, Period};
 
 use super::Outcome;
 use crate::Context;
@@ -29,16 +28,20 @@ pub struct Message {
     #[arg(long)]
     key: Option<String>,
     /// How long it waits if there is no receiver yet [default: 1h]
-    #[arg(long, value_name = "DURATION", value_parser = crate::period)]
+    #[arg(long, value_name = "DURATION")]
     ttl: Option<Period>,
     #[command(flatten)]
     values: ValueFlags,
 }
 
 pub fn message(context: &Context, Message { name, key, ttl, values }: Message) -> Outcome {
-    let request = tokenway::Message::new(&name).values(values.for_variables()?);
-    let request = key.iter().fold(request, tokenway::Message::key);
-    let request = ttl.iter().fold(request, |request, ttl| request.ttl(context.duration(ttl)));
+    let mut request = tokenway::Message::new(&name).values(values.for_variables()?);
+    if let Some(key) = &key {
+        request = request.key(key);
+    }
+    if let Some(ttl) = &ttl {
+        request = request.ttl(context.duration(ttl));
+    }
     let delivery = context.open()?.engine.message(request)?;
     let key = key.map_or("no key".to_owned(), |key| format!("the key `{key}`"));
     sent(context, &format!("the message `{name}` with {key}"), &delivery)

@@ -46,8 +46,9 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     for (name, content) in BUNDLED {
         let path = folder.join(name);
         let shown = path.display().to_string();
-        let change = write(&path, content, arguments.force)
-            .map_err(|error| Error::new(ErrorCode::Storage, format!("cannot write {shown}: {error}")))?;
+        let change = write(&path, content, arguments.force).map_err(|error| {
+            Error::new(ErrorCode::Storage, format!("cannot write {shown}: {error}")).caused_by(error)
+        })?;
         let (word, remark, list) = match change {
             Change::Created => (style("wrote").green(), "", &mut written.files),
             Change::Replaced => (style("replaced").yellow(), "", &mut written.files),

@@ -29,11 +29,22 @@ pub struct Instances {
 pub fn instances(context: &Context, Instances { process, status, key, paging }: Instances) -> Outcome {
     let db = context.open()?;
     let is_filtered = process.is_some() || status.is_some() || key.is_some();
-    let query = process.into_iter().fold(InstanceQuery::new(), InstanceQuery::process);
-    let query = status.into_iter().fold(query, InstanceQuery::status);
-    let query = key.into_iter().fold(query, InstanceQuery::key);
-    let query = paging.wanted().into_iter().fold(query, InstanceQuery::limit);
-    let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
+    let mut query = InstanceQuery::new();
+    if let Some(process) = process {
+        query = query.process(process);
+    }
+    if let Some(status) = status {
+        query = query.status(status);
+    }
+    if let Some(key) = key {
+        query = query.key(key);
+    }
+    if let Some(limit) = paging.wanted() {
+        query = query.limit(limit);
+    }
+    if let Some(last) = &paging.after {
+        query = query.after(db.id(last)?);
+    }
     let for_people = |page: &[Instance]| match page {
         [] if is_filtered => "No instance matches.".to_owned(),
         [] if context.user.is_some() => hint(
@@ -99,8 +110,13 @@ pub struct History {
 pub fn history(context: &Context, History { which, paging }: History) -> Outcome {
     let db = context.open()?;
     let id = db.id(&which.instance)?;
-    let query = paging.wanted().into_iter().fold(HistoryQuery::new(id), HistoryQuery::limit);
-    let query = paging.after.into_iter().fold(query, HistoryQuery::after);
+    let mut query = HistoryQuery::new(id);
+    if let Some(limit) = paging.wanted() {
+        query = query.limit(limit);
+    }
+    if let Some(last) = paging.after {
+        query = query.after(last);
+    }
     let for_people = |page: &[Event]| views::instance::history(id, page);
     paging.show(&context.out, &db.engine.history(query)?, |event| event.sequence, for_people);
     Ok(ExitCode::SUCCESS)
@@ -108,8 +124,13 @@ pub fn history(context: &Context, History { which, paging }: History) -> Outcome
 
 pub fn incidents(context: &Context, paging: Paging<String>) -> Outcome {
     let db = context.open()?;
-    let query = paging.wanted().into_iter().fold(IncidentQuery::new(), IncidentQuery::limit);
-    let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
+    let mut query = IncidentQuery::new();
+    if let Some(limit) = paging.wanted() {
+        query = query.limit(limit);
+    }
+    if let Some(last) = &paging.after {
+        query = query.after(db.id(last)?);
+    }
     let for_people = |page: &[Incident]| match page {
         [] => "There are no open incidents.".to_owned(),
         _ => views::instance::incidents_in(context, None, page),

@@ -41,13 +41,17 @@ pub fn start(context: &Context, arguments: Start) -> Outcome {
     if names_a_file(&engine, &process) {
         process = deploy_first(context, &engine, &process)?;
     }
-    let request = tokenway::Start::new(process);
+    let mut request = tokenway::Start::new(process);
     // Only the operator can set variables, and only where there is no form. Any refusal is left to `start`.
     let sets_variables =
         context.user.is_none() && engine.preview_start(request.clone()).is_ok_and(|it| it.form.fields.is_empty());
-    let request = request.values(if sets_variables { values.for_variables()? } else { values.for_form()? });
-    let request = key.into_iter().fold(request, tokenway::Start::key);
-    let request = seed.into_iter().fold(request, tokenway::Start::seed);
+    request = request.values(if sets_variables { values.for_variables()? } else { values.for_form()? });
+    if let Some(key) = key {
+        request = request.key(key);
+    }
+    if let Some(seed) = seed {
+        request = request.seed(seed);
+    }
     changed(context, &engine, "Started", &engine.start(request)?)
 }
 
@@ -61,8 +65,10 @@ fn names_a_file(engine: &Engine, name: &str) -> bool {
 /// Gives the key of the file's process.
 fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String> {
     // Deploying is a command of its own, and so needs a request id of its own.
-    let deployer =
-        context.request_id.as_ref().map_or_else(|| engine.clone(), |id| engine.with_request_id(format!("{id}\0file")));
+    let deployer = match &context.request_id {
+        Some(id) => engine.with_request_id(format!("{id}\0file")),
+        None => engine.clone(),
+    };
     let loaded = deployer.load(file).map_err(|error| match error.code() {
         ErrorCode::Forbidden => {
             let deploy = context.suggest(&format!("deploy {}", shell_word(file)), None);
@@ -118,7 +124,7 @@ pub fn set(context: &Context, arguments: Set) -> Outcome {
 #[derive(clap::Args)]
 pub struct Purge {
     /// A time such as 2026-01-05T09:00:00Z, or a date
-    #[arg(long, value_name = "TIME", value_parser = crate::time)]
+    #[arg(long, value_name = "TIME")]
     before: Timestamp,
 }
 
@@ -131,27 +137,29 @@ pub fn purge(context: &Context, Purge { before }: Purge) -> Outcome {
 
 /// Answers with the instance, and tells people what can be done next.
 pub fn changed(context: &Context, engine: &Engine, done: &str, instance: &Instance) -> Outcome {
-    const TASKS_SHOWN: usize = 10;
     context.out.answer(instance, || {
-        // The command is done, so a failure to look further must not pass for a refusal.
-        let mut tasks = engine.tasks(TaskQuery::new().instance(instance.id).limit(TASKS_SHOWN + 1)).unwrap_or_default();
-        let more = (tasks.len() > TASKS_SHOWN).then(|| {
-            let command = format!("tasks --instance {}", views::short(instance.id));
-            views::hint("There are more tasks", &context.suggest(&command, context.user.as_deref()))
-        });
-        tasks.truncate(TASKS_SHOWN);
-        let next = if tasks.is_empty() && instance.incidents.is_empty() {
-            views::tokens::tree(context, &engine.tokens(instance.id).unwrap_or_default())
-        } else {
-            views::task::list(context, &tasks)
-        };
         views::sections([
             format!("{} {}", style(done).green(), views::instance::title(instance)),
             views::summary(&instance.summary),
             views::instance::incidents(context, instance),
-            next,
-            more.unwrap_or_default(),
+            what_is_next(context, engine, instance),
         ])
     });
     Ok(ExitCode::SUCCESS)
+}
+
+/// The instance's first open tasks, or else what it waits for.
+fn what_is_next(context: &Context, engine: &Engine, instance: &Instance) -> String {
+    const TASKS_SHOWN: usize = 10;
+    // The command is done, so a failure to look further must not pass for a refusal.
+    let tasks = engine.tasks(TaskQuery::new().instance(instance.id).limit(TASKS_SHOWN + 1)).unwrap_or_default();
+    if tasks.is_empty() && instance.incidents.is_empty() {
+        return views::tokens::tree(context, &engine.tokens(instance.id).unwrap_or_default());
+    }
+    if tasks.len() <= TASKS_SHOWN {
+        return views::task::list(context, &tasks);
+    }
+    let command = format!("tasks --instance {}", views::short(instance.id));
+    let more = views::hint("There are more tasks", &context.suggest(&command, context.user.as_deref()));
+    views::sections([views::task::list(context, &tasks[..TASKS_SHOWN]), more])
 }

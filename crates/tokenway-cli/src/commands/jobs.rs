@@ -3,8 +3,7 @@
 use std::process::ExitCode;
 
 use clap::builder::NonEmptyStringValueParser;
-use tokenway::{FailJob, FinishJob, TakeJobs};
-use tokenway_script::Period;
+use tokenway::{FailJob, FinishJob, Period, TakeJobs};
 
 use super::Outcome;
 use super::instances::changed;
@@ -21,7 +20,7 @@ pub enum Jobs {
         #[arg(value_name = "TYPE")]
         job: String,
         /// How long the jobs are yours
-        #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = crate::period)]
+        #[arg(long, value_name = "DURATION", default_value = "5m")]
         lease: Period,
         /// The most to take
         #[arg(long, value_name = "N", default_value = "1")]
@@ -55,8 +54,10 @@ pub fn run(context: &Context, command: Jobs) -> Outcome {
     let engine = &db.engine;
     match command {
         Jobs::Take { job, lease, max, instance } => {
-            let request = TakeJobs::new(&job).lease(context.duration(&lease)).max(max.get());
-            let request = instance.iter().try_fold(request, |request, id| db.id(id).map(|id| request.instance(id)))?;
+            let mut request = TakeJobs::new(&job).lease(context.duration(&lease)).max(max.get());
+            if let Some(instance) = instance {
+                request = request.instance(db.id(&instance)?);
+            }
             let jobs = engine.take_jobs(request)?;
             let none = || format!("No job of type `{}` is due.", inline(&job));
             context.out.answer(&jobs, || views::job::list(context, &jobs).unwrap_or_else(none));
@@ -67,8 +68,13 @@ pub fn run(context: &Context, command: Jobs) -> Outcome {
             changed(context, engine, "Finished a job of", &engine.finish_job(request)?)
         }
         Jobs::Fail { lease, error, message } => {
-            let request = error.into_iter().fold(FailJob::new(db.id(&lease)?), FailJob::error);
-            let request = message.into_iter().fold(request, FailJob::message);
+            let mut request = FailJob::new(db.id(&lease)?);
+            if let Some(code) = error {
+                request = request.error(code);
+            }
+            if let Some(message) = message {
+                request = request.message(message);
+            }
             changed(context, engine, "Failed a job of", &engine.fail_job(request)?)
         }
     }

@@ -20,6 +20,7 @@ mod users;
 use std::process::ExitCode;
 
 use clap::Subcommand;
+pub use serve::hide_refused_flags;
 
 use crate::Context;
 use crate::paging::Paging;

@@ -27,6 +27,21 @@ pub struct Arguments {
     log: tracing_subscriber::filter::LevelFilter,
 }
 
+/// The ids of the global flags that `serve` refuses: each request has its own time, caller and request id.
+const REFUSED_FLAGS: [&str; 3] = ["now", "as", "request_id"];
+
+/// Keeps those flags out of `serve --help`. A command's own argument takes the place of a global one with its id.
+pub fn hide_refused_flags(program: clap::Command) -> clap::Command {
+    let mut hidden = Vec::new();
+    for flag in program.get_arguments() {
+        if REFUSED_FLAGS.contains(&flag.get_id().as_str()) {
+            hidden.push(flag.clone().hide(true));
+        }
+    }
+    // Not `mut_subcommand`, which would move `serve` to the end of the list.
+    program.mut_subcommands(|command| if command.get_name() == "serve" { command.args(&hidden) } else { command })
+}
+
 /// Ends the program as any other wrong usage does.
 fn wrong_usage(message: &str) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
@@ -37,8 +52,9 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     if context.now.is_some() || context.user.is_some() || context.request_id.is_some() {
         wrong_usage("`serve` takes no --now, --as or --request-id");
     }
-    let failed =
-        |error: std::io::Error| Error::new(ErrorCode::InvalidInput, format!("cannot serve on {listen}: {error}"));
+    let failed = |error: std::io::Error| {
+        Error::new(ErrorCode::InvalidInput, format!("cannot serve on {listen}: {error}")).caused_by(error)
+    };
     let addresses: Vec<_> = std::net::ToSocketAddrs::to_socket_addrs(&listen).map_err(failed)?.collect();
     if demo && !addresses.iter().all(|address| address.ip().is_loopback()) {
         wrong_usage("the demo has no passwords, so it listens on loopback only");
@@ -73,10 +89,10 @@ fn demo_engine() -> Result<Engine> {
         }
     }
     engine.deploy(processes)?;
-    let directory = engine.directory()?;
-    let users = directory.user_ids().into_iter().map(|user| (user, AccountKind::User));
-    for (name, kind) in users.chain([("admin", AccountKind::Admin), ("worker", AccountKind::Worker)]) {
-        engine.add_account(NewAccount::new(name).kind(kind))?;
+    for user in engine.directory()?.user_ids() {
+        engine.add_account(NewAccount::new(user))?;
     }
+    engine.add_account(NewAccount::new("admin").kind(AccountKind::Admin))?;
+    engine.add_account(NewAccount::new("worker").kind(AccountKind::Worker))?;
     Ok(engine)
 }

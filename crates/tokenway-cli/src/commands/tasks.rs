@@ -25,9 +25,16 @@ pub struct List {
 pub fn list(context: &Context, List { instance, paging }: List) -> Outcome {
     let db = context.open()?;
     let instance = instance.map(|part| db.id(&part)).transpose()?;
-    let query = instance.into_iter().fold(TaskQuery::new(), TaskQuery::instance);
-    let query = paging.wanted().into_iter().fold(query, TaskQuery::limit);
-    let query = paging.after.iter().try_fold(query, |query, last| db.id(last).map(|id| query.after(id)))?;
+    let mut query = TaskQuery::new();
+    if let Some(instance) = instance {
+        query = query.instance(instance);
+    }
+    if let Some(limit) = paging.wanted() {
+        query = query.limit(limit);
+    }
+    if let Some(last) = &paging.after {
+        query = query.after(db.id(last)?);
+    }
     let for_people = |page: &[Task]| {
         if !page.is_empty() {
             let armed = if let [only] = page { armed_on(context, &db.engine, only) } else { String::new() };

@@ -20,7 +20,8 @@ pub struct Arguments {
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     let out = &context.out;
-    let files = find_files(&arguments.paths).map_err(|error| Error::new(ErrorCode::NotFound, error.to_string()))?;
+    let files = find_files(&arguments.paths)
+        .map_err(|error| Error::new(ErrorCode::NotFound, error.to_string()).caused_by(error))?;
     let runner = Runner::in_memory();
     let reports: Vec<FileReport> = files.iter().map(|file| runner.run_file(file)).inspect(|it| show(out, it)).collect();
 

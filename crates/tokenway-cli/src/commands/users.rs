@@ -46,13 +46,16 @@ pub fn run(context: &Context, command: User) -> Outcome {
     };
     match command {
         User::Add { name, admin, worker, password_stdin } => {
-            let kind =
-                [(admin, AccountKind::Admin), (worker, AccountKind::Worker)].into_iter().find(|(asked, _)| *asked);
-            let account = NewAccount::new(name).kind(kind.map_or(AccountKind::User, |(_, kind)| kind));
-            report(
-                engine.add_account(if password_stdin { account.password(read_password()?) } else { account })?,
-                "Added",
-            );
+            let mut account = NewAccount::new(name);
+            if admin {
+                account = account.kind(AccountKind::Admin);
+            } else if worker {
+                account = account.kind(AccountKind::Worker);
+            }
+            if password_stdin {
+                account = account.password(read_password()?);
+            }
+            report(engine.add_account(account)?, "Added");
         }
         User::Password { name } => report(engine.set_password(&name, &read_password()?)?, "Set the password of"),
         User::Remove { name } => report(engine.remove_account(&name)?, "Removed"),
@@ -97,7 +100,8 @@ fn read_password() -> Result<String> {
         true => terminal.write_str("Password: ").and_then(|()| terminal.read_secure_line()),
         false => std::io::stdin().lock().take(4096).read_line(&mut line).map(|_| line),
     };
-    let password =
-        read.map_err(|error| Error::new(ErrorCode::InvalidInput, format!("cannot read the password: {error}")))?;
+    let password = read.map_err(|error| {
+        Error::new(ErrorCode::InvalidInput, format!("cannot read the password: {error}")).caused_by(error)
+    })?;
     Ok(password.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }

@@ -5,8 +5,7 @@
 
 use std::collections::HashSet;
 
-use tokenway::{Error, ErrorCode, Field, FieldError, FieldType, Instance, Preview, Value, Values};
-use tokenway_model::read_as;
+use tokenway::{Error, ErrorCode, Field, FieldError, FieldType, Instance, Preview, Value, Values, read_as};
 
 use super::hints::{as_count, as_typed, hint, item, lists_users, option_lines, picked};
 use super::people::People;

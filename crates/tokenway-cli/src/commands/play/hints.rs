@@ -69,7 +69,7 @@ pub fn picked(field: &Field, answer: &Value) -> Value {
 }
 
 pub fn as_count(text: &str) -> Option<usize> {
-    tokenway_model::read_as(FieldType::Integer, &text.into()).ok()?.as_i64()?.try_into().ok()
+    tokenway::read_as(FieldType::Integer, &text.into()).ok()?.as_i64()?.try_into().ok()
 }
 
 /// A value as a person would type it for this field.

@@ -21,7 +21,7 @@ use tokenway::{
     Complete, Engine, Error, ErrorCode, Incident, IncidentId, Instance, InstanceId, InstanceQuery, Process, Retry,
     Roster, Start, Status, Task, TaskQuery, Value, Values,
 };
-use tokenway_model::{FieldType, read_as};
+use tokenway::{FieldType, read_as};
 
 use self::board::Board;
 use self::clock::Clock;

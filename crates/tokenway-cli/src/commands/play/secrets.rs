@@ -1,7 +1,6 @@
 //! Keeps secret answers out of the refusals that stay on the screen.
 
-use tokenway::{Field, FieldError, Value, Values};
-use tokenway_model::read_as;
+use tokenway::{Field, FieldError, Value, Values, read_as, read_choice};
 
 use super::form::Subject;
 use super::terminal::HIDDEN;
@@ -21,8 +20,7 @@ pub fn masked(problem: &FieldError, fields: &[Field], values: &Values, subject: 
             problems.iter().any(|other| other.message == problem.message)
         };
         if !neighbours(&read).into_iter().any(same_with) {
-            let options = field.options.iter().map(|option| (&option.value, option.label.as_str()));
-            quoted.extend(tokenway_model::read_choice(typed, options).map(|value| value.to_string()));
+            quoted.extend(read_choice(&field.options, typed).map(|value| value.to_string()));
             quoted.extend([typed, &read].into_iter().chain(read.as_list().unwrap_or_default()).map(Value::to_string));
         }
     }

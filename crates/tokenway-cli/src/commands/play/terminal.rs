@@ -29,7 +29,7 @@ impl From<Error> for Stop {
 
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
-        Self::Refused(Error::new(ErrorCode::InvalidInput, format!("cannot read the input: {error}")))
+        Self::Refused(Error::new(ErrorCode::InvalidInput, format!("cannot read the input: {error}")).caused_by(error))
     }
 }
 

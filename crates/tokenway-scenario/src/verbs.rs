@@ -1,0 +1,185 @@
+//! The commands that a step can give. Each is a row in `VERBS` and a function that builds the library's request.
+//!
+//! A step names a node or a job's type where a request has an id, so the request is finished when the step runs.
+
+use tokenway::{Complete, Engine, Error, ErrorCode, IncidentId, InstanceId, Retry, Start, TaskId, TaskQuery, Values};
+use tokenway::{FailJob, FinishJob, LeaseId, Message, Signal, TakeJobs};
+use tokenway_model::yaml::Node;
+
+use crate::reader::Reader;
+use crate::session::{Session, Stop};
+
+/// The word that begins a step, the keys that only it has, and how to read it from its value and the whole step.
+pub(crate) struct Verb {
+    pub word: &'static str,
+    pub keys: &'static [&'static str],
+    pub read: fn(&mut Reader, &Node, &Node) -> Option<Command>,
+}
+
+pub(crate) const VERBS: &[Verb] = &[
+    Verb { word: "start", keys: &["with", "key", "name"], read: start },
+    Verb { word: "complete", keys: &["with", "instance"], read: complete },
+    Verb { word: "claim", keys: &["instance"], read: claim },
+    Verb { word: "release", keys: &["instance"], read: release },
+    Verb { word: "assign", keys: &["to", "instance"], read: assign },
+    Verb { word: "retry", keys: &["with", "instance"], read: retry },
+    Verb { word: "cancel", keys: &["instance"], read: cancel },
+    Verb { word: "advance", keys: &["name"], read: advance },
+    // Before `message`, which is also one of its keys.
+    Verb { word: "fail_job", keys: &["error", "message", "with", "instance"], read: fail_job },
+    Verb { word: "finish_job", keys: &["with", "instance"], read: finish_job },
+    Verb { word: "message", keys: &["key", "with", "ttl", "name"], read: message },
+    Verb { word: "signal", keys: &["with", "name"], read: signal },
+];
+
+const NODE: &str = "a node's id";
+const JOB: &str = "a job's type";
+
+pub(crate) type Command = Box<dyn Fn(&mut Call) -> Result<(), Stop>>;
+
+/// Only a refusal is judged, so the answer is dropped.
+fn command<Answer>(send: impl Fn(&mut Call) -> Result<Answer, Stop> + 'static) -> Option<Command> {
+    Some(Box::new(move |call| send(call).map(drop)))
+}
+
+fn start(reader: &mut Reader, process: &Node, step: &Node) -> Option<Command> {
+    let key = reader.optional_text(step, "key");
+    let mut request = Start::new(reader.text(process, "a process's key")?);
+    if let Some(key) = key {
+        request = request.key(key);
+    }
+    command(move |call| {
+        let instance = call.caller.start(request.clone().values(call.values()))?;
+        call.session.started(instance.id, call.name.take().map(str::to_owned));
+        Ok(())
+    })
+}
+
+fn complete(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
+    let node = reader.text(node, NODE)?;
+    command(move |call| Ok(call.caller.complete(Complete::new(call.task_at(&node)?).values(call.values()))?))
+}
+
+fn claim(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
+    let node = reader.text(node, NODE)?;
+    command(move |call| Ok(call.caller.claim(call.task_at(&node)?)?))
+}
+
+fn release(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
+    let node = reader.text(node, NODE)?;
+    command(move |call| Ok(call.caller.release(call.task_at(&node)?)?))
+}
+
+fn assign(reader: &mut Reader, node: &Node, step: &Node) -> Option<Command> {
+    let to = reader.required(step, "an `assign` step", "to")?;
+    let (node, user) = (reader.text(node, NODE)?, reader.text(to, "a user")?);
+    command(move |call| Ok(call.caller.assign(call.task_at(&node)?, &user)?))
+}
+
+fn retry(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
+    let node = reader.text(node, NODE)?;
+    command(move |call| Ok(call.caller.retry(Retry::new(call.incident_at(&node)?).values(call.values()))?))
+}
+
+fn cancel(reader: &mut Reader, flag: &Node, _: &Node) -> Option<Command> {
+    reader.one_of(flag, "value", &["true"])?;
+    command(move |call| Ok(call.caller.cancel(call.instance()?)?))
+}
+
+fn advance(reader: &mut Reader, period: &Node, _: &Node) -> Option<Command> {
+    let period = reader.period(period)?;
+    command(move |call| {
+        let now = call.session.clock.now();
+        call.session.clock.advance(&call.caller, now.saturating_add(period.length_from(now)))
+    })
+}
+
+fn fail_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
+    let (error, message) = (reader.optional_text(step, "error"), reader.optional_text(step, "message"));
+    let job = reader.text(job, JOB)?;
+    command(move |call| {
+        let mut request = FailJob::new(call.lease_of(&job)?);
+        if let Some(code) = &error {
+            request = request.error(code);
+        }
+        if let Some(message) = &message {
+            request = request.message(message);
+        }
+        Ok(call.caller.fail_job(request)?)
+    })
+}
+
+fn finish_job(reader: &mut Reader, job: &Node, _: &Node) -> Option<Command> {
+    let job = reader.text(job, JOB)?;
+    command(move |call| Ok(call.caller.finish_job(FinishJob::new(call.lease_of(&job)?).values(call.values()))?))
+}
+
+fn message(reader: &mut Reader, name: &Node, step: &Node) -> Option<Command> {
+    let key = reader.optional_text(step, "key").unwrap_or_default();
+    let ttl = step.get("ttl").and_then(|ttl| reader.period(ttl));
+    let name = reader.text(name, "a message's name")?;
+    command(move |call| {
+        let mut request = Message::new(&name).key(&key).values(call.values());
+        if let Some(ttl) = &ttl {
+            request = request.ttl(ttl.length_from(call.session.clock.now()));
+        }
+        Ok(call.caller.message(request)?)
+    })
+}
+
+fn signal(reader: &mut Reader, name: &Node, _: &Node) -> Option<Command> {
+    let name = reader.text(name, "a signal's name")?;
+    command(move |call| Ok(call.caller.signal(Signal::new(&name).values(call.values()))?))
+}
+
+/// One step as it runs.
+pub(crate) struct Call<'a> {
+    pub session: &'a mut Session,
+    pub caller: Engine,
+    /// The name of the instance that the step is about.
+    pub instance: Option<&'a str>,
+    /// For the instance that the step starts, until one has got it.
+    pub name: Option<&'a str>,
+    pub values: Values,
+}
+
+impl Call<'_> {
+    fn values(&self) -> Values {
+        self.values.clone()
+    }
+
+    fn instance(&self) -> Result<InstanceId, Stop> {
+        self.session.instance(self.instance)
+    }
+
+    /// The oldest open task at a node that the caller may do, else the oldest, so that the engine gets to refuse it.
+    fn task_at(&self, node: &str) -> Result<TaskId, Stop> {
+        for engine in [&self.caller, &self.session.engine] {
+            let tasks = engine.tasks(TaskQuery::new().instance(self.instance()?))?;
+            if let Some(task) = tasks.iter().find(|task| task.node == node) {
+                return Ok(task.id);
+            }
+        }
+        Err(not_found(format!("there is no open task at `{node}`")))
+    }
+
+    fn incident_at(&self, node: &str) -> Result<IncidentId, Stop> {
+        let incidents = self.session.engine.instance(self.instance()?)?.incidents;
+        match incidents.iter().find(|incident| incident.node == node) {
+            Some(incident) => Ok(incident.id),
+            None => Err(not_found(format!("there is no incident at `{node}`"))),
+        }
+    }
+
+    /// Takes a job, as its worker would.
+    fn lease_of(&self, job: &str) -> Result<LeaseId, Stop> {
+        match self.caller.take_jobs(TakeJobs::new(job).instance(self.instance()?))?.pop() {
+            Some(taken) => Ok(taken.lease),
+            None => Err(not_found(format!("no job of type `{job}` is due"))),
+        }
+    }
+}
+
+fn not_found(message: String) -> Stop {
+    Stop::Engine(Error::new(ErrorCode::NotFound, message))
+}
