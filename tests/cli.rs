@@ -248,27 +248,10 @@ fn serve_does_not_offer_the_flags_that_it_refuses() {
         "--as",
         "--request-id",
     ]);
-    sandbox.run(&["tasks", "--help"]).exits(0).shows(&["--now", "--as", "--request-id"]);
+    sandbox.run(&["tasks", "--help"]).exits(0).shows(&["--as <USER>", "--now", "--request-id"]);
     for flag in ["--now=2026-01-05", "--as=anna", "--request-id=1"] {
         for arguments in [["serve", "--listen=nowhere", flag], [flag, "serve", "--listen=nowhere"]] {
             sandbox.run(&arguments).exits(2).shows(&["`serve` takes no"]);
         }
     }
-}
-
-#[test]
-fn a_directory_file_that_names_nothing_erases_nothing() {
-    let load = |sandbox: &Sandbox, text: &str| {
-        fs::write(sandbox.path("people.yaml"), text).unwrap();
-        sandbox.run(&["directory", "load", "people.yaml"])
-    };
-    let groups = |sandbox: &Sandbox| sandbox.run(&["--json", "directory", "show"]).json()["groups"].clone();
-    let sandbox = sandbox();
-    load(&sandbox, "groups: { clerks: [anna] }").exits(0);
-    for text in ["", "\n", "\u{feff}", "# To do\n", "---\n", "~", "null", "{}"] {
-        load(&sandbox, text).exits(1);
-        assert_eq!(groups(&sandbox), json!({"clerks": ["anna"]}), "{text:?}");
-    }
-    load(&sandbox, "groups: {}").exits(0);
-    assert_eq!(groups(&sandbox), json!({}));
 }

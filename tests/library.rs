@@ -246,7 +246,7 @@ fn a_diagram_lists_its_nodes_and_a_refusal_says_that_it_needs_a_user() {
     engine.load_str("{process: child, nodes: {a: {type: start, next: b}, b: {type: end}}}").unwrap();
     let parent = "
 process: parent
-roles: { clerk: {} }
+roles: { clerk: { group: clerks } }
 nodes:
   start: { type: start, next: inside }
   inside:

@@ -148,7 +148,9 @@ fn a_body_takes_only_the_fields_of_its_route() {
     ] {
         server.manage(&route, body).refuses(422, "invalid_input", words);
     }
-    server.manage("POST /instances/7/set", "").refuses(404, "not_found", "instance is malformed");
+    for (route, body) in [("POST /instances/7/set", "[]"), ("POST /instances/7/set?colour=red", "")] {
+        server.manage(route, body).refuses(404, "not_found", "instance is malformed");
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::{TimeError, Timestamp};
 /// # Ok::<(), tokenway::TimeError>(())
 /// ```
 #[derive(Debug, Clone)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(inline, example = &"1h 30m"))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(inline, example = &"30s"))]
 #[cfg_attr(feature = "schemars", schemars(description = "A length of time, such as `90s`, `1h 30m` or `PT2H`."))]
 pub struct Period(#[cfg_attr(feature = "schemars", schemars(with = "String"))] tokenway_script::Period);
 

@@ -31,6 +31,7 @@ pub struct Field {
     pub name: String,
     /// What it holds. In JSON this is `type`.
     #[serde(rename = "type")]
+    #[cfg_attr(feature = "schemars", schemars(description = "What it holds."))]
     pub kind: FieldType,
     /// What to call it: its name, unless the process gives a label.
     pub label: String,

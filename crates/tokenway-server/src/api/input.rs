@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use axum::body::Bytes;
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use serde_path_to_error::Segment;
 use tokenway::{Error, ErrorCode};
@@ -23,8 +23,8 @@ const MESSAGE_CHARACTERS: usize = 500;
 pub(super) enum BadRequest {
     #[error("nothing has this address. {0}")]
     Undecodable(#[from] axum::extract::rejection::RawPathParamsRejection),
-    #[error("nothing has this address: its {0} is malformed")]
-    Path(&'static str),
+    #[error("nothing has this address: its {field} is malformed")]
+    Path { field: String, source: serde_urlencoded::de::Error },
     #[error("in the query: {0}")]
     Query(#[from] serde_path_to_error::Error<serde_urlencoded::de::Error>),
     #[error("in the body: {0}")]
@@ -42,7 +42,7 @@ pub(super) enum BadRequest {
 impl From<BadRequest> for Error {
     fn from(problem: BadRequest) -> Self {
         let error = match problem {
-            BadRequest::Undecodable(_) | BadRequest::Path(_) => not_found(problem.to_string()),
+            BadRequest::Undecodable(_) | BadRequest::Path { .. } => not_found(problem.to_string()),
             _ => invalid(problem.to_string()),
         };
         error.caused_by(problem)
@@ -68,15 +68,16 @@ pub(super) trait Input: Sized + Send + 'static {
 /// A struct is read from the path, and from the body or else the query. The other of those two must be empty.
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for T {
     fn read(parts: &Parts) -> Result<Self, BadRequest> {
+        check_path::<T>(&parts.path)?;
         let (path, left_out) = (&parts.path[..], parts.layout.left_out);
         if parts.layout.has_body() {
             read_query::<Nothing>(&parts.query)?;
             let mut rest = json_reader(&parts.body)?;
-            let input = read_merged(Merged { path, left_out, rest: &mut rest })?;
+            let input = serde_path_to_error::deserialize(Merged { path, left_out, rest: &mut rest })?;
             rest.end()?;
             Ok(input)
         } else {
-            let input = read_merged(Merged { path, left_out, rest: query_reader(&parts.query) })?;
+            let input = serde_path_to_error::deserialize(Merged { path, left_out, rest: query_reader(&parts.query) })?;
             read_body::<Nothing>(&parts.body)?;
             Ok(input)
         }
@@ -155,19 +156,15 @@ impl<Options: DeserializeOwned + JsonSchema + Send + 'static> Input for Upload<O
     }
 }
 
-fn read_merged<'de, T: Deserialize<'de>, D: Deserializer<'de>>(merged: Merged<D>) -> Result<T, BadRequest>
-where
-    BadRequest: From<serde_path_to_error::Error<D::Error>>,
-{
-    let path = merged.path;
-    serde_path_to_error::deserialize(merged).map_err(|error| {
-        if let Some(Segment::Map { key }) = error.path().iter().next()
-            && let Some((field, _)) = path.iter().find(|(field, _)| field == key)
-        {
-            return BadRequest::Path(field);
-        }
-        error.into()
-    })
+/// A malformed id names nothing, whatever else is wrong with the request. So the path is tried alone first.
+fn check_path<T: DeserializeOwned>(path: &[(&'static str, String)]) -> Result<(), BadRequest> {
+    let alone = Merged { path, left_out: &[], rest: query_reader("") };
+    let Err(error) = serde_path_to_error::deserialize::<_, T>(alone) else { return Ok(()) };
+    match error.path().iter().next() {
+        Some(Segment::Map { key }) => Err(BadRequest::Path { field: key.clone(), source: error.into_inner() }),
+        // The struct as a whole lacks the fields that the body has yet to bring.
+        _ => Ok(()),
+    }
 }
 
 fn read_query<T: DeserializeOwned>(query: &str) -> Result<T, BadRequest> {

@@ -8,6 +8,9 @@ use super::reply::{Refusal, Reply};
 use super::route::{IDEMPOTENCY_KEY, LONGEST_IDEMPOTENCY_KEY, Layout, Route};
 use super::schema::Schemas;
 
+const ABOUT: &str = "A request may do what its key's account may. What is said of the operator holds for an admin's \
+    account. A participant is a user who started an instance, or may do or has done one of its tasks.";
+
 const REFUSALS: [(u16, &str); 9] = [
     (401, "`unauthenticated`: no key, or a wrong one"),
     (403, "`forbidden`: this caller may not"),
@@ -28,7 +31,7 @@ pub(super) fn document(table: &[Route]) -> Json {
     }
     json!({
         "openapi": "3.1.0",
-        "info": {"title": "Tokenway", "version": env!("CARGO_PKG_VERSION")},
+        "info": {"title": "Tokenway", "description": ABOUT, "version": env!("CARGO_PKG_VERSION")},
         "security": [{"key": []}],
         "paths": paths,
         "components": {
