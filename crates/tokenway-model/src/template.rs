@@ -72,7 +72,7 @@ impl Template {
         let limits = setting.limits;
         let mut room = limits.value_bytes;
         let value = self.fill(setting, read, &mut room)?;
-        check_size(&value, limits.value_bytes, limits.value_depth).map_err(Fault::Limit)?;
+        check_size(&value, limits.value_bytes, limits.value_depth).map_err(|error| Fault::Limit(error.to_string()))?;
         Ok(value)
     }
 
@@ -80,7 +80,8 @@ impl Template {
     fn fill(&self, setting: &Setting, read: &dyn Fn(&str) -> Option<Value>, room: &mut usize) -> Result<Value, Fault> {
         let mut run = |code: &Code| {
             let value = code.evaluate(setting, read)?;
-            check_size(&value, setting.limits.value_bytes, setting.limits.value_depth).map_err(Fault::Limit)?;
+            check_size(&value, setting.limits.value_bytes, setting.limits.value_depth)
+                .map_err(|error| Fault::Limit(error.to_string()))?;
             *room = room.checked_sub(least_size(&value)).ok_or_else(|| {
                 let limit = setting.limits.value_bytes;
                 Fault::Limit(format!("the values of `${{...}}` come to more than the limit of {limit} bytes"))

@@ -10,7 +10,7 @@ use rhai::{AST, Dynamic, ImmutableString, Scope};
 
 use crate::load::{Defined, Purpose, load};
 use crate::run::ENGINE;
-use crate::run::convert::{to_dynamic, to_value};
+use crate::run::convert::{is_unchanged, to_dynamic, to_value};
 use crate::run::explain::explain;
 use crate::run::watch::{Chance, give_back_memory, watched};
 use crate::simple::Simple;
@@ -36,7 +36,7 @@ pub struct Use {
     pub name: Name,
     /// Bytes into the source.
     pub offset: usize,
-    /// Whether it may be written here, also by a method such as `push`.
+    /// Whether it looks written here, also by a method such as `push`. Only a run shows all that changes.
     pub assigned: bool,
 }
 
@@ -56,6 +56,7 @@ struct Variable {
     /// The same name, in the form that Rhai takes without allocating.
     key: ImmutableString,
     assigned: bool,
+    occurrences: usize,
 }
 
 type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
@@ -79,14 +80,7 @@ impl Code {
             }
             Err(problem) => (Err(problem.message.clone()), Vec::new(), vec![problem]),
         };
-        let mut names = BTreeMap::<&Name, bool>::new();
-        for found in &uses {
-            *names.entry(&found.name).or_default() |= found.assigned;
-        }
-        let variables = names
-            .into_iter()
-            .map(|(name, assigned)| Variable { name: name.clone(), key: (**name).into(), assigned })
-            .collect();
+        let variables = variables_of(&uses);
         let variable = |word: &str| uses.iter().find(|found| *found.name == *word).map(|found| found.name.clone());
         let simple = tree.as_ref().ok().and_then(|_| Simple::of(source, variable));
         (Code { source: source.into(), tree, uses, variables, simple }, problems)
@@ -103,10 +97,21 @@ impl Code {
 
     /// Gives the code's value, within the value limits. `read` gives `None` for a name that does not exist.
     pub fn evaluate(&self, setting: &Setting, read: Read) -> Result<Value, Fault> {
-        if let Some(value) = self.simple.as_ref().filter(|it| it.target.is_none()).and_then(|it| it.evaluate(read)) {
+        if let Some(simple @ Simple { target: None, .. }) = &self.simple
+            && let Some(value) = simple.evaluate(read)
+        {
             return Ok(value);
         }
-        let result = self.execute(setting, read, &mut Bindings::new().0, &mut None)?;
+        let Bindings(storage) = &mut Bindings::new();
+        let result = self.execute(setting, read, storage, &mut None)?;
+        // An expression works on copies. If it changed one that it names again, it may have seen a value that the
+        // variable never held.
+        for (index, original) in &storage.originals {
+            let Variable { name, occurrences, .. } = &self.variables[*index];
+            if *occurrences > 1 && storage.scope.get(name).is_some_and(|copy| !is_unchanged(original, copy)) {
+                return Err(Fault::Failed(format!("this changes `{name}` in place, which only a script can do")));
+            }
+        }
         to_value(&result, setting.limits.value_bytes, setting.limits.value_depth)
             .map_err(|unfit| unfit.fault("the result"))
     }
@@ -119,7 +124,7 @@ impl Code {
             .ok_or_else(|| Fault::Failed(format!("a condition must be true or false, found {}", value.kind())))
     }
 
-    /// Runs a script, and gives each variable that it may have assigned with the value that it now has, within the
+    /// Runs a script, and gives each variable that it assigns or has changed, with the value that it now has, within the
     /// value limits. The dice move on even if it fails, so that a retry does not meet the same throws.
     pub fn run(
         &self,
@@ -129,20 +134,27 @@ impl Code {
         source: Option<&RandomSource>,
     ) -> Result<Vec<(Name, Value)>, Fault> {
         if let Some(simple @ Simple { target: Some(target), .. }) = &self.simple
-            && let Some(value) = simple.evaluate(read).filter(|_| read(target).is_some())
+            && let Some(value) = simple.evaluate(read)
+            && read(target).is_some()
         {
             return Ok(vec![(target.clone(), value)]);
         }
-        let Bindings(scope) = &mut Bindings::new();
+        let Bindings(storage) = &mut Bindings::new();
         let mut chance = Some(Chance { dice: dice.clone(), source: source.cloned() });
-        let outcome = self.execute(setting, read, scope, &mut chance);
+        let outcome = self.execute(setting, read, storage, &mut chance);
         if let Some(chance) = chance {
             *dice = chance.dice;
         }
         drop(outcome?);
         let mut writes = Vec::new();
-        for Variable { name, .. } in self.variables.iter().filter(|variable| variable.assigned) {
-            let Some(dynamic) = scope.get_mut(name).map(|dynamic| dynamic.take().flatten()) else { continue };
+        for (index, original) in &storage.originals {
+            let Variable { name, assigned, .. } = &self.variables[*index];
+            let Some(copy) = storage.scope.get_mut(name) else { continue };
+            let dynamic = copy.take().flatten();
+            // Any function that is given the variable as `this` can change it, so the source does not tell.
+            if !assigned && is_unchanged(original, &dynamic) {
+                continue;
+            }
             let value = to_value(&dynamic, setting.limits.value_bytes, setting.limits.value_depth);
             writes.push((name.clone(), value.map_err(|unfit| unfit.fault(&format!("`{name}`")))?));
         }
@@ -154,15 +166,16 @@ impl Code {
         &self,
         setting: &Setting,
         read: Read,
-        scope: &mut Scope,
+        Storage { scope, originals }: &mut Storage,
         chance: &mut Option<Chance>,
     ) -> Result<Dynamic, Fault> {
         let tree = self.tree.as_ref().map_err(|problem| Fault::Failed(problem.clone()))?;
         let mut bytes = 0;
-        for variable in &self.variables {
+        for (index, variable) in self.variables.iter().enumerate() {
             // A name that does not exist is an error only if the run comes to it.
             if let Some(value) = read(&variable.name) {
                 scope.push_dynamic(variable.key.clone(), to_dynamic(&value, &mut bytes));
+                originals.push((index, value));
             }
             if bytes > setting.limits.memory {
                 return Err(Fault::Limit("the variables that the script uses pass its memory limit".into()));
@@ -181,24 +194,44 @@ impl Code {
     }
 }
 
+fn variables_of(uses: &[Use]) -> Vec<Variable> {
+    let mut variables = BTreeMap::new();
+    for Use { name, assigned, .. } in uses {
+        let unseen = || Variable { name: name.clone(), key: (**name).into(), assigned: false, occurrences: 0 };
+        let variable = variables.entry(name).or_insert_with(unseen);
+        variable.assigned |= assigned;
+        variable.occurrences += 1;
+    }
+    variables.into_values().collect()
+}
+
 /// The variables of one run. Their storage is handed on to the thread's next run, which then allocates none.
-struct Bindings(Scope<'static>);
+struct Bindings(Storage);
+
+#[derive(Default)]
+struct Storage {
+    /// The copies that the code works on.
+    scope: Scope<'static>,
+    /// What they were copied from, each with its index in [`Code::variables`].
+    originals: Vec<(usize, Value)>,
+}
 
 thread_local! {
-    static SPARE_SCOPE: Cell<Option<Scope<'static>>> = const { Cell::new(None) };
+    static SPARE_STORAGE: Cell<Option<Storage>> = const { Cell::new(None) };
 }
 
 impl Bindings {
     fn new() -> Bindings {
-        Bindings(SPARE_SCOPE.take().unwrap_or_default())
+        Bindings(SPARE_STORAGE.take().unwrap_or_default())
     }
 }
 
 impl Drop for Bindings {
     fn drop(&mut self) {
-        self.0.clear();
+        self.0.scope.clear();
+        self.0.originals.clear();
         give_back_memory();
-        SPARE_SCOPE.set(Some(std::mem::take(&mut self.0)));
+        SPARE_STORAGE.set(Some(std::mem::take(&mut self.0)));
     }
 }
 

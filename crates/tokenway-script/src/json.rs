@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
             _ => match self.take(self.rest.find([',', ']', '}']).unwrap_or(self.rest.len())).trim_end() {
                 "true" => Ok(Value::Bool(true)),
                 "false" => Ok(Value::Bool(false)),
-                word => parse_number(word).unwrap_or(Ok(Value::Null)).map_err(JsonError),
+                word => parse_number(word).unwrap_or(Ok(Value::Null)).map_err(|error| JsonError(error.to_string())),
             },
         }
     }

@@ -22,13 +22,13 @@ pub use code::{Code, Functions, Use};
 pub use dice::{Dice, RandomSource};
 pub use fault::{Fault, Problem};
 pub use json::JsonError;
-pub use load::is_variable_name;
-pub use number::parse_number;
+pub use load::{NameError, is_variable_name};
+pub use number::{InexactNumber, parse_number};
 pub use rust_decimal::Decimal;
 pub use setting::{ScriptLimits, Setting};
 pub use text::{nearest, printable};
 pub use time::{Period, TimeError, Timestamp};
-pub use value::{Value, Values, check_size};
+pub use value::{SizeError, Value, Values, check_size};
 
 /// The name of a variable, node or role. Cheap to clone.
 pub type Name = std::sync::Arc<str>;

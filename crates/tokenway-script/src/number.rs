@@ -5,9 +5,14 @@ use rust_decimal::Decimal;
 use crate::Value;
 use crate::text::excerpt;
 
+/// A number that cannot be held exactly.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the number {0} cannot be held exactly: a number has at most 28 digits")]
+pub struct InexactNumber(String);
+
 /// Reads a number written as in JSON. `None` if the text is no such number, and an error if it cannot be held exactly.
 /// A whole number too large for an integer becomes a decimal.
-pub fn parse_number(text: &str) -> Option<Result<Value, String>> {
+pub fn parse_number(text: &str) -> Option<Result<Value, InexactNumber>> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (mantissa, exponent) = split(unsigned, &['e', 'E']);
     let (whole, fraction) = split(mantissa, &['.']);
@@ -22,11 +27,7 @@ pub fn parse_number(text: &str) -> Option<Result<Value, String>> {
         return Some(Ok(Value::Integer(integer)));
     }
     let decimal = exact_decimal(text.starts_with('-'), whole, fraction.unwrap_or(""), exponent.unwrap_or("0"));
-    Some(
-        decimal.map(Value::from).ok_or_else(|| {
-            format!("the number {} cannot be held exactly: a number has at most 28 digits", excerpt(text))
-        }),
-    )
+    Some(decimal.map(Value::from).ok_or_else(|| InexactNumber(excerpt(text))))
 }
 
 fn split<'a>(text: &'a str, at: &[char]) -> (&'a str, Option<&'a str>) {

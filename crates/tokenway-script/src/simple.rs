@@ -97,6 +97,8 @@ fn the_short_cut_agrees_with_rhai() {
     let setting = Setting { now: Timestamp::now(), limits: ScriptLimits::default() };
     let values =
         [Some(Value::from(3)), Some(i64::MAX.into()), Some(true.into()), Some("3".into()), Some(Value::Null), None];
+    let times = ["2026-01-05T09:00:00Z", "2026-01-05T09:00:00.5Z"].map(|time| Some(Value::from(time)));
+    let values = [&values[..], &times[..]].concat();
     let signs = ["+", "-", "*", "==", "!=", "<", "<=", ">", ">="];
     let sources = signs.iter().flat_map(|sign| ["b", "3", "false"].map(|right| format!("a = a {sign} {right}")));
     for source in sources.chain(["a = b;", "a += b", "a -= 2;", "a = 7"].map(String::from)) {

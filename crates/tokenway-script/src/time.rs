@@ -109,6 +109,29 @@ impl FromStr for Timestamp {
     }
 }
 
+/// How long after 1970 began a date or time in ISO 8601 is, with every digit of its fraction. `None` for any other
+/// text, even one that a [`Timestamp`] could be read from: `20260105` may well be a code.
+pub(crate) fn instant(text: &str) -> Option<SignedDuration> {
+    if !matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]) {
+        return None;
+    }
+    let pieces = jiff::fmt::temporal::Pieces::parse(text).ok()?;
+    let offset = match pieces.to_numeric_offset() {
+        Some(offset) => offset.seconds(),
+        // A zone's name alone does not tell the offset.
+        None if pieces.time_zone_annotation().is_some() => return None,
+        None => 0,
+    };
+    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    Some(local.duration_since(EPOCH) - SignedDuration::from_secs(offset.into()))
+}
+
+/// Whether all of `text` is a date or time in ISO 8601.
+pub(crate) fn is_date_or_time(text: &str) -> bool {
+    let without_zone = text.strip_suffix(']').and_then(|text| text.split('[').next());
+    instant(without_zone.unwrap_or(text)).is_some()
+}
+
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)

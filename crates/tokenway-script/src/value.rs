@@ -209,9 +209,17 @@ impl<T: Into<Value>> FromIterator<T> for Value {
     }
 }
 
+/// The limit that a value passes. The message reads well after the value's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SizeError {
+    #[error("is larger than the limit of {}", byte_size(*.0))]
+    TooLarge(usize),
+    #[error("is nested deeper than the limit of {0} levels")]
+    TooDeep(usize),
+}
+
 /// Checks that `value` takes roughly `max_bytes` at most as JSON, and nests lists and maps `max_depth` deep at most.
-/// The error reads well after the value's name: "is larger than the limit of 4 MiB".
-pub fn check_size(value: &Value, max_bytes: usize, max_depth: usize) -> Result<(), String> {
+pub fn check_size(value: &Value, max_bytes: usize, max_depth: usize) -> Result<(), SizeError> {
     Allowance::new(max_bytes, max_depth).spend_on(value, 0)
 }
 
@@ -228,7 +236,7 @@ impl Allowance {
     }
 
     /// Counts a value that lies inside `depth` lists and maps.
-    pub(crate) fn spend_on(&mut self, value: &Value, depth: usize) -> Result<(), String> {
+    pub(crate) fn spend_on(&mut self, value: &Value, depth: usize) -> Result<(), SizeError> {
         match value {
             Value::Null | Value::Bool(_) => self.spend(4),
             Value::Integer(integer) => self.spend(integer.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1),
@@ -251,20 +259,19 @@ impl Allowance {
     }
 
     /// Counts the brackets and commas of a list or map.
-    pub(crate) fn open(&mut self, items: usize, depth: usize) -> Result<(), String> {
+    pub(crate) fn open(&mut self, items: usize, depth: usize) -> Result<(), SizeError> {
         if depth >= self.max_depth {
-            return Err(format!("is nested deeper than the limit of {} levels", self.max_depth));
+            return Err(SizeError::TooDeep(self.max_depth));
         }
         self.spend(items.saturating_add(1))
     }
 
-    pub(crate) fn spend_on_key(&mut self, key: &str) -> Result<(), String> {
+    pub(crate) fn spend_on_key(&mut self, key: &str) -> Result<(), SizeError> {
         self.spend(key.len() + 3)
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<(), String> {
-        let left = self.left.checked_sub(bytes);
-        self.left = left.ok_or_else(|| format!("is larger than the limit of {}", byte_size(self.max_bytes)))?;
+    fn spend(&mut self, bytes: usize) -> Result<(), SizeError> {
+        self.left = self.left.checked_sub(bytes).ok_or(SizeError::TooLarge(self.max_bytes))?;
         Ok(())
     }
 }

@@ -131,7 +131,7 @@ impl Importer<'_> {
     }
 
     pub(super) fn assignment(&mut self, variable: &str, language: Language, text: &str) -> Result<String, String> {
-        tokenway_script::is_variable_name(variable)?;
+        tokenway_script::is_variable_name(variable).map_err(|error| error.to_string())?;
         Ok(format!("{variable} = {};", self.translate(language, text, Purpose::Value, &|_| None)?))
     }
 }

@@ -73,7 +73,7 @@ impl<'a> Importer<'a> {
             ("datetime", Some(same @ ("date" | "datetime"))) => same,
             _ => return Err("there is no such type of field".to_owned()),
         };
-        is_variable_name(name)?;
+        is_variable_name(name).map_err(|error| error.to_string())?;
         if let Some(key) = ["readonly", "valuesKey", "valuesExpression", "serializeToString", "disallowPassedDates"]
             .into_iter()
             .find(|key| is_set(component, key))

@@ -113,7 +113,9 @@ impl<'a> Importer<'a> {
             .setting(multiple, "collection")
             .or(zeebe.and_then(|it| it.filled("inputCollection")))
             .map(str::to_owned);
-        let variable = |name: &str| tokenway_script::is_variable_name(name).map(|()| name.to_owned());
+        let variable = |name: &str| {
+            tokenway_script::is_variable_name(name).map(|()| name.to_owned()).map_err(|error| error.to_string())
+        };
 
         let items = match collection
             .or_else(|| referred("loopDataInputRef"))

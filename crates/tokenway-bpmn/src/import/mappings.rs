@@ -68,7 +68,9 @@ impl<'a> Importer<'a> {
                     self.file.leave_out(passed, "the business key of a called process".to_owned());
                     continue;
                 }
-                (Some(variable), _) => is_variable_name(variable).map(|()| variable.to_owned()),
+                (Some(variable), _) => {
+                    is_variable_name(variable).map(|()| variable.to_owned()).map_err(|error| error.to_string())
+                }
                 (None, Some(expression)) => self.value(expression),
                 (None, None) => Err("it passes all variables; name each in `input` or `output`".to_owned()),
             };

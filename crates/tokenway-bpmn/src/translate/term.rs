@@ -117,8 +117,8 @@ impl Term {
     pub fn number(written: &str) -> Result<Term, String> {
         let digits = written.trim_start_matches('0');
         let zero = if digits.starts_with(|letter: char| letter.is_ascii_digit()) { "" } else { "0" };
-        let value =
-            parse_number(&format!("{zero}{digits}")).ok_or_else(|| format!("`{written}` is not a number"))??;
+        let parsed = parse_number(&format!("{zero}{digits}")).ok_or_else(|| format!("`{written}` is not a number"))?;
+        let value = parsed.map_err(|error| error.to_string())?;
         Ok(Term::new(Kind::Number, Rhai::new(Level::Atom, value.to_json())))
     }
 
@@ -135,7 +135,7 @@ impl Term {
             let level = if is_variable_name(&code).is_ok() { Level::Atom } else { Level::Loose };
             return Ok(Term::unknown(Rhai::new(level, code)));
         }
-        is_variable_name(name)?;
+        is_variable_name(name).map_err(|error| error.to_string())?;
         if is_helper(name) {
             return Err(format!("the variable `{name}` has the name of a function that translated code uses"));
         }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use rhai::{AST, ImmutableString, Module};
 
 pub(crate) use library::is_built_in;
-pub use syntax::is_variable_name;
+pub use syntax::{NameError, is_variable_name};
 
 use crate::text::excerpt;
 use crate::{Problem, Use, nearest};

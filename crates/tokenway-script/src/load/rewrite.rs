@@ -23,6 +23,10 @@ pub(super) enum Site {
     /// The name of a function that is passed on. Inside a closure, Rhai would take it for a variable.
     FunctionName(Position, usize),
     Switch(Position),
+    /// A `-` that may be between texts.
+    Subtraction(Position),
+    /// Likewise a `-=`. It must come after the same operator's `Assignment`.
+    SubtractingAssignment(Position),
 }
 
 pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
@@ -41,6 +45,10 @@ pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
             Site::Capture(at) => (syntax.offset(at), operator(guards::CAPTURE)),
             Site::Predicate(at) => (after_parameters(syntax, syntax.token_at(at)), operator(guards::CONDITION)),
             Site::FunctionName(at, _) => (syntax.offset(at), "Fn(\"".into()),
+            Site::Subtraction(at) => (syntax.offset(at) + "-".len(), operator(guards::SUBTRAHEND)),
+            Site::SubtractingAssignment(at) => {
+                (syntax.offset(at) + "-=".len(), operator(guards::SUBTRAHEND_OF_ASSIGNMENT))
+            }
             Site::Switch(at) => {
                 let cases = kinds_of_cases(syntax, syntax.token_at(at));
                 (syntax.offset(at) + "switch".len(), format!(" {cases} {} ", guards::SWITCH))

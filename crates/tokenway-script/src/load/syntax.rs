@@ -114,7 +114,7 @@ impl Syntax {
     pub fn inexact_numbers(&self) -> impl Iterator<Item = Problem> {
         self.tokens.iter().filter_map(|(token, offset)| {
             let Token::DecimalConstant(number) = token else { return None };
-            let message = parse_number(&number.1)?.err()?;
+            let message = parse_number(&number.1)?.err()?.to_string();
             Some(Problem { offset: *offset, code: "inexact_number", message })
         })
     }
@@ -200,17 +200,22 @@ fn describe(error: &ParseError, tokens: &[(Token, Position)]) -> Problem {
     problem("script_syntax", message + advice)
 }
 
-/// Checks that scripts could use `name` for a variable. The error says why not.
-pub fn is_variable_name(name: &str) -> Result<(), String> {
-    let quoted = || format!("`{}`", excerpt(name));
+/// Why scripts could not use a name for a variable.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error("`{0}` cannot name a variable: use letters, digits and `_`, and start with a letter")]
+    NotAnIdentifier(String),
+    #[error("`{0}` is a reserved word in scripts, so it cannot name a variable")]
+    Reserved(String),
+}
+
+/// Checks that scripts could use `name` for a variable.
+pub fn is_variable_name(name: &str) -> Result<(), NameError> {
     if !rhai::is_valid_identifier(name) {
-        return Err(format!(
-            "{} cannot name a variable: use letters, digits and `_`, and start with a letter",
-            quoted()
-        ));
+        return Err(NameError::NotAnIdentifier(excerpt(name)));
     }
     match PARSER.lex(&[name]).0.next() {
         Some((Token::Identifier(word), _)) if word.as_str() == name => Ok(()),
-        _ => Err(format!("{} is a reserved word in scripts, so it cannot name a variable", quoted())),
+        _ => Err(NameError::Reserved(excerpt(name))),
     }
 }

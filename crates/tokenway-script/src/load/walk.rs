@@ -4,7 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rhai::{AST, ASTNode, BinaryExpr, Expr, FnCallExpr, FnPtr, ImmutableString, Module, Position, ScriptFuncDef, Stmt};
+use rhai::{
+    AST, ASTNode, BinaryExpr, Expr, FnCallExpr, FnPtr, ImmutableString, Module, OpAssignment, Position, ScriptFuncDef,
+    Stmt, Token,
+};
 
 use super::library::{CHANGING, COLLECTING, TAKING_FUNCTIONS, TESTING};
 use super::rewrite::Site;
@@ -121,22 +124,29 @@ impl<'a> Walk<'a> {
                 self.read(&declaration.1);
                 self.locals.push(declaration.0.name.clone());
             }
-            Stmt::Assignment(assignment) => {
-                let (operator, BinaryExpr { lhs, rhs }) = &**assignment;
-                self.expression(lhs, Access::Assigned);
-                self.read(rhs);
-                if is_flat(rhs) {
-                } else if variable_name(lhs).is_some() && !operator.is_op_assignment() {
-                    self.plain_assignments.push(operator.position());
-                } else {
-                    self.sites.push(Site::Assignment(operator.position()));
-                }
-            }
+            Stmt::Assignment(assignment) => self.assignment(&assignment.0, &assignment.1),
             Stmt::FnCall(call, at) => self.function_call(call, *at),
             Stmt::Block(block) => self.block([], block.statements()),
             Stmt::Expr(value) | Stmt::BreakLoop(Some(value), ..) | Stmt::Return(Some(value), ..) => self.read(value),
             _ => {}
         }
+    }
+
+    fn assignment(&mut self, operator: &OpAssignment, BinaryExpr { lhs, rhs }: &BinaryExpr) {
+        let at = operator.position();
+        if !is_flat(rhs) {
+            if variable_name(lhs).is_some() && !operator.is_op_assignment() {
+                self.plain_assignments.push(at);
+            } else {
+                self.sites.push(Site::Assignment(at));
+            }
+        }
+        let subtracts = matches!(operator.get_op_assignment_info(), Some((_, _, Token::MinusAssign, ..)));
+        if subtracts && !is_number(rhs) {
+            self.sites.push(Site::SubtractingAssignment(at));
+        }
+        self.expression(lhs, Access::Assigned);
+        self.read(rhs);
     }
 
     fn read(&mut self, expression: &Expr) {
@@ -208,6 +218,9 @@ impl<'a> Walk<'a> {
         if let ("Fn", [Expr::StringConstant(name, at)]) = (call.name.as_str(), &call.args[..]) {
             self.body.calls.push(Call { name: name.clone(), at: *at, style: CallStyle::Passed });
             return;
+        }
+        if call.name == "-" && call.args.len() == 2 && !call.args.iter().any(is_number) {
+            self.sites.push(Site::Subtraction(at));
         }
         if call.is_operator_call() || !rhai::is_valid_identifier(&call.name) {
             call.args.iter().for_each(|operand| self.read(operand));
@@ -315,6 +328,16 @@ pub(super) fn statements_of(function: &Arc<ScriptFuncDef>) -> Vec<Stmt> {
 
 fn variable_name(expression: &Expr) -> Option<&ImmutableString> {
     if let Expr::Variable(variable, ..) = expression { Some(&variable.1) } else { None }
+}
+
+/// Whether the value is surely a number, if it can be worked out at all.
+fn is_number(expression: &Expr) -> bool {
+    match expression {
+        Expr::IntegerConstant(..) => true,
+        Expr::DynamicConstant(constant, _) => constant.is_decimal(),
+        Expr::FnCall(call, _) => matches!(call.name.as_str(), "*" | "/" | "%" | "**"),
+        _ => false,
+    }
 }
 
 /// Whether the value surely holds no closure, and is no deeper than it is written.

@@ -112,7 +112,7 @@ fn sum(list: &mut Array) -> Outcome<Dynamic> {
 fn parse_decimal(text: &str) -> Outcome<Decimal> {
     let text = text.trim();
     let decimal = match parse_number(text) {
-        Some(number) => number.or_else(failure)?.as_decimal(),
+        Some(number) => number.or_else(|error| failure(error.to_string()))?.as_decimal(),
         None => Decimal::from_str_exact(text).ok(),
     };
     decimal.map_or_else(|| failure(format!("`{}` is not a number", excerpt(text))), Ok)

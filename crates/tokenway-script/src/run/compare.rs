@@ -9,6 +9,7 @@ use rust_decimal::Decimal;
 
 use super::explain::kind_of;
 use super::{Outcome, failure, watch};
+use crate::time::instant;
 
 /// An operator of ours that the parser puts in the place of one of Rhai's. Rhai's quick path for arithmetic passes
 /// over any overload of its own operators, so this is how comparisons are strict and arithmetic stays quick.
@@ -36,6 +37,9 @@ pub(super) fn register(engine: &mut Engine) {
             _ => engine.register_fn(*name, move |a: Dynamic, b: Dynamic| order(&a, &b).map(holds)),
         };
     }
+    engine
+        .register_fn("min", |a: ImmutableString, b: ImmutableString| if text_order(&a, &b).is_le() { a } else { b })
+        .register_fn("max", |a: ImmutableString, b: ImmutableString| if text_order(&a, &b).is_ge() { a } else { b });
     register_searches(engine);
     register_sorts(engine);
 }
@@ -85,13 +89,23 @@ fn text(value: &Dynamic) -> Option<ImmutableString> {
     text.or_else(|| value.as_char().ok().map(|character| character.to_string().into()))
 }
 
+/// Times compare as instants: by their letters, `09:00:00.5Z` would come before `09:00:00Z`.
+fn text_order(a: &str, b: &str) -> Ordering {
+    if let Some(first) = instant(a)
+        && let Some(second) = instant(b)
+    {
+        return first.cmp(&second);
+    }
+    a.cmp(b)
+}
+
 fn natural_order(a: &Dynamic, b: &Dynamic) -> Option<Ordering> {
     if let (Ok(a), Ok(b)) = (a.as_int(), b.as_int()) {
         return Some(a.cmp(&b));
     }
     match number(a) {
         Some(a) => Some(a.cmp(&number(b)?)),
-        None => Some(text(a)?.cmp(&text(b)?)),
+        None => Some(text_order(&text(a)?, &text(b)?)),
     }
 }
 
@@ -160,8 +174,16 @@ fn index_of(list: &Array, wanted: &Dynamic, from: i64) -> Outcome<i64> {
 fn dedup(list: &mut Array, same: impl Fn(&Dynamic, &Dynamic) -> Outcome<bool>) -> Outcome<()> {
     let mut outcome = Ok(());
     list.dedup_by(|item, previous| {
-        outcome.is_ok()
-            && count_item(item).and_then(|()| same(previous, item)).map_err(|e| outcome = Err(e)) == Ok(true)
+        if outcome.is_err() {
+            return false;
+        }
+        match count_item(item).and_then(|()| same(previous, item)) {
+            Ok(is_repeat) => is_repeat,
+            Err(error) => {
+                outcome = Err(error);
+                false
+            }
+        }
     });
     outcome
 }

@@ -7,7 +7,7 @@ use rhai::Dynamic;
 use super::explain::kind_of;
 use crate::number::plain;
 use crate::value::Allowance;
-use crate::{Fault, Value, Values};
+use crate::{Fault, SizeError, Value, Values};
 
 /// Adds to `bytes` roughly what the copy takes in memory.
 pub(crate) fn to_dynamic(value: &Value, bytes: &mut usize) -> Dynamic {
@@ -29,17 +29,45 @@ pub(crate) fn to_dynamic(value: &Value, bytes: &mut usize) -> Dynamic {
     }
 }
 
-/// Why one of Rhai's values cannot become ours. Each text reads well after the value's name.
+/// Whether `copy` is still exactly what [`to_dynamic`] made of `original`. Unlike `==`, it tells `2` from `2.00`.
+pub(crate) fn is_unchanged(original: &Value, copy: &Dynamic) -> bool {
+    match original {
+        Value::Null => copy.is_unit(),
+        Value::Bool(boolean) => copy.as_bool() == Ok(*boolean),
+        Value::Integer(integer) => copy.as_int() == Ok(*integer),
+        Value::Decimal(decimal) => {
+            copy.as_decimal().is_ok_and(|copy| copy == *decimal && copy.scale() == plain(*decimal).scale())
+        }
+        Value::Text(text) => copy.as_immutable_string_ref().is_ok_and(|copy| copy.as_str() == &**text),
+        Value::List(items) => {
+            let Ok(copies) = copy.as_array_ref() else { return false };
+            items.len() == copies.len() && items.iter().zip(copies.iter()).all(|(item, copy)| is_unchanged(item, copy))
+        }
+        Value::Map(entries) => {
+            let Ok(copies) = copy.as_map_ref() else { return false };
+            // Both are in the order of their keys.
+            let mut pairs = entries.iter().zip(copies.iter());
+            entries.len() == copies.len()
+                && pairs.all(|((key, item), (name, copy))| key == name.as_str() && is_unchanged(item, copy))
+        }
+    }
+}
+
+/// Why one of Rhai's values cannot become ours. Each message reads well after the value's name.
+#[derive(Debug, thiserror::Error)]
 pub(crate) enum Unfit {
-    Size(String),
-    Kind(String),
+    #[error(transparent)]
+    Size(#[from] SizeError),
+    #[error("holds {0}, which cannot be kept as a value")]
+    Kind(&'static str),
 }
 
 impl Unfit {
     pub(crate) fn fault(self, name: &str) -> Fault {
+        let message = format!("{name} {self}");
         match self {
-            Unfit::Size(reason) => Fault::Limit(format!("{name} {reason}")),
-            Unfit::Kind(reason) => Fault::Failed(format!("{name} {reason}")),
+            Unfit::Size(_) => Fault::Limit(message),
+            Unfit::Kind(_) => Fault::Failed(message),
         }
     }
 }
@@ -65,19 +93,19 @@ fn convert(dynamic: &Dynamic, allowance: &mut Allowance, depth: usize) -> Result
     } else {
         return convert_collection(dynamic, allowance, depth);
     };
-    allowance.spend_on(&scalar, depth).map_err(Unfit::Size)?;
+    allowance.spend_on(&scalar, depth)?;
     Ok(scalar)
 }
 
 fn convert_collection(dynamic: &Dynamic, allowance: &mut Allowance, depth: usize) -> Result<Value, Unfit> {
     if let Ok(items) = dynamic.as_array_ref() {
-        allowance.open(items.len(), depth).map_err(Unfit::Size)?;
+        allowance.open(items.len(), depth)?;
         items.iter().map(|item| convert(item, allowance, depth + 1)).collect()
     } else if let Ok(entries) = dynamic.as_map_ref() {
-        allowance.open(entries.len(), depth).map_err(Unfit::Size)?;
+        allowance.open(entries.len(), depth)?;
         let mut values = Values::new();
         for (key, item) in entries.iter() {
-            allowance.spend_on_key(key).map_err(Unfit::Size)?;
+            allowance.spend_on_key(key)?;
             values.insert(key.to_string(), convert(item, allowance, depth + 1)?);
         }
         Ok(values.into())
@@ -86,11 +114,11 @@ fn convert_collection(dynamic: &Dynamic, allowance: &mut Allowance, depth: usize
     } else if let Some(range) = dynamic.read_lock::<RangeInclusive<i64>>() {
         convert_range(range.clone(), allowance, depth)
     } else {
-        Err(Unfit::Kind(format!("holds {}, which cannot be kept as a value", kind_of(dynamic))))
+        Err(Unfit::Kind(kind_of(dynamic)))
     }
 }
 
 fn convert_range(range: impl Iterator<Item = i64>, allowance: &mut Allowance, depth: usize) -> Result<Value, Unfit> {
-    allowance.open(range.size_hint().0, depth).map_err(Unfit::Size)?;
+    allowance.open(range.size_hint().0, depth)?;
     range.map(|number| convert(&Dynamic::from_int(number), allowance, depth + 1)).collect()
 }

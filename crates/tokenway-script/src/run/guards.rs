@@ -21,8 +21,19 @@ pub(crate) const CAPTURE: &str = "tokenway__capture";
 pub(crate) const CONDITION: &str = "tokenway__condition";
 /// An operator with the kinds of a switch's cases on its left, and the value to look for on its right.
 pub(crate) const SWITCH: &str = "tokenway__switch";
+/// Operators whose right side is all that follows a `-`, or a `-=`.
+pub(crate) const SUBTRAHEND: &str = "tokenway__subtrahend";
+pub(crate) const SUBTRAHEND_OF_ASSIGNMENT: &str = "tokenway__subtrahend_of_assignment";
 /// With their precedence. A closure takes in all that follows it by itself, so its guard binds most tightly.
-pub(crate) const OPERATORS: [(&str, u8); 4] = [(STORE, 2), (CONDITION, 2), (SWITCH, 2), (CAPTURE, u8::MAX)];
+pub(crate) const OPERATORS: [(&str, u8); 6] = [
+    (STORE, 2),
+    (CONDITION, 2),
+    (SWITCH, 2),
+    (SUBTRAHEND_OF_ASSIGNMENT, 3),
+    // Between Rhai's `-` and its `*`.
+    (SUBTRAHEND, 170),
+    (CAPTURE, u8::MAX),
+];
 
 /// The kinds that the cases of a switch have, as bits.
 pub(crate) mod case {

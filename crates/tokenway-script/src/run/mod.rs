@@ -6,6 +6,7 @@ pub(crate) mod convert;
 pub(crate) mod explain;
 mod growth;
 pub(crate) mod guards;
+mod text_arithmetic;
 pub(crate) mod watch;
 
 use std::sync::LazyLock;
@@ -35,6 +36,7 @@ pub(crate) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     compare::register(&mut engine);
     growth::register(&mut engine);
     guards::register(&mut engine);
+    text_arithmetic::register(&mut engine);
     engine
 });
 

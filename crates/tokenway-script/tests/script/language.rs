@@ -178,3 +178,79 @@ fn arithmetic_at_the_ends_of_the_ranges_always_ends() {
         }
     }
 }
+
+#[test]
+fn scripts_give_back_whatever_they_changed() {
+    let table = r#"
+        list.map(inc) ⇒ {"list":[4,2,3]}
+        list.map(Fn("inc")); x = list[0] ⇒ {"list":[4,2,3],"x":4}
+        let f = || { this += 1; true }; list.all(f) ⇒ {"list":[4,2,3]}
+        let f = || { this += 1; false }; filter(list, f) ⇒ {"list":[4,2,3]}
+        let f = || { this.count = 0; true }; order.lines.some(f) ⇒ {"order":{"default":1,"lines":[{"count":0}]}}
+        let f = || { this.make_upper(); () }; names.find_map(f) ⇒ {"names":["ANNA","BORIS"]}
+        let f = || { this *= 1.00; 0 }; list.map(f) ⇒ {"list":[3.00,1.00,2.00]}
+        let g = || list.map(inc); g.call() ⇒ {"list":[4,2,3]}
+        list.map(double); print([order, price, whole, text, nothing, yes]) ⇒ {}
+        let g = || [order, price, whole, text, nothing, yes, x]; g.call(); let x = 2 ⇒ {}
+    "#;
+    check(table, |source| shown(run(source)), exactly);
+}
+
+#[test]
+fn an_expression_never_sees_a_variable_that_it_changed() {
+    let table = r#"
+        list.map(inc) ⇒ [4,2,3]
+        list.map(double) + list ⇒ [6,2,4,3,1,2]
+        list.map(inc) == list ⇒ failed: this changes `list` in place, which only a script can do
+        x.inc() + x ⇒ failed: this changes `x` in place
+    "#;
+    check(table, |source| shown(evaluate(source)), starts_so);
+}
+
+#[test]
+fn dates_have_no_arithmetic() {
+    let table = r#"
+        x = day - today() ⇒ failed: cannot subtract a date or time
+        x = now()-now() ⇒ failed: cannot subtract a date or time
+        x = `${day - "2026-01-01"}` ⇒ failed: cannot subtract a date or time
+        x = [day].map(|d| d - day) ⇒ failed: cannot subtract a date or time
+        fn span(a, b) { b - a } x = span(day, day) ⇒ failed: in the function `span`: cannot subtract a date
+        day -= today() ⇒ failed: cannot subtract a date or time
+        list[0] = day; list[0] -= nothing ?? day ⇒ failed: cannot subtract a date or time
+        x = now() - "1d" ⇒ failed: cannot subtract from a date or time
+        x = day - "a week" ⇒ failed: cannot subtract from a date or time
+        x = day - 1 ⇒ failed: cannot subtract a number from a date or time
+        day -= 0.5 ⇒ failed: cannot subtract a number from a date or time
+        x = day + 1 ⇒ failed: cannot add a number to a date or time
+        x = price + now() ⇒ failed: cannot add a number to a date or time
+        x = "2026-03-30T09:00[Europe/Berlin]" + 1 ⇒ failed: cannot add a number to a date or time
+        day += x ⇒ failed: cannot add a number to a date or time
+        x += day ⇒ failed: cannot add a number to a date or time
+        x = text - "3" ⇒ failed: cannot subtract text that holds digits
+        x = "17:00" - "09:00" ⇒ failed: cannot subtract text that holds digits
+        x = text - '0' ⇒ failed: cannot subtract text that holds digits
+        x = x - text ⇒ failed: `-` cannot be used with an integer and text
+        x = text - x ⇒ failed: `-` cannot be used with text and an integer
+        x = ["Due " + day, day + "T09:00", day + " " + x, day + "-" + 7] ⇒ {"x":["Due 2026-01-09","2026-01-09T09:00","2026-01-09 1","2026-01-09-7"]}
+        text += whole; text += 1; x = price + text + x ⇒ {"text":"500021","x":"19.995000211"}
+        x = [day - "-", "a b" - ' '] ⇒ {"x":["20260109","ab"]}
+        x = [price - x - x, x - -x, x - list[0] + x, x-(x - whole), list[x - x], x - x == 0] ⇒ {"x":[17.99,2,-1,2.0,3,true]}
+        x -= -x + list[0] - x; list[0] -= x + x; price-=whole ⇒ {"list":[3,1,2],"price":17.99,"x":0}
+    "#;
+    check(table, |source| shown(run(source)), starts_so);
+}
+
+#[test]
+fn times_compare_as_instants() {
+    let table = r#"
+        let t = "2026-01-05T09:00:00.5Z"; [t > now(), t >= now(), t < now(), t <= now(), t == now(), t != now()] ⇒ [true,true,false,false,false,true]
+        ["2026-01-05T12:00:00+03:00" == now(), "2026-01-05T09:00:00.000Z" != now(), "2026-01-05 09:00" == now()] ⇒ [true,false,true]
+        ["2026-01-05T10:00:00+02:00" < now(), "2026-01-05T09:00:00.000000001Z" > now()] ⇒ [true,true]
+        [now() > today(), now() < day, today() < day] ⇒ [true,true,true]
+        [max(now(), "2026-01-05T09:00:00.5Z"), min(now(), "2026-01-05T09:00:00.5Z")] ⇒ ["2026-01-05T09:00:00.5Z","2026-01-05T09:00:00Z"]
+        ["2026-01-05T09:00:00.5Z", now(), "2026-01-05T11:00+03:00"].order() ⇒ ["2026-01-05T11:00+03:00","2026-01-05T09:00:00Z","2026-01-05T09:00:00.5Z"]
+        [now() in ["2026-01-05T10:00+01:00"], [now()] == ["2026-01-05T09:00:00.0Z"]] ⇒ [true,true]
+        ["20260105" == today(), "2026-01-05 " == today(), max("a", "b")] ⇒ [false,false,"b"]
+    "#;
+    check(table, |source| shown(evaluate(source)), exactly);
+}

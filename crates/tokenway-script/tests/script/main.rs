@@ -9,6 +9,7 @@ use tokenway_script::{Code, Dice, Fault, Functions, ScriptLimits, Setting, Value
 
 const VARIABLES: &str = r#"{
     "x": 1, "price": 19.99, "whole": 2.0, "text": "5000", "nothing": null, "yes": true, "цена": 7,
+    "day": "2026-01-09",
     "list": [3, 1, 2], "names": ["anna", "boris"], "order": {"lines": [{"count": 2}], "default": 1}
 }"#;
 
@@ -17,6 +18,7 @@ const FUNCTIONS: &str = "
     fn die() { random(1, 6) }
     fn two_dice() { die() + die() }
     fn count_down(n) { if n == 0 { 0 } else { count_down(n - 1) + 1 } }
+    fn inc() { this += 1; this }
     fn grow() { this.push(0) }
     fn halve_all(list, by) { list.map(|n| n / by) }
 ";

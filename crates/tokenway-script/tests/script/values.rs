@@ -89,8 +89,8 @@ fn size_is_close_to_that_of_the_json() {
     let value = Value::from_json(VARIABLES).unwrap();
     let bytes = value.to_json().len();
     assert_eq!(check_size(&value, bytes + 2, 4), Ok(()));
-    assert!(check_size(&value, bytes - 2, 4).unwrap_err().contains("larger"));
-    assert!(check_size(&value, bytes + 2, 3).unwrap_err().contains("deeper"));
+    assert!(check_size(&value, bytes - 2, 4).unwrap_err().to_string().contains("larger"));
+    assert!(check_size(&value, bytes + 2, 3).unwrap_err().to_string().contains("deeper"));
     // Shared lists stand for 2^60 items.
     let bomb = (0..60).fold(Value::Null, |inner, _| [inner.clone(), inner].into());
     assert!(check_size(&bomb, 1 << 20, 64).is_err());
