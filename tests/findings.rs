@@ -321,3 +321,65 @@ nodes:
     let message = &report.diagnostics.iter().find(|it| it.code == "deadlock").unwrap().message;
     assert!(message.starts_with("`n4` (Ready) can wait") && message.contains("n1 → In stock? → "), "{message}");
 }
+
+#[test]
+fn terminate_is_not_advised_where_it_would_cancel_another_token() {
+    let beside_a_branch = "
+  first: { type: parallel_gateway, next: [early, work] }
+  early: { type: end }
+  work: { type: user_task, next: late }
+  late: { type: end }";
+    let shared_by_branches = "
+  first: { type: parallel_gateway, next: [one, two] }
+  one: { type: user_task, next: both }
+  two: { type: user_task, next: both }
+  both: { type: end }";
+    let after_the_join = "
+  first: { type: parallel_gateway, next: [one, two] }
+  one: { type: user_task, boundary: { late: { after: 1d, next: given_up } }, next: join }
+  two: { type: user_task, next: join }
+  given_up: { type: end }
+  join: { type: parallel_gateway, next: over }
+  over: { type: end } # plain_end";
+    let after_an_inclusive_join = "
+  first: { type: inclusive_gateway, next: [{ to: one, when: 'true' }, { to: two, when: 'true' }] }
+  one: { type: user_task, next: join }
+  two: { type: user_task, next: join }
+  join: { type: inclusive_gateway, next: over }
+  over: { type: end } # plain_end";
+    let past_an_inclusive_join = "
+  first: { type: exclusive_gateway, next: [{ to: fork, when: 'true' }, join] }
+  fork: { type: parallel_gateway, next: [work, join] }
+  work: { type: user_task, next: worked }
+  worked: { type: end }
+  join: { type: inclusive_gateway, next: over }
+  over: { type: end }";
+    let beside_a_reminder = "
+  first: { type: exclusive_gateway, next: [{ to: work, when: 'true' }, skipped] }
+  skipped: { type: end } # plain_end
+  work: { type: user_task, boundary: { nudge: { after: 1d, interrupt: false, next: remind } }, next: over }
+  remind: { type: user_task, next: reminded }
+  reminded: { type: end }
+  over: { type: end }";
+    let beside_an_event_subprocess = "
+  first: { type: user_task, next: over }
+  over: { type: end }
+  aside:
+    type: subprocess
+    nodes:
+      asked: { type: start, message: ask, interrupt: false, next: answer }
+      answer: { type: user_task, next: answered }
+      answered: { type: end }";
+    for nodes in [
+        beside_a_branch,
+        shared_by_branches,
+        after_the_join,
+        after_an_inclusive_join,
+        past_an_inclusive_join,
+        beside_a_reminder,
+        beside_an_event_subprocess,
+    ] {
+        let process = format!("process: p\nnodes:\n  start: {{ type: start, next: first }}{nodes}");
+        expect("plain_end", &process);
+    }
+}

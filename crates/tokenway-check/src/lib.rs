@@ -8,11 +8,13 @@ mod catchers;
 mod concurrency;
 mod explain;
 mod net;
+mod plain_ends;
 mod reduce;
 mod search;
 mod soundness;
 mod warnings;
 
 pub(crate) use concurrency::Concurrency;
+pub use plain_ends::plain_ends;
 pub use soundness::{Verdict, soundness};
 pub use warnings::warnings;

@@ -1,7 +1,6 @@
-//! The diagram rules that only the author can keep: a level fits one screen, a split has its own join, and the
-//! process ends in `terminate`.
+//! The diagram rules that only the author can keep: a level fits one screen, and a split has its own join.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -18,14 +17,13 @@ const MOST_NOTES: usize = 100;
 
 type Note = (Span, String);
 
-/// The `too_large`, `unmatched_split` and `plain_end` notes, in the order of their places.
+/// The `too_large` and `unmatched_split` notes, in the order of their places.
 pub fn style(source: &Source, definition: &Definition) -> Vec<Diagnostic> {
     let levels = levels(definition);
     let large = levels.iter().filter_map(|&level| too_large(definition, level));
     let splits = levels.iter().flat_map(|&level| unmatched_splits(definition, definition.scope(level)));
     let mut notes: Vec<_> = large.take(MOST_NOTES).map(|note| ("too_large", note)).collect();
     notes.extend(splits.take(MOST_NOTES).map(|note| ("unmatched_split", note)));
-    notes.extend(plain_ends(definition).into_iter().take(MOST_NOTES).map(|note| ("plain_end", note)));
     notes.sort_by_key(|(_, (span, _))| span.start);
     notes.into_iter().map(|(code, (span, message))| source.diagnostic(Severity::Style, code, span, message)).collect()
 }
@@ -124,23 +122,6 @@ fn unmatched_splits(definition: &Definition, scope: &Scope) -> Vec<Note> {
         Some((split.span, format!("the {} split `{}` has no join of its own: {why}", kind.name(), split.id)))
     };
     splits.into_iter().filter_map(note).collect()
-}
-
-/// The path of a non-interrupting event must not stop the rest, so a plain end is right for it.
-fn plain_ends(definition: &Definition) -> Vec<Note> {
-    let mut pending: Vec<NodeIx> = starts(&definition.top).collect();
-    let mut reached: HashSet<NodeIx> = pending.iter().copied().collect();
-    while let Some(ix) = pending.pop() {
-        let node = &definition[ix];
-        let boundaries = node.activity.boundaries.iter().copied().filter(|&event| definition[event].interrupts());
-        let next = node.outgoing.iter().map(|&flow| definition[flow].to).chain(boundaries);
-        pending.extend(next.filter(|&next| reached.insert(next)));
-    }
-    let nodes = definition.top.nodes.iter().filter(|ix| reached.contains(ix)).map(|&ix| &definition[ix]);
-    let note = |end: &Node| {
-        (end.span, format!("`{}` is a plain end; `terminate` shows that the whole process is over there", end.id))
-    };
-    nodes.filter(|node| matches!(node.kind, NodeKind::End(None))).map(note).collect()
 }
 
 fn starts(scope: &Scope) -> impl Iterator<Item = NodeIx> {

@@ -60,7 +60,10 @@ pub fn check(path: impl AsRef<Path>) -> Report {
         diagnostics.extend(findings.into_iter().filter(|finding| !is_known(finding)));
         diagnostics.extend(tokenway_check::warnings(&file.source, &file.definition));
         #[cfg(feature = "draw")]
-        diagnostics.extend(tokenway_draw::style(&file.source, &file.definition));
+        {
+            diagnostics.extend(tokenway_draw::style(&file.source, &file.definition));
+            diagnostics.extend(tokenway_check::plain_ends(&file.source, &file.definition));
+        }
     }
     diagnostics.splice(..0, sources.diagnostics);
     let file = path.display().to_string();
