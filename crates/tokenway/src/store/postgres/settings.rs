@@ -87,7 +87,7 @@ impl Settings {
         config.ssl_mode(mode);
 
         let place = Place::of(&config);
-        let tls = tls::connector(check, file).map_err(|cause| place.error(&cause))?;
+        let tls = tls::connector(check, file).map_err(|cause| place.error(&cause.to_string()))?;
         let each = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
         let patience = each.saturating_mul(config.get_hosts().len() as u32);
         Ok(Self { config, tls, may_fall_back: mode == SslMode::Prefer && check == Check::Nothing, patience, place })

@@ -1,11 +1,16 @@
 //! Checks a server's certificate as far as `sslmode` asks, accepting what PostgreSQL's own client accepts.
+//!
+//! rustls's verifier checks chains and names. The rest is for what it refuses but PostgreSQL's manual tells people to
+//! make: a self-signed certificate, one that names its host only as its common name, and X.509 version 1.
 
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature_with_raw_key};
-use rustls::pki_types::pem::PemObject;
+use rustls::client::{VerifierBuilderError, WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature_with_raw_key,
+};
+use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
@@ -21,36 +26,71 @@ pub(super) enum Check {
     IssuerAndName,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum SetupError {
+    #[error("cannot read sslrootcert {file}: {source}")]
+    Unreadable { file: String, source: pem::Error },
+    #[error("found no root certificate in {place}")]
+    NoRoots { place: String, source: VerifierBuilderError },
+    #[error(transparent)]
+    Tls(#[from] Error),
+}
+
 /// Without a file of root certificates, the system's are used.
-pub(super) fn connector(check: Check, file: Option<&str>) -> Result<MakeRustlsConnect, String> {
-    let trusted = match (check, file) {
-        (Check::Nothing, _) => Vec::new(),
-        (_, Some(file)) => CertificateDer::pem_file_iter(file)
-            .and_then(Iterator::collect)
-            .map_err(|error| format!("cannot read sslrootcert {file}: {error}"))?,
-        (_, None) => rustls_native_certs::load_native_certs().certs,
-    };
-    if check != Check::Nothing && trusted.is_empty() {
-        return Err(format!("found no root certificate in {}", file.unwrap_or("the system's store; set sslrootcert")));
-    }
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(trusted.iter().cloned());
+pub(super) fn connector(check: Check, file: Option<&str>) -> Result<MakeRustlsConnect, SetupError> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
-    let provider = ring::default_provider();
-    let verifier = Verifier { check, trusted, roots, algorithms: provider.signature_verification_algorithms };
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider)).with_safe_default_protocol_versions();
-    let builder = builder.map_err(|error| error.to_string())?.dangerous();
-    let mut config = builder.with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
+    let provider = Arc::new(ring::default_provider());
+    let trust = if check == Check::Nothing { None } else { Some(Trust::load(file, &provider)?) };
+    let verifier = Verifier { check, trust, algorithms: provider.signature_verification_algorithms };
+    let mut config = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth();
     config.alpn_protocols = vec![b"postgresql".to_vec()];
     Ok(MakeRustlsConnect::new(config))
 }
 
 #[derive(Debug)]
+struct Trust {
+    roots: Vec<CertificateDer<'static>>,
+    webpki: Arc<WebPkiServerVerifier>,
+}
+
+impl Trust {
+    fn load(file: Option<&str>, provider: &Arc<CryptoProvider>) -> Result<Trust, SetupError> {
+        let roots: Vec<_> = match file {
+            Some(file) => CertificateDer::pem_file_iter(file)
+                .and_then(Iterator::collect)
+                .map_err(|source| SetupError::Unreadable { file: file.to_owned(), source })?,
+            None => rustls_native_certs::load_native_certs().certs,
+        };
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates(roots.iter().cloned());
+        let place = file.unwrap_or("the system's store; set sslrootcert").to_owned();
+        let webpki = WebPkiServerVerifier::builder_with_provider(Arc::new(store), provider.clone())
+            .build()
+            .map_err(|source| SetupError::NoRoots { place, source })?;
+        Ok(Trust { roots, webpki })
+    }
+}
+
+#[derive(Debug)]
 struct Verifier {
     check: Check,
-    trusted: Vec<CertificateDer<'static>>,
-    roots: RootCertStore,
+    /// `None` if nothing is checked.
+    trust: Option<Trust>,
     algorithms: WebPkiSupportedAlgorithms,
+}
+
+fn check_dates(contents: &TbsCertificate, now: UnixTime) -> Result<(), CertificateError> {
+    if now.as_secs() < contents.validity.not_before.to_unix_duration().as_secs() {
+        return Err(CertificateError::NotValidYet);
+    }
+    if now.as_secs() > contents.validity.not_after.to_unix_duration().as_secs() {
+        return Err(CertificateError::Expired);
+    }
+    Ok(())
 }
 
 fn contents(certificate: &CertificateDer) -> Result<TbsCertificate, Error> {
@@ -71,31 +111,31 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer,
         intermediates: &[CertificateDer],
         host: &ServerName,
-        _ocsp: &[u8],
+        ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if self.check == Check::Nothing {
+        let Some(trust) = &self.trust else { return Ok(ServerCertVerified::assertion()) };
+        let contents = contents(certificate)?;
+        let is_name_settled = self.check == Check::Issuer || is_commonly_named(&contents, host);
+
+        // A self-signed certificate is usually marked as an authority, which rustls refuses for a server.
+        if trust.roots.iter().any(|root| root[..] == certificate[..]) {
+            check_dates(&contents, now)?;
+            if !is_name_settled {
+                verify_server_name(&ParsedCertificate::try_from(certificate)?, host)?;
+            }
             return Ok(ServerCertVerified::assertion());
         }
-        let contents = contents(certificate)?;
-        if self.trusted.iter().any(|trusted| trusted[..] == certificate[..]) {
-            // A self-signed certificate is usually marked as an authority, which the chain check would refuse.
-            if now.as_secs() < contents.validity.not_before.to_unix_duration().as_secs() {
-                return Err(CertificateError::NotValidYet.into());
-            }
-            if now.as_secs() > contents.validity.not_after.to_unix_duration().as_secs() {
-                return Err(CertificateError::Expired.into());
-            }
-        } else if contents.issuer == contents.subject {
+        if contents.issuer == contents.subject {
             return Err(CertificateError::UnknownIssuer.into());
-        } else {
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, intermediates, now, self.algorithms.all)?;
         }
-        if self.check == Check::IssuerAndName && !is_commonly_named(&contents, host) {
-            verify_server_name(&ParsedCertificate::try_from(certificate)?, host)?;
+        match trust.webpki.verify_server_cert(certificate, intermediates, host, ocsp, now) {
+            // It looks at the name last, once the chain has passed.
+            Err(Error::InvalidCertificate(
+                CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
+            )) if is_name_settled => Ok(ServerCertVerified::assertion()),
+            verdict => verdict,
         }
-        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
