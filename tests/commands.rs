@@ -217,6 +217,22 @@ fn a_user_may_do_and_see_only_their_part() {
 }
 
 #[test]
+fn values_can_be_a_yaml_file() {
+    let cli = Cli::new();
+    fs::write(cli.0.path("values.yaml"), "amount: 1234567890123456789.012345670\nnote: no\nparts: 007\n").unwrap();
+    let (instance, _) = cli.start("expense --values @values.yaml");
+    cli.run(&format!("show {instance} --json")).shows(&[": 1234567890123456789.012345670,", "\"no\"", "\"007\""]);
+    for (text, place) in [("amount: 1\namount: 2", "values.yaml:2:1"), ("note: Order #5", "values.yaml:1:13")] {
+        fs::write(cli.0.path("values.yaml"), text).unwrap();
+        cli.refused("start expense --values @values.yaml", "invalid_input");
+        cli.run("start expense --values @values.yaml").shows(&[place]);
+    }
+    // Broken JSON is never taken for the YAML that it happens to be.
+    fs::write(cli.0.path("values.json"), r#"{"note": tru}"#).unwrap();
+    cli.refused("start expense --values @values.json", "invalid_input");
+}
+
+#[test]
 fn values_keep_every_digit_in_any_encoding() {
     let (cli, text) = (Cli::new(), "\u{feff}{\"amount\": 1234567890123456789.012345678, \"note\": \"é\"}");
     let encodings: [Vec<u8>; 3] = [

@@ -1,6 +1,9 @@
 //! Follows the README and the tutorial in an empty folder: saves their files, runs their commands and the README's
 //! program, and compares what is printed with what the pages show.
 
+#[path = "manual/standard_yaml.rs"]
+mod standard_yaml;
+
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::{env, fs};

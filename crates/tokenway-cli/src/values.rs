@@ -1,17 +1,11 @@
 //! `--values` and `--set`: the values that a command is given.
 
-use std::path::Path;
-
 use serde::de::IgnoredAny;
 use tokenway::{Error, ErrorCode, Result, Value, Values};
-use tokenway_model::{FileLimits, Source};
-
-/// Well above what an engine takes. It only keeps an endless file from being read.
-const FILE_BYTES: usize = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct ValueFlags {
-    /// Values as a JSON object, or @ and a file that holds one
+    /// Values as a JSON object, or @ and a JSON or YAML file
     #[arg(long, value_name = "JSON|@FILE")]
     values: Option<String>,
     /// One value; repeatable. It is text for a form field, otherwise JSON if it is JSON, else text
@@ -42,14 +36,12 @@ impl ValueFlags {
     }
 
     fn read(&self, typed: impl Fn(&str, &str) -> Result<Value>) -> Result<Values> {
-        let mut values = match self.values.as_deref().map(|given| (given, given.strip_prefix('@'))) {
+        let mut values = match &self.values {
             None => Values::new(),
-            Some((json, None)) => object("--values", json)?,
-            Some((_, Some(file))) => {
-                let limits = FileLimits { bytes: FILE_BYTES, ..FileLimits::default() };
-                let source = Source::read(Path::new(file), &limits);
-                object(file, source.map_err(|found| invalid(format!("--values @{file}: {}", found.message)))?.text())?
-            }
+            Some(given) => match given.strip_prefix('@') {
+                Some(file) => tokenway::load_values(file)?,
+                None => object(given)?,
+            },
         };
         for (name, text) in &self.set {
             values.insert(name.clone(), typed(name, text)?);
@@ -58,8 +50,8 @@ impl ValueFlags {
     }
 }
 
-fn object(place: &str, json: &str) -> Result<Values> {
-    let refuse = |why: String| invalid(format!(r#"{place} must hold a JSON object such as {{"amount": 700}}: {why}"#));
+fn object(json: &str) -> Result<Values> {
+    let refuse = |why: String| invalid(format!(r#"--values must hold a JSON object such as {{"amount": 700}}: {why}"#));
     let value = Value::from_json(json.trim_start_matches('\u{feff}')).map_err(|error| refuse(error.to_string()))?;
     value.as_map().cloned().ok_or_else(|| refuse(format!("found {}", value.kind())))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
-use tokenway_model::{Definition, Diagnostic, FileLimits, Source, compile};
+use tokenway_model::{Definition, Diagnostic, Source, compile_stored};
 use tokenway_script::{Name, Timestamp, nearest};
 
 use crate::{Error, ErrorCode};
@@ -35,13 +35,7 @@ impl Deployed {
     }
 
     fn definition(&self) -> Result<&Definition, &Vec<Diagnostic>> {
-        let compile_source = || {
-            // It was admitted under the limits of its day, and must open under any later ones.
-            let compiled = compile(&self.source, &FileLimits { bytes: usize::MAX / 4, depth: 256 });
-            let failed = compiled.has_errors();
-            compiled.definition.filter(|_| !failed).ok_or(compiled.diagnostics)
-        };
-        self.compiled.get_or_init(compile_source).as_ref()
+        self.compiled.get_or_init(|| compile_stored(&self.source)).as_ref()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
-use tokenway_model::{Definition, Diagnostic, Ending, Join, Node, NodeIx, NodeKind, Scope, Severity, Source, Span};
+use tokenway_model::{Definition, Diagnostic, Ending, Join, Node, NodeIx, Scope, Severity, Source, Span};
 
 use crate::{layout, levels};
 

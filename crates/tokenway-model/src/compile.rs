@@ -54,6 +54,22 @@ pub fn compile(source: &Source, limits: &FileLimits) -> Compiled {
     }
 }
 
+/// Compiles a source that was deployed once. It was admitted under the limits and checks of its day, so only what
+/// would keep it from running counts.
+pub fn compile_stored(source: &Source) -> Result<Definition, Vec<Diagnostic>> {
+    let limits = FileLimits { bytes: usize::MAX / 4, depth: FileLimits::DEEPEST };
+    let mut report = Report::of_stored(source);
+    if let Some(tree) = yaml::parse_into(&mut report, &limits) {
+        let compiled = run(report, &tree);
+        if !compiled.has_errors()
+            && let Some(definition) = compiled.definition
+        {
+            return Ok(definition);
+        }
+    }
+    Err(compile(source, &limits).diagnostics)
+}
+
 /// Compiles a process that is part of a larger file, or that another front end has built.
 pub fn compile_tree(source: &Source, tree: &yaml::Node) -> Compiled {
     let mut report = Report::new(source);

@@ -1,6 +1,5 @@
 //! One problem in a file: what it is, where it is, and how it is shown.
 
-use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
@@ -28,9 +27,10 @@ pub enum Severity {
 ///
 /// `Display` shows it as a compiler would, with an excerpt of the line. The excerpt is not
 /// serialized and plays no part in equality.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, thiserror::Error)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schemars", schemars(description = "A problem found in a file, with its place."))]
+#[error("{}", self.render(false))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// How much it matters.
@@ -111,14 +111,6 @@ impl PartialEq for Diagnostic {
 }
 
 impl Eq for Diagnostic {}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.render(false))
-    }
-}
-
-impl std::error::Error for Diagnostic {}
 
 impl Excerpt {
     /// Characters kept before the place, and from it on.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use crate::keys::DIRECTORY;
 use crate::report::Report;
 use crate::shape::one_or_many;
-use crate::yaml::Node;
-use crate::{Diagnostic, Source};
+use crate::yaml::{self, Node};
+use crate::{Diagnostic, FileLimits, Source};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct DirectoryFile {
@@ -16,6 +16,16 @@ pub struct DirectoryFile {
     pub users: BTreeMap<String, String>,
 }
 
+impl DirectoryFile {
+    pub fn read(source: &Source) -> Result<DirectoryFile, Vec<Diagnostic>> {
+        let limits = FileLimits::default();
+        // A directory may also take the liberties of a process file, such as a name that begins with `!`.
+        let tree = yaml::read_standard(source, &limits).or_else(|_| yaml::parse_without_errors(source, &limits))?;
+        read_directory(source, &tree)
+    }
+}
+
+/// Reads a directory that is a whole file, or a part of one.
 pub fn read_directory(source: &Source, tree: &Node) -> Result<DirectoryFile, Vec<Diagnostic>> {
     let mut report = Report::new(source);
     let mut directory = DirectoryFile::default();
@@ -23,12 +33,7 @@ pub fn read_directory(source: &Source, tree: &Node) -> Result<DirectoryFile, Vec
 
     let groups = report.entries(keys.get("groups"), "`groups` to be a map, such as `{ managers: [boris, vera] }`");
     for (group, members) in groups.unwrap_or_default() {
-        let mut seen = HashSet::new();
-        let members = one_or_many(Some(members)).iter().filter_map(|member| {
-            let id = report.text(member, "a user id")?;
-            user_id(&mut report, member, id)
-        });
-        let members = members.filter(|member| seen.insert(*member)).map(str::to_owned).collect();
+        let members = read_members(&mut report, members);
         if let Some(group) = report.key_name(group, "a group's name") {
             directory.groups.insert(group.to_string(), members);
         }
@@ -41,6 +46,20 @@ pub fn read_directory(source: &Source, tree: &Node) -> Result<DirectoryFile, Vec
         directory.users.extend(name.map(|name| (id.to_owned(), name.to_owned())));
     }
     if report.has_errors() { Err(report.finish()) } else { Ok(directory) }
+}
+
+fn read_members(report: &mut Report, written: &Node) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let mut members = Vec::new();
+    for member in one_or_many(Some(written)) {
+        if let Some(text) = report.text(member, "a user id")
+            && let Some(id) = user_id(report, member, text)
+            && seen.insert(id)
+        {
+            members.push(id.to_owned());
+        }
+    }
+    members
 }
 
 fn user_id<'t>(report: &mut Report, node: &Node, id: &'t str) -> Option<&'t str> {

@@ -5,7 +5,6 @@
 //! what is wrong as [`Diagnostic`]s and goes on where it can.
 
 mod compile;
-mod decode;
 mod definition;
 mod diagnostic;
 mod directory;
@@ -20,7 +19,7 @@ mod source;
 mod template;
 pub mod yaml;
 
-pub use compile::{Compiled, compile, compile_tree};
+pub use compile::{Compiled, compile, compile_stored, compile_tree};
 pub use definition::*;
 pub use diagnostic::{Diagnostic, Severity};
 pub use directory::{DirectoryFile, read_directory};

@@ -18,7 +18,8 @@ use crate::{FieldType, TextFormat};
 
 /// Why a value cannot be read. The message reads well after the field's label, and never quotes the
 /// value, which may be a secret.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 pub struct Unreadable {
     /// `type` or `ambiguous`.
     pub code: &'static str,
@@ -82,8 +83,8 @@ fn read_text(kind: FieldType, text: &str) -> Result<Value, Unreadable> {
 
 fn read_boolean(text: &str) -> Option<bool> {
     match folded(text).as_str() {
-        "yes" | "y" | "true" => Some(true),
-        "no" | "n" | "false" => Some(false),
+        "yes" | "y" | "true" | "да" | "是" => Some(true),
+        "no" | "n" | "false" | "нет" | "否" => Some(false),
         _ => None,
     }
 }

@@ -14,8 +14,28 @@ const COMPARISONS: usize = 50_000_000;
 /// No one mistypes a longer name by hand, and comparing is quadratic in the length.
 const LONGEST_NAME: usize = 120;
 
+/// The errors that mean that a part of the source was not understood, so that running the rest would be wrong.
+/// They alone count in a stored source. Any other check, and so any new one, only keeps a file from being deployed:
+/// it must report and leave what is compiled as it is.
+const NOT_UNDERSTOOD: [&str; 12] = [
+    "duplicate_key",
+    "invalid_number",
+    "missing_key",
+    "missing_value",
+    "needs_quotes",
+    "script_syntax",
+    "unknown_function",
+    "unknown_key",
+    "unknown_role",
+    "unknown_type",
+    "unsupported_format",
+    "wrong_type",
+];
+
 pub(crate) struct Report<'a> {
     pub source: &'a Source,
+    /// The source was deployed once, perhaps by a release with fewer checks.
+    is_stored: bool,
     found: Vec<(usize, Diagnostic)>,
     /// An alias repeats the problems of its anchor, at the same place.
     seen: HashSet<(usize, String)>,
@@ -29,6 +49,7 @@ impl<'a> Report<'a> {
     pub fn new(source: &'a Source) -> Report<'a> {
         Report {
             source,
+            is_stored: false,
             found: Vec::new(),
             seen: HashSet::new(),
             errors: 0,
@@ -38,7 +59,19 @@ impl<'a> Report<'a> {
         }
     }
 
+    pub fn of_stored(source: &'a Source) -> Report<'a> {
+        Report { is_stored: true, ..Report::new(source) }
+    }
+
+    /// An empty report on the same source.
+    pub fn blank(&self) -> Report<'a> {
+        Report { is_stored: self.is_stored, ..Report::new(self.source) }
+    }
+
     pub fn error(&mut self, code: &str, span: Span, message: impl Into<String>) {
+        if self.is_stored && !NOT_UNDERSTOOD.contains(&code) {
+            return;
+        }
         if !self.is_full() && self.add(Severity::Error, code, span, message.into()) {
             self.errors += 1;
         }

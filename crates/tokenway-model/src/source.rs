@@ -5,7 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::decode::decode;
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::{Diagnostic, Severity};
 
 /// A range of bytes in [`Source::text`].
@@ -83,17 +84,34 @@ impl Source {
         Source(Arc::new(Inner { name: name.into(), text, line_starts: OnceLock::new() }))
     }
 
-    /// Takes UTF-8, UTF-16 and UTF-32, with or without a byte order mark.
+    /// Takes UTF-8, or UTF-16 with its byte order mark.
     pub fn decode(name: impl Into<String>, bytes: &[u8], limits: &FileLimits) -> Result<Source, Diagnostic> {
+        Source::decode_declared(name, bytes, None, limits)
+    }
+
+    /// Like [`Source::decode`], for a file that may name its own encoding, as XML does.
+    pub fn decode_declared(
+        name: impl Into<String>,
+        bytes: &[u8],
+        label: Option<&str>,
+        limits: &FileLimits,
+    ) -> Result<Source, Diagnostic> {
         let name = name.into();
         limits.check_size(&name, bytes.len())?;
-        match decode(bytes) {
-            Ok(text) => Ok(Source::new(name, text)),
-            Err(failure) => {
-                let place = Span::at(Source::new("", &failure.lossy[..failure.offset]).text().len());
-                Err(Source::new(name, failure.lossy).diagnostic(Severity::Error, "encoding", place, failure.message))
-            }
+        // A label that could be read as ASCII is wrong if it says UTF-16, and `output_encoding` makes that UTF-8.
+        let declared = label.and_then(|label| Encoding::for_label(label.as_bytes())).map(Encoding::output_encoding);
+        let (text, encoding, is_damaged) = declared.unwrap_or(UTF_8).decode(bytes);
+        let source = Source::new(name, text);
+
+        // UTF-32, and UTF-16 without its mark, may decode without an error, but to text that is full of zeros.
+        let has_zeros = source.text().matches('\0').nth(1).is_some();
+        if !is_damaged && !has_zeros {
+            return Ok(source);
         }
+        let place = source.text().find(['\0', char::REPLACEMENT_CHARACTER]).unwrap_or(0);
+        let message =
+            format!("this is not {} text, so the file is in another encoding; save it as UTF-8", encoding.name());
+        Err(source.diagnostic(Severity::Error, "encoding", Span::at(place), message))
     }
 
     /// Reads and decodes a file, stopping as soon as it is known to be too large.

@@ -7,21 +7,26 @@ mod build;
 mod expand;
 mod input;
 mod parse;
+mod pasted;
 mod pitfalls;
 mod quoting;
 mod scalar;
+mod standard;
+mod tags;
 mod write;
 
 use std::sync::Arc;
 
 use tokenway_script::{Value, Values};
 
-pub use parse::parse;
 pub(crate) use parse::parse_into;
+pub use parse::{parse, parse_without_errors};
+pub(crate) use pasted::odd_space;
 pub(crate) use pitfalls::check_folded_comments;
 pub(crate) use quoting::quoted_form;
-pub use scalar::Scalar;
 use scalar::Style;
+pub use scalar::{NumberError, Scalar};
+pub use standard::read_standard;
 pub use write::write;
 
 use crate::Span;
@@ -38,6 +43,14 @@ pub enum Content {
     List(Vec<Node>),
     /// In the order written. After [`parse`], keys are scalars and none is repeated.
     Map(Vec<(Node, Node)>),
+}
+
+/// A scalar that cannot become a value.
+#[derive(Debug, thiserror::Error)]
+#[error("{source}; if it is text, put it in quotes")]
+pub struct ValueError {
+    pub span: Span,
+    source: NumberError,
 }
 
 impl Node {
@@ -114,10 +127,10 @@ impl Node {
         self.as_scalar().is_some_and(Scalar::is_null)
     }
 
-    /// Fails, with the place and the reason, on a number that cannot be held exactly.
-    pub fn to_value(&self) -> Result<Value, (Span, String)> {
+    /// Fails on a number that cannot be held exactly.
+    pub fn to_value(&self) -> Result<Value, ValueError> {
         match &self.content {
-            Content::Scalar(scalar) => scalar.to_value().map_err(|reason| (self.span, reason)),
+            Content::Scalar(scalar) => scalar.to_value().map_err(|source| ValueError { span: self.span, source }),
             Content::List(items) => items.iter().map(Node::to_value).collect(),
             Content::Map(entries) => entries
                 .iter()

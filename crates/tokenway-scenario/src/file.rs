@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tokenway::{Deploy, Diagnostic, Roster, Severity};
 use tokenway_model::yaml::{self, Node};
-use tokenway_model::{FileLimits, Source, Span, compile_tree, read_directory};
+use tokenway_model::{DirectoryFile, FileLimits, Source, Span, compile_tree, read_directory};
 
 use crate::action::Action;
 use crate::expect::Expectation;
@@ -128,7 +128,7 @@ fn roster(reader: &mut Reader, node: &Node, folder: &Path) -> Roster {
         let Some(path) = existing_file(reader, node, folder, "a path or a whole directory") else {
             return Roster::new();
         };
-        read_tree(&path).and_then(|(source, tree)| read_directory(&source, &tree))
+        Source::read(&path, &FileLimits::default()).map_err(|found| vec![found]).and_then(|it| DirectoryFile::read(&it))
     };
     match read {
         Ok(directory) => {

@@ -64,7 +64,7 @@ impl Reader {
     }
 
     pub fn value(&mut self, node: &Node) -> Option<Value> {
-        node.to_value().map_err(|(span, message)| self.error("invalid_value", span, message)).ok()
+        node.to_value().map_err(|error| self.error("invalid_value", error.span, error.to_string())).ok()
     }
 
     pub fn values(&mut self, node: &Node) -> Values {

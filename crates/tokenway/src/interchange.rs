@@ -45,13 +45,10 @@ pub struct Export {
 ///
 /// Only to run, check or draw a BPMN file, there is no need to import it.
 pub fn import(path: impl AsRef<Path>) -> Result<Import> {
-    let (path, limits) = (path.as_ref(), FileLimits::default());
-    let read = || {
-        let source = tokenway_bpmn::decode(&path.display().to_string(), &Source::read_bytes(path, &limits)?, &limits)?;
-        Ok((tokenway_bpmn::import(&source)?, source))
-    };
-    let (imported, source) = read().map_err(|diagnostic: Diagnostic| vec![diagnostic])?;
-    let (mut files, mut diagnostics) = (Vec::<ProcessFile>::new(), imported.diagnostics);
+    let source = read_xml(path.as_ref()).map_err(|diagnostic| vec![diagnostic])?;
+    let imported = tokenway_bpmn::import(&source).map_err(|diagnostic| vec![diagnostic])?;
+    let mut files = Vec::<ProcessFile>::new();
+    let mut diagnostics = imported.diagnostics;
     for tree in &imported.processes {
         let found = compile_tree(&source, tree).diagnostics;
         let process = tree.get("process").and_then(yaml::Node::as_text).unwrap_or_default().to_owned();
@@ -66,6 +63,12 @@ pub fn import(path: impl AsRef<Path>) -> Result<Import> {
     }
     diagnostics.sort_by_key(|found| (found.line, found.column));
     Ok(Import { files, diagnostics })
+}
+
+fn read_xml(path: &Path) -> Result<Source, Diagnostic> {
+    let limits = FileLimits::default();
+    let bytes = Source::read_bytes(path, &limits)?;
+    tokenway_bpmn::decode(&path.display().to_string(), &bytes, &limits)
 }
 
 /// Turns process files, with those that they call, into one BPMN document. Importing it gives the same processes back.

@@ -55,6 +55,7 @@ mod sources;
 mod store;
 mod text;
 mod turns;
+mod values_file;
 mod view;
 
 pub use builder::Builder;
@@ -77,6 +78,7 @@ pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, F
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
 pub use tokenway_script::{Decimal, JsonError, TimeError, Timestamp, Value, Values};
+pub use values_file::load_values;
 pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tokenway_model::{FileLimits, Severity, Source, read_directory, yaml};
+use tokenway_model::{DirectoryFile, FileLimits, Source};
 
 use crate::{Directory, Result};
 
@@ -41,17 +41,21 @@ impl Roster {
 
     /// Reads the same from text.
     pub fn load_str(text: &str) -> Result<Self> {
-        Self::read(
-            Source::decode("<text>", text.as_bytes(), &FileLimits::default()).map_err(|diagnostic| vec![diagnostic])?,
-        )
+        Self::load_bytes(text.as_bytes())
+    }
+
+    /// Reads the same from the content of a file: UTF-8, or UTF-16 with its byte order mark.
+    pub fn load_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::read(Source::decode("<text>", bytes, &FileLimits::default()).map_err(|diagnostic| vec![diagnostic])?)
     }
 
     fn read(source: Source) -> Result<Self> {
-        let (tree, diagnostics) = yaml::parse(&source, &FileLimits::default());
-        let is_sound = diagnostics.iter().all(|found| found.severity != Severity::Error);
-        let file = read_directory(&source, &tree.filter(|_| is_sound).ok_or(diagnostics)?)?;
-        let named = Self { groups: BTreeMap::new(), users: file.users };
-        Ok(file.groups.into_iter().fold(named, |roster, (name, members)| roster.group(name, members)))
+        let file = DirectoryFile::read(&source)?;
+        let mut roster = Self { groups: BTreeMap::new(), users: file.users };
+        for (name, members) in file.groups {
+            roster = roster.group(name, members);
+        }
+        Ok(roster)
     }
 
     /// Everyone who has a name or is in a group, by id.

@@ -42,17 +42,30 @@ impl Sources {
                 Input::Text { name, content } => sources.add(name, Ok(content), None, &limits),
             }
         }
-        (sources.asked_for, sources.lacks_asked_for) = (sources.files.len(), sources.is_incomplete);
+        sources.asked_for = sources.files.len();
+        sources.lacks_asked_for = sources.is_incomplete;
+        // The list grows on the way, since a file that is called may call others.
         let mut next = 0;
         while let Some(file) = sources.files.get(next) {
-            let beside = |key: &str| Some(file.path.as_ref()?.with_file_name(format!("{key}.yaml")));
-            let missing = calls(&file.definition).filter(|(_, key)| sources.definition(key).is_none());
-            let paths: Vec<PathBuf> =
-                missing.filter_map(|(_, key)| beside(key)).filter(|path| path.is_file()).collect();
-            paths.iter().for_each(|path| sources.add_file(path, &limits));
+            for path in sources.missing_callees(file) {
+                sources.add_file(&path, &limits);
+            }
             next += 1;
         }
         sources
+    }
+
+    /// The files beside this one that are named for the processes that it calls, and that are not here yet.
+    fn missing_callees(&self, file: &Compiled) -> Vec<PathBuf> {
+        let Some(caller) = &file.path else { return Vec::new() };
+        let mut paths = Vec::new();
+        for (_, key) in calls(&file.definition) {
+            let path = caller.with_file_name(format!("{key}.yaml"));
+            if self.definition(key).is_none() && path.is_file() {
+                paths.push(path);
+            }
+        }
+        paths
     }
 
     fn add_file(&mut self, path: &Path, limits: &FileLimits) {
@@ -114,16 +127,18 @@ impl Sources {
 
     /// A placeholder may be checked, drawn and exported, but never run.
     pub fn refuse_placeholders(&mut self) {
-        let found = self.diagnostics.iter_mut().filter(|found| found.code == PLACEHOLDER);
-        let reported = found.map(|found| found.severity = Severity::Error).count();
-        // A file's warnings are capped, so the graph has the last word.
-        for Compiled { source, definition, .. } in self.files.iter().filter(|_| reported == 0) {
-            let nodes = definition.nodes.iter().map(|node| (&node.placeholder, node.span));
-            let mut parts = nodes.chain(definition.flows.iter().map(|flow| (&flow.placeholder, flow.span)));
-            let first = parts
-                .find_map(|(why, span)| Some(source.diagnostic(Severity::Error, PLACEHOLDER, span, why.as_ref()?)));
-            self.diagnostics.extend(first);
+        let mut is_reported = false;
+        for found in &mut self.diagnostics {
+            if found.code == PLACEHOLDER {
+                found.severity = Severity::Error;
+                is_reported = true;
+            }
         }
+        if is_reported {
+            return;
+        }
+        // A file's warnings are capped, so the graph has the last word.
+        self.diagnostics.extend(self.files.iter().filter_map(first_placeholder));
     }
 
     fn definition(&self, key: &str) -> Option<&Definition> {
@@ -157,6 +172,17 @@ impl Sources {
         }
         warnings
     }
+}
+
+fn first_placeholder(file: &Compiled) -> Option<Diagnostic> {
+    let nodes = file.definition.nodes.iter().map(|node| (&node.placeholder, node.span));
+    let flows = file.definition.flows.iter().map(|flow| (&flow.placeholder, flow.span));
+    for (placeholder, span) in nodes.chain(flows) {
+        if let Some(why) = placeholder {
+            return Some(file.source.diagnostic(Severity::Error, PLACEHOLDER, span, why));
+        }
+    }
+    None
 }
 
 fn calls(definition: &Definition) -> impl Iterator<Item = (&tokenway_model::Node, &str)> {

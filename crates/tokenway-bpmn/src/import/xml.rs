@@ -19,16 +19,15 @@ pub fn is_xml(bytes: &[u8]) -> bool {
 
 /// Decodes by the XML declaration, and otherwise as any process file.
 pub fn decode(name: &str, bytes: &[u8], limits: &FileLimits) -> Result<Source, Diagnostic> {
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
-    let declaration = head.trim_start().strip_prefix("<?xml").and_then(|rest| rest.split("?>").next());
-    let label = declaration.and_then(|declaration| declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1));
-    let encoding = label.and_then(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()));
-    let legacy =
-        encoding.filter(|encoding| encoding.output_encoding() != encoding_rs::UTF_8 && bytes.len() <= limits.bytes);
-    match legacy.and_then(|encoding| encoding.decode_without_bom_handling_and_without_replacement(bytes)) {
-        Some(text) => Ok(Source::new(name, text)),
-        None => Source::decode(name, bytes, limits),
-    }
+    Source::decode_declared(name, bytes, declared_encoding(bytes), limits)
+}
+
+/// The label in `<?xml version="1.0" encoding="windows-1251"?>`.
+fn declared_encoding(bytes: &[u8]) -> Option<&str> {
+    let rest = bytes.trim_ascii_start().strip_prefix(b"<?xml")?;
+    let declaration = str::from_utf8(rest.split(|&byte| byte == b'>').next()?).ok()?;
+    let (_, after) = declaration.split_once("encoding")?;
+    after.split(['"', '\'']).nth(1)
 }
 
 /// The document, and where it begins: some tools put blank lines before the declaration.
@@ -72,23 +71,31 @@ fn too_deep(text: &str) -> Option<usize> {
             at += rest.find(closing)? + closing.len();
             continue;
         }
-        let mut quote = None;
-        let end = rest.find(|letter: char| {
-            if matches!(letter, '"' | '\'') && quote.is_none_or(|open| open == letter) {
-                quote = quote.xor(Some(letter));
-            }
-            letter == '>' && quote.is_none()
-        })?;
-        depth = if rest.starts_with("</") {
-            depth.saturating_sub(1)
-        } else {
-            depth + usize::from(!rest[..end].ends_with('/'))
-        };
+        let end = tag_end(rest)?;
+        if rest.starts_with("</") {
+            depth = depth.saturating_sub(1);
+        } else if !rest[..end].ends_with('/') {
+            depth += 1;
+        }
         if depth > DEEPEST {
             return Some(at);
         }
         at += end;
     }
+}
+
+/// Where the `>` is that closes the tag at the start of `text`. One within an attribute's quotes does not.
+fn tag_end(text: &str) -> Option<usize> {
+    let mut quote = None;
+    for (at, letter) in text.char_indices() {
+        match (quote, letter) {
+            (None, '>') => return Some(at),
+            (None, '"' | '\'') => quote = Some(letter),
+            (Some(open), _) if open == letter => quote = None,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The engines whose extensions we read.

@@ -83,7 +83,7 @@ fn demo_engine() -> Result<Engine> {
     let (engine, mut processes) = (Engine::in_memory(), Deploy::new());
     for (path, content) in BUNDLED {
         if path.ends_with("directory.yaml") {
-            engine.set_directory(&Roster::load_str(&String::from_utf8_lossy(content))?)?;
+            engine.set_directory(&Roster::load_bytes(content)?)?;
         } else if path.starts_with("processes/") && path.ends_with(".yaml") && !path.ends_with(".test.yaml") {
             processes = processes.text(*path, *content);
         }

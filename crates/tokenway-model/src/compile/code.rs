@@ -146,7 +146,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn literal(&mut self, node: &Node) -> Option<Value> {
-        node.to_value().map_err(|(span, reason)| self.report.error("invalid_number", span, reason)).ok()
+        node.to_value().map_err(|error| self.report.error("invalid_number", error.span, error.to_string())).ok()
     }
 
     /// Any value, with `${...}` in its texts. `None` after an error.

@@ -61,7 +61,8 @@ fn booleans() {
     assert_typed(
         Boolean,
         &[
-            ("true", &["yes", " YES ", "y", "True", "ｙｅｓ"]),
+            ("true", &["yes", " YES ", "y", "True", "ｙｅｓ", "да", "Да", "是"]),
+            ("false", &["нет", "НЕТ", " 否 "]),
             ("false", &["no", " NO", "N", "false"]),
             ("type", &["maybe", "1", "yess"]),
         ],

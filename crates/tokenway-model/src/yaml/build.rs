@@ -6,10 +6,9 @@ use std::collections::HashMap;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 
-use super::input::{self, Cursor, MOST_PUNCTUATION};
-use super::pitfalls;
+use super::input::{self, Cursor, Disguises, MOST_PUNCTUATION};
 use super::quoting::quoted_length;
-use super::{Node, Style};
+use super::{Node, Style, pitfalls, tags};
 use crate::report::{Report, shown};
 use crate::{FileLimits, Source, Span};
 
@@ -54,7 +53,7 @@ struct Builder<'a, 'r> {
     source: &'a Source,
     report: &'r mut Report<'a>,
     limits: &'r FileLimits,
-    disguise: Option<char>,
+    disguises: Disguises,
     blanked: &'r [Span],
     open: Vec<Open>,
     document: Document,
@@ -65,7 +64,7 @@ struct Builder<'a, 'r> {
 pub(super) fn build(
     report: &mut Report,
     limits: &FileLimits,
-    disguise: Option<char>,
+    disguises: Disguises,
     blanked: &[Span],
 ) -> Result<Document, Failure> {
     let source = report.source;
@@ -73,9 +72,9 @@ pub(super) fn build(
     let mut cursor = Cursor::new(source);
     let document = Document { root: None, anchors: HashMap::new() };
     let total = Weight { bytes: source.text().len(), ..Weight::default() };
-    let mut builder = Builder { source, report, limits, disguise, blanked, open: Vec::new(), document, total };
+    let mut builder = Builder { source, report, limits, disguises, blanked, open: Vec::new(), document, total };
     let mut marker = 0;
-    for event in Parser::new_from_iter(input::characters(source.text(), disguise, blanked, &punctuation)) {
+    for event in Parser::new_from_iter(input::characters(source.text(), disguises, blanked, &punctuation)) {
         if punctuation.replace(0) > MOST_PUNCTUATION {
             let message = format!("one value has more than {MOST_PUNCTUATION} brackets, commas and colons");
             let span = Span::at(builder.open.last().map_or(0, |open| open.start));
@@ -164,13 +163,15 @@ impl Builder<'_, '_> {
         }
         let typed = tag.map_or(style == Style::Plain, |tag| tag.suffix != "str");
         let blanked = self.blanked.binary_search_by_key(&span.start, |blanked| blanked.start);
-        let mut node = match self.disguise {
-            _ if blanked.is_ok_and(|place| self.blanked[place] == span) => Node::text(self.source.slice(span), span),
-            Some(disguise) if text.contains(disguise) => {
-                Node::scalar(text.replace(disguise, "!").into(), style, typed, span)
-            }
-            _ => Node::scalar(text.into(), style, typed, span),
+        let mut node = if blanked.is_ok_and(|place| self.blanked[place] == span) {
+            Node::text(self.source.slice(span), span)
+        } else {
+            Node::scalar(self.disguises.remove(text, style == Style::DoubleQuoted).into(), style, typed, span)
         };
+        match tag {
+            Some(tag) => tags::check_fits(self.report, &tag.suffix, &node),
+            None => tags::check_unsupported(self.report, &node),
+        }
         pitfalls::check_scalar(self.report, key, &mut node);
         self.count(Weight { nodes: 1, ..Weight::default() }, span)?;
         self.add(node, anchor, Weight { bytes: text.len() + 2, nodes: 1, height: 0 });

@@ -3,13 +3,13 @@
 //! The parser gives up at the first error. The commonest one is a value that needs quotes, so that is
 //! reported and the file is read again with the value set aside: the file's other problems are found too.
 
-use super::Node;
 use super::build::{Document, Failure, build};
 use super::expand::expand;
-use super::input::disguise;
+use super::input::Disguises;
 use super::quoting::{Unquoted, needs_quotes, quoted_length, unquoted_values};
+use super::{Node, pasted};
 use crate::report::{Report, shown};
-use crate::{Diagnostic, FileLimits, Source, Span};
+use crate::{Diagnostic, FileLimits, Severity, Source, Span};
 
 /// How often a file may be read again, and how many bytes that may come to.
 const REREADINGS: usize = 100;
@@ -22,6 +22,15 @@ pub fn parse(source: &Source, limits: &FileLimits) -> (Option<Node>, Vec<Diagnos
     }
     let mut report = Report::new(source);
     (parse_into(&mut report, limits), report.finish())
+}
+
+/// [`parse`], for a caller that has no use for a damaged tree or for warnings.
+pub fn parse_without_errors(source: &Source, limits: &FileLimits) -> Result<Node, Vec<Diagnostic>> {
+    let (tree, diagnostics) = parse(source, limits);
+    match tree {
+        Some(tree) if diagnostics.iter().all(|found| found.severity != Severity::Error) => Ok(tree),
+        _ => Err(diagnostics),
+    }
 }
 
 /// [`parse`], for a source whose size has been checked.
@@ -47,42 +56,62 @@ pub(crate) fn parse_into(report: &mut Report, limits: &FileLimits) -> Option<Nod
 
 fn read(report: &mut Report, limits: &FileLimits) -> Option<Document> {
     let source = report.source;
-    let disguise = disguise(source.text());
-    let attempt = |unquoted: &[Unquoted]| {
-        let mut blanked: Vec<Span> = unquoted.iter().map(|value| value.span).collect();
-        blanked.sort_by_key(|span| span.start);
-        let mut findings = Report::new(source);
-        (build(&mut findings, limits, disguise, &blanked), findings)
-    };
-    let mut unquoted = Vec::new();
-    let (mut outcome, mut findings) = attempt(&unquoted);
+    let disguises = Disguises::of(source.text());
     let mut rereadings = (REREAD_BYTES / source.text().len().max(1)).clamp(1, REREADINGS);
-    'repair: while let Err(Failure::Syntax { offset, open_bracket, .. }) = outcome {
-        for guess in guesses(source, offset, open_bracket).take(rereadings) {
-            rereadings -= 1;
-            let known = unquoted.len();
-            unquoted.extend(guess);
-            let (next, next_findings) = attempt(&unquoted);
-            // A guess is right only if it gets the parser past the line that stopped it.
-            let line = source.line_of(offset);
-            if !matches!(next, Err(Failure::Syntax { offset, .. }) if source.line_of(offset) <= line) {
-                (outcome, findings) = (next, next_findings);
-                continue 'repair;
-            }
-            unquoted.truncate(known);
+    let mut attempt = Attempt::new(report.blank(), limits, disguises, Vec::new());
+    while let Err(Failure::Syntax { offset, .. }) = attempt.outcome {
+        if pasted::explain(report, offset) {
+            return None;
         }
-        break;
+        match attempt.repaired(limits, disguises, &mut rereadings) {
+            Some(better) => attempt = better,
+            None => break,
+        }
     }
-    *report = findings;
-    for Unquoted { span, reason } in unquoted {
+
+    *report = attempt.findings;
+    for Unquoted { span, reason } in attempt.unquoted {
         needs_quotes(report, span, span.start, reason);
     }
-    match outcome {
+    match attempt.outcome {
         Ok(document) => return Some(document),
         Err(Failure::Refused { code, span, message }) => report.error(code, span, message),
         Err(Failure::Syntax { offset, reason, open_bracket }) => explain(report, offset, &reason, open_bracket),
     }
     None
+}
+
+/// One reading of the file.
+struct Attempt<'a> {
+    /// The values that were set aside for lacking their quotes.
+    unquoted: Vec<Unquoted>,
+    outcome: Result<Document, Failure>,
+    findings: Report<'a>,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(mut findings: Report<'a>, limits: &FileLimits, disguises: Disguises, unquoted: Vec<Unquoted>) -> Self {
+        let mut blanked: Vec<Span> = unquoted.iter().map(|value| value.span).collect();
+        blanked.sort_by_key(|span| span.start);
+        let outcome = build(&mut findings, limits, disguises, &blanked);
+        Attempt { unquoted, outcome, findings }
+    }
+
+    /// A reading that gets past the line that stopped this one, by setting more values aside.
+    fn repaired(&self, limits: &FileLimits, disguises: Disguises, rereadings: &mut usize) -> Option<Self> {
+        let Err(Failure::Syntax { offset, open_bracket, .. }) = self.outcome else { return None };
+        let source = self.findings.source;
+        let line = source.line_of(offset);
+        for guess in guesses(source, offset, open_bracket).take(*rereadings) {
+            *rereadings -= 1;
+            let next = Attempt::new(self.findings.blank(), limits, disguises, [&self.unquoted[..], &guess].concat());
+            match next.outcome {
+                Err(Failure::Syntax { offset, .. }) if source.line_of(offset) <= line => {}
+                _ => return Some(next),
+            }
+        }
+        None
+    }
 }
 
 /// Sets of values whose lack of quotes could have stopped the parser at `offset`.
@@ -107,13 +136,7 @@ fn guesses(source: &Source, offset: usize, open_bracket: Option<usize>) -> impl 
 fn explain(report: &mut Report, offset: usize, reason: &str, open_bracket: Option<usize>) {
     let source = report.source;
     let line = source.line(source.line_of(offset));
-    let indentation = source.slice(line).bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
-    let next_line = source.line(source.line_of(offset) + 1);
-    let tab = match indentation.into_iter().position(|byte| byte == b'\t') {
-        None if reason.contains("tab") => source.slice(next_line).find('\t').map(|at| next_line.start + at),
-        at => at.map(|at| line.start + at),
-    };
-    if let Some(at) = tab {
+    if let Some(at) = misplaced_tab(source, offset, reason) {
         return report.error("tab_indentation", Span::new(at, at + 1), "YAML is indented with spaces, not tabs");
     }
     let says = |words: &str| reason.contains(words);
@@ -150,6 +173,21 @@ fn explain(report: &mut Report, offset: usize, reason: &str, open_bracket: Optio
         format!("this is not valid YAML: {reason}")
     };
     report.error("yaml_syntax", span, message);
+}
+
+/// A tab in the indentation of the line at `offset`. If the parser blames a tab, it may be on the next line.
+fn misplaced_tab(source: &Source, offset: usize, reason: &str) -> Option<usize> {
+    let number = source.line_of(offset);
+    let line = source.line(number);
+    let after_spaces = source.slice(line).trim_start_matches(' ');
+    if after_spaces.starts_with('\t') {
+        return Some(line.end - after_spaces.len());
+    }
+    if !reason.contains("tab") {
+        return None;
+    }
+    let next_line = source.line(number + 1);
+    Some(next_line.start + source.slice(next_line).find('\t')?)
 }
 
 /// Where the first backslash that begins no escape is, in the double-quoted scalar that `text` begins with.

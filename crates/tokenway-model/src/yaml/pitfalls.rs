@@ -16,12 +16,6 @@ fn plain(node: &Node) -> Option<&str> {
 
 pub(super) fn check_scalar(report: &mut Report, key: Option<&Node>, node: &mut Node) {
     let Some(text) = plain(node) else { return };
-    if let Some(tag) = foreign_tag(text) {
-        let message =
-            format!("YAML tags such as {} are not supported; if this is text, write {}", shown(tag), quoted_form(text));
-        report.error("unsupported_tag", node.span, message);
-    }
-
     let source = report.source;
     let mut after = &source.text()[node.span.end..];
     if text.is_empty() {
@@ -59,29 +53,36 @@ pub(super) fn check_scalar(report: &mut Report, key: Option<&Node>, node: &mut N
 pub(crate) fn check_folded_comments(report: &mut Report, code: &Node) {
     const LOOKED_AT: usize = 20;
     let (written, text) = (report.source.slice(code.span), code.as_key());
-    let lines = written.split_inclusive('\n').scan(code.span.start, |start, line| {
-        *start += line.len();
-        Some((*start - line.len(), line))
-    });
-    let comments = lines.zip(written.lines().skip(1).map(str::trim)).filter_map(|((start, line), next)| {
-        let at = line.find("//").filter(|&at| line[..at].matches(['"', '`']).count() % 2 == 0)?;
-        (!next.is_empty() && !next.starts_with("//")).then(|| (start + at, line[at..].trim_end(), next))
-    });
-    let is_joined = |(_, comment, next): &(usize, &str, &str)| text.contains(&format!("{comment} {next}"));
-    if let Some((start, comment, _)) = comments.take(LOOKED_AT).find(is_joined) {
-        let message = "YAML joins these lines, so the code after this comment becomes part of it; use a `|` block";
-        report.warning("lost_to_comment", Span::new(start, start + comment.len()), message);
+    let mut line_start = code.span.start;
+    let mut comments = 0;
+    for (line, next) in written.split_inclusive('\n').zip(written.lines().skip(1)) {
+        let next = next.trim();
+        if let Some(at) = comment_start(line)
+            && !next.is_empty()
+            && !next.starts_with("//")
+        {
+            let comment = line[at..].trim_end();
+            if text.contains(&format!("{comment} {next}")) {
+                let message =
+                    "YAML joins these lines, so the code after this comment becomes part of it; use a `|` block";
+                let start = line_start + at;
+                report.warning("lost_to_comment", Span::new(start, start + comment.len()), message);
+                return;
+            }
+            comments += 1;
+            if comments == LOOKED_AT {
+                return;
+            }
+        }
+        line_start += line.len();
     }
 }
 
-/// The tag of `!include other.yaml`. In an expression, an operator follows `!name`.
-fn foreign_tag(text: &str) -> Option<&str> {
-    let (tag, rest) = text.split_once(' ').filter(|_| text.starts_with('!'))?;
-    let name = tag.trim_start_matches('!');
-    let is_tag = !name.is_empty() && name.chars().all(|character| character.is_alphanumeric() || character == '_');
-    let is_value = rest.starts_with(|first: char| first.is_alphanumeric() || matches!(first, '"' | '\''));
-    let is_word_operator = ["in ", "and ", "or "].iter().any(|word| rest.starts_with(word));
-    (is_tag && is_value && !is_word_operator).then_some(tag)
+/// Where the line's first `//` is, unless that is within text.
+fn comment_start(line: &str) -> Option<usize> {
+    let at = line.find("//")?;
+    let quotes = line[..at].matches(['"', '`']).count();
+    if quotes.is_multiple_of(2) { Some(at) } else { None }
 }
 
 /// In `{ script: f(a, b) }`, YAML sees the value `f(a` and then a key `b)` that has no colon.

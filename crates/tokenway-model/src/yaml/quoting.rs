@@ -4,6 +4,7 @@ use crate::Span;
 use crate::report::{Report, clip};
 
 /// A value that needs quotes, and why.
+#[derive(Clone)]
 pub(super) struct Unquoted {
     pub span: Span,
     pub reason: &'static str,

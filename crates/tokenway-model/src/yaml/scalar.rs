@@ -1,9 +1,10 @@
 //! A scalar keeps its text as written, and becomes a value only where a value is expected.
 
+use std::num::ParseIntError;
 use std::str::CharIndices;
 use std::sync::Arc;
 
-use tokenway_script::{Value, parse_number};
+use tokenway_script::{InexactNumber, Value, parse_number};
 
 use super::Node;
 use crate::report::shown;
@@ -15,6 +16,17 @@ pub struct Scalar {
     pub(super) style: Style,
     /// Whether it may mean null, a boolean or a number.
     pub(super) typed: bool,
+}
+
+/// What is written as a number, but cannot be held as one.
+#[derive(Debug, thiserror::Error)]
+pub enum NumberError {
+    #[error(transparent)]
+    Inexact(#[from] InexactNumber),
+    #[error("{} does not fit a 64-bit integer", shown(.written))]
+    TooLarge { written: String, source: ParseIntError },
+    #[error("{} is not an exact number", shown(.0))]
+    NotFinite(String),
 }
 
 /// How the text under a node's span spells the scalar.
@@ -47,7 +59,11 @@ impl Scalar {
         }
     }
 
-    pub(super) fn to_value(&self) -> Result<Value, String> {
+    pub(super) fn is_text(&self) -> bool {
+        matches!(self.to_value(), Ok(Value::Text(_)))
+    }
+
+    pub(super) fn to_value(&self) -> Result<Value, NumberError> {
         if self.is_null() {
             Ok(Value::Null)
         } else if !self.typed {
@@ -55,31 +71,33 @@ impl Scalar {
         } else if let Some(truth) = self.as_bool() {
             Ok(Value::Bool(truth))
         } else {
-            let number = number(&self.text).unwrap_or_else(|| Ok(Value::Text(self.text.clone())));
-            number.map_err(|reason| format!("{reason}; if it is text, put it in quotes"))
+            number(&self.text).unwrap_or_else(|| Ok(Value::Text(self.text.clone())))
         }
     }
 }
 
 /// YAML 1.2's numbers, except that one with leading zeros is a code such as `007`, and so is text.
-fn number(text: &str) -> Option<Result<Value, String>> {
+fn number(text: &str) -> Option<Result<Value, NumberError>> {
     for (prefix, radix) in [("0x", 16), ("0o", 8)] {
         let Some(digits) = text.strip_prefix(prefix) else { continue };
-        let is_number = !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix));
-        let too_large = |_| format!("{} does not fit a 64-bit integer", shown(text));
-        return is_number.then(|| i64::from_str_radix(digits, radix).map(Value::Integer).map_err(too_large));
+        if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+            return None;
+        }
+        let too_large = |source| NumberError::TooLarge { written: text.to_owned(), source };
+        return Some(i64::from_str_radix(digits, radix).map(Value::Integer).map_err(too_large));
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let sign = if text.starts_with('-') { "-" } else { "" };
-    match unsigned.as_bytes() {
+    let parsed = match unsigned.as_bytes() {
         b".inf" | b".Inf" | b".INF" | b".nan" | b".NaN" | b".NAN" => {
-            Some(Err(format!("{} is not an exact number", shown(text))))
+            return Some(Err(NumberError::NotFinite(text.to_owned())));
         }
-        [b'0', b'0'..=b'9', ..] => None,
-        [b'.', b'0'..=b'9', ..] => parse_number(&format!("{sign}0{unsigned}")),
-        [b'0'..=b'9', ..] => parse_number(text.strip_prefix('+').unwrap_or(text)),
-        _ => None,
-    }
+        [b'0', b'0'..=b'9', ..] => return None,
+        [b'.', b'0'..=b'9', ..] => parse_number(&format!("{sign}0{unsigned}"))?,
+        [b'0'..=b'9', ..] => parse_number(text.strip_prefix('+').unwrap_or(text))?,
+        _ => return None,
+    };
+    Some(parsed.map_err(NumberError::from))
 }
 
 impl Node {
