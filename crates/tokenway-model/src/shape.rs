@@ -7,7 +7,7 @@ use tokenway_script::Name;
 use crate::Span;
 use crate::keys::{FIELD_TYPES, NODE_TYPES, Table, Variant};
 use crate::report::{Report, did_you_mean, listed, shown};
-use crate::yaml::{Content, Node, odd_space, quoted_form};
+use crate::yaml::{Content, Node, quoted_form, special_space};
 
 /// The longest id or name, in characters. Stores index them, and every flow's id holds two.
 const LONGEST_NAME: usize = 255;
@@ -120,7 +120,7 @@ impl Report<'_> {
             owners(&NODE_TYPES, table, name, "nodes").or_else(|| owners(&FIELD_TYPES, table, name, "fields"));
         let meant = if elsewhere.is_some() { None } else { self.meant(name, &unused) };
         let advice = match (elsewhere, meant) {
-            _ if odd_space(name).is_some() => format!("; {}", odd_space(name).unwrap_or_default()),
+            _ if special_space(name).is_some() => format!("; {}", special_space(name).unwrap_or_default()),
             _ if name.contains(':') => "; a space must follow the colon after a key".to_owned(),
             (Some(_), _) if name == "next" => "; no flow can leave it".to_owned(),
             (Some(owners), _) => owners,

@@ -12,6 +12,7 @@ mod pitfalls;
 mod quoting;
 mod scalar;
 mod standard;
+mod stored;
 mod tags;
 mod write;
 
@@ -21,12 +22,13 @@ use tokenway_script::{Value, Values};
 
 pub(crate) use parse::parse_into;
 pub use parse::{parse, parse_without_errors};
-pub(crate) use pasted::odd_space;
+pub(crate) use pasted::special_space;
 pub(crate) use pitfalls::check_folded_comments;
 pub(crate) use quoting::quoted_form;
 use scalar::Style;
 pub use scalar::{NumberError, Scalar};
 pub use standard::read_standard;
+pub use stored::write_stored;
 pub use write::write;
 
 use crate::Span;

@@ -146,6 +146,8 @@ fn what_is_written_reads_back_the_same() {
     for tree in [parse(EVERYTHING.as_bytes())].into_iter().chain((0..5000).map(|_| random_tree(&mut random, 3))) {
         let written = yaml::write(&tree);
         assert_eq!(meaning(&parse(written.as_bytes())), meaning(&tree), "{written}");
+        let stored = yaml::write_stored(&tree);
+        assert_eq!(meaning(&parse(stored.as_bytes())), meaning(&tree), "{stored}");
         assert!(serde_yaml::from_str::<serde::de::IgnoredAny>(&written).is_ok(), "{written}");
     }
 }
@@ -176,6 +178,11 @@ fn data_that_is_doubtful_or_too_large_is_refused_with_its_place() {
         ("a: 1\nb: !urgent".to_owned(), "yaml_syntax", 2),
         ("a: 1\nb: !!set {x, y}".to_owned(), "unsupported_tag", 2),
         ("a: { name: Petrov, Boris }".to_owned(), "needs_quotes", 1),
+        ("a: 1\nb: [anna,\u{a0}boris]".to_owned(), "special_space", 2),
+        ("a:\n  -\u{a0}anna".to_owned(), "special_space", 2),
+        ("a:\n  b:\u{a0}1".to_owned(), "special_space", 2),
+        ("a: { b:\u{a0}1 }".to_owned(), "special_space", 1),
+        ("a:\n\u{a0}\u{a0}b: 1".to_owned(), "special_space", 2),
         ("a: &a [*a]".to_owned(), "alias_loop", 1),
         ("[".repeat(100_000), "nesting_too_deep", 1),
         (format!("a0: &a0 x\n{bomb}"), "file_too_large", 22),
@@ -190,6 +197,8 @@ fn a_directory_may_be_written_as_freely_as_a_process() {
     let read = |text: &str| DirectoryFile::read(&Source::new("", text));
     assert_eq!(read("groups: { a: 007, b: [no, 1.10] }").unwrap().groups["b"], ["no", "1.10"]);
     assert_eq!(read("users: { boris: !boss }").unwrap().users["boris"], "!boss");
+    assert_eq!(read("users: { b: Chef:\u{a0}Boris\u{a0}P. }").unwrap().users["b"], "Chef:\u{a0}Boris\u{a0}P.");
+    assert_eq!(read("groups: { a: [anna,\u{a0}boris] }").unwrap_err()[0].code, "special_space");
     // serde_yaml would take the last alias for `c`.
     assert_eq!(read("groups: { g: [&x a, &x b, &y c], h: *x }").unwrap().groups["h"], ["b"]);
     let problem = read("groups:\n  a: [anna]\nuser: {}").unwrap_err().remove(0);

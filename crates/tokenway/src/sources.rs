@@ -95,7 +95,7 @@ impl Sources {
             let imported = tokenway_bpmn::import(&source)?;
             self.diagnostics.extend(imported.diagnostics);
             for tree in &imported.processes {
-                let yaml = Source::new(name, tokenway_model::yaml::write(tree));
+                let yaml = Source::new(name, tokenway_model::yaml::write_stored(tree));
                 self.keep(tokenway_model::compile_tree(&source, tree), source.clone(), yaml, path);
             }
             return Ok(());

@@ -8,7 +8,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::input::{self, Cursor, Disguises, MOST_PUNCTUATION};
 use super::quoting::quoted_length;
-use super::{Node, Style, pitfalls, tags};
+use super::{Node, Style, pasted, pitfalls, tags};
 use crate::report::{Report, shown};
 use crate::{FileLimits, Source, Span};
 
@@ -172,6 +172,7 @@ impl Builder<'_, '_> {
             Some(tag) => tags::check_fits(self.report, &tag.suffix, &node),
             None => tags::check_unsupported(self.report, &node),
         }
+        pasted::check_scalar(self.report, key, &node);
         pitfalls::check_scalar(self.report, key, &mut node);
         self.count(Weight { nodes: 1, ..Weight::default() }, span)?;
         self.add(node, anchor, Weight { bytes: text.len() + 2, nodes: 1, height: 0 });

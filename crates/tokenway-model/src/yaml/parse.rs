@@ -24,9 +24,13 @@ pub fn parse(source: &Source, limits: &FileLimits) -> (Option<Node>, Vec<Diagnos
     (parse_into(&mut report, limits), report.finish())
 }
 
-/// [`parse`], for a caller that has no use for a damaged tree or for warnings.
+/// [`parse`], for plain data, whose reader has no use for a damaged tree or for warnings.
 pub fn parse_without_errors(source: &Source, limits: &FileLimits) -> Result<Node, Vec<Diagnostic>> {
-    let (tree, diagnostics) = parse(source, limits);
+    let (tree, mut diagnostics) = parse(source, limits);
+    // Nothing later would notice a name that begins with a space.
+    for found in diagnostics.iter_mut().filter(|found| found.code == pasted::SPECIAL_SPACE) {
+        found.severity = Severity::Error;
+    }
     match tree {
         Some(tree) if diagnostics.iter().all(|found| found.severity != Severity::Error) => Ok(tree),
         _ => Err(diagnostics),
