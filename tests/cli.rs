@@ -255,3 +255,20 @@ fn serve_does_not_offer_the_flags_that_it_refuses() {
         }
     }
 }
+
+#[test]
+fn a_directory_file_that_is_empty_erases_nothing() {
+    let load = |sandbox: &Sandbox, text: &str| {
+        fs::write(sandbox.path("people.yaml"), text).unwrap();
+        sandbox.run(&["directory", "load", "people.yaml"])
+    };
+    let groups = |sandbox: &Sandbox| sandbox.run(&["--json", "directory", "show"]).json()["groups"].clone();
+    let sandbox = sandbox();
+    load(&sandbox, "groups: { clerks: [anna] }").exits(0);
+    for text in ["", "\n", "\u{feff}", "# To do\n", "---\n", "~", "null"] {
+        load(&sandbox, text).exits(1);
+        assert_eq!(groups(&sandbox), json!({"clerks": ["anna"]}), "{text:?}");
+    }
+    load(&sandbox, "groups: {}").exits(0);
+    assert_eq!(groups(&sandbox), json!({}));
+}

@@ -6,7 +6,7 @@ use crate::keys::DIRECTORY;
 use crate::report::Report;
 use crate::shape::one_or_many;
 use crate::yaml::{self, Node};
-use crate::{Diagnostic, FileLimits, Source};
+use crate::{Diagnostic, FileLimits, Severity, Source};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct DirectoryFile {
@@ -21,6 +21,11 @@ impl DirectoryFile {
         let limits = FileLimits::default();
         // A directory may also take the liberties of a process file, such as a name that begins with `!`.
         let tree = yaml::read_standard(source, &limits).or_else(|_| yaml::parse_without_errors(source, &limits))?;
+        // A tool that had nothing to export writes `null`, and loading that would erase the stored directory.
+        if tree.is_null() {
+            let message = "the file is empty; for a directory with nobody in it, write `groups: {}`";
+            return Err(vec![source.diagnostic(Severity::Error, "empty_file", tree.span, message)]);
+        }
         read_directory(source, &tree)
     }
 }
