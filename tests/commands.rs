@@ -227,6 +227,8 @@ fn values_can_be_a_yaml_file() {
         cli.refused("start expense --values @values.yaml", "invalid_input");
         cli.run("start expense --values @values.yaml").shows(&[place]);
     }
+    fs::write(cli.0.path("values.json"), "```json\n{}\n```\n").unwrap();
+    cli.run("start expense --values @values.json").shows(&["Markdown code fence"]);
     // Broken JSON is never taken for the YAML that it happens to be.
     fs::write(cli.0.path("values.json"), r#"{"note": tru}"#).unwrap();
     cli.refused("start expense --values @values.json", "invalid_input");

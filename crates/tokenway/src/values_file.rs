@@ -50,6 +50,10 @@ fn read_yaml(source: &Source) -> Result<Value, Vec<Diagnostic>> {
 }
 
 fn read_json(source: &Source) -> Result<Value> {
+    if source.text().trim_start().starts_with("```") {
+        let name = source.name();
+        return Err(invalid(format!("{name} begins with a Markdown code fence; keep only the lines between the two")));
+    }
     Value::from_json(source.text()).map_err(|error| {
         invalid(format!("{} must hold a JSON object, or be YAML and named *.yaml: {error}", source.name()))
     })

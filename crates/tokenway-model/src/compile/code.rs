@@ -42,9 +42,10 @@ impl Compiler<'_> {
     }
 
     pub(super) fn script(&mut self, node: Option<&Node>, sight: Sight) -> Code {
-        let text = node
-            .filter(|node| self.has_room_for_code(node.as_key(), node.span))
-            .and_then(|node| self.code_text(node, "script"));
+        let text = match node {
+            Some(node) if self.has_room_for_code(node.as_key(), node.span) => self.code_text(node, "script"),
+            _ => None,
+        };
         let (code, problems) = Code::script(text.unwrap_or_default(), &self.functions);
         if let Some(node) = node {
             self.check_code(node, 0, &code, &problems, sight);
@@ -67,7 +68,8 @@ impl Compiler<'_> {
                 self.report.error("missing_value", node.span, format!("{} needs an expression{advice}", shown(key)));
                 None
             }
-            text => text.filter(|_| !node.is_null()),
+            _ if node.is_null() => None,
+            text => text,
         };
         // Null, and what could not be read, become the null of scripts.
         Some(self.expression_within(node, 0, text.unwrap_or("()"), sight))
@@ -129,11 +131,15 @@ impl Compiler<'_> {
         mut name: impl FnMut(&mut Self, &Node) -> Option<Name>,
     ) -> Mapping {
         let entries = self.report.entries(node, &format!("`{key}` to be a map from names to expressions"));
-        let entry = |(key, value): &(Node, Node)| {
-            let code = self.expression_at(value, key.as_key(), sight)?;
-            Some((name(self, key)?, code))
-        };
-        entries.unwrap_or_default().iter().filter_map(entry).collect()
+        let mut mapping = Vec::new();
+        for (key, value) in entries.unwrap_or_default() {
+            if let Some(code) = self.expression_at(value, key.as_key(), sight)
+                && let Some(name) = name(self, key)
+            {
+                mapping.push((name, code));
+            }
+        }
+        mapping
     }
 
     /// An `output` mapping, whose keys must be variables that `targets` sees.
@@ -171,21 +177,35 @@ impl Compiler<'_> {
     }
 
     fn interpolation(&mut self, node: &Node, sight: Sight) -> Option<Template> {
-        let parts = split(node.as_key()).map_err(|at| {
-            let message = "this `${` is not closed by a `}`; to show `${` itself, write `$${`";
-            self.report.error("script_syntax", node.span_within(self.report.source, at, 2), message);
-        });
-        let compiled = parts.ok()?.into_iter().map(|part| match part {
-            Part::Text(text) => Some(Part::Text(text)),
-            Part::Code((_, code)) if !self.has_room_for_code(code, node.span) => None,
-            Part::Code((at, code)) if code.trim().is_empty() => {
-                let span = node.span_within(self.report.source, at - 2, code.len() + 3);
-                self.report.error("missing_value", span, "`${}` needs an expression between its braces");
-                None
+        let parts = match split(node.as_key()) {
+            Ok(parts) => parts,
+            Err(at) => {
+                let message = "this `${` is not closed by a `}`; to show `${` itself, write `$${`";
+                self.report.error("script_syntax", node.span_within(self.report.source, at, 2), message);
+                return None;
             }
-            Part::Code((at, code)) => Some(Part::Code(self.expression_within(node, at, code, sight))),
-        });
-        compiled.collect::<Option<_>>().map(Template::of_parts)
+        };
+        let mut compiled = Vec::new();
+        for part in parts {
+            compiled.push(match part {
+                Part::Text(text) => Part::Text(text),
+                Part::Code((at, code)) => Part::Code(self.interpolated_code(node, at, code, sight)?),
+            });
+        }
+        Some(Template::of_parts(compiled))
+    }
+
+    /// Compiles what is between `${` and `}`, which is at `at` in the scalar `node`.
+    fn interpolated_code(&mut self, node: &Node, at: usize, code: &str, sight: Sight) -> Option<Code> {
+        if !self.has_room_for_code(code, node.span) {
+            return None;
+        }
+        if code.trim().is_empty() {
+            let span = node.span_within(self.report.source, at - "${".len(), code.len() + "${}".len());
+            self.report.error("missing_value", span, "`${}` needs an expression between its braces");
+            return None;
+        }
+        Some(self.expression_within(node, at, code, sight))
     }
 
     /// Text that may use `${...}`.

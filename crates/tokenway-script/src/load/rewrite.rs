@@ -23,6 +23,8 @@ pub(super) enum Site {
     /// The name of a function that is passed on. Inside a closure, Rhai would take it for a variable.
     FunctionName(Position, usize),
     Switch(Position),
+    /// The operator in `+ "2h"`.
+    AddedPeriod(Position),
     /// A `-` that may be between texts.
     Subtraction(Position),
     /// Likewise a `-=`. It must come after the same operator's `Assignment`.
@@ -36,19 +38,15 @@ pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
     let mut insertions = Vec::new();
     for site in sites {
         insertions.push(match *site {
-            Site::Assignment(at) => {
-                let token = syntax.token_at(at);
-                (start(token) + syntax.tokens[token].0.to_string().len(), operator(guards::STORE))
-            }
+            Site::Assignment(at) => (after_token(syntax, at), operator(guards::STORE)),
             Site::Literal(at) => (after_bracket(syntax.token_at(at)), format!(".{}()", guards::STORED)),
             Site::Collecting(at) => (after_bracket(syntax.token_at(at) + 1), format!(".{}()", guards::STORED)),
             Site::Capture(at) => (syntax.offset(at), operator(guards::CAPTURE)),
             Site::Predicate(at) => (after_parameters(syntax, syntax.token_at(at)), operator(guards::CONDITION)),
             Site::FunctionName(at, _) => (syntax.offset(at), "Fn(\"".into()),
-            Site::Subtraction(at) => (syntax.offset(at) + "-".len(), operator(guards::SUBTRAHEND)),
-            Site::SubtractingAssignment(at) => {
-                (syntax.offset(at) + "-=".len(), operator(guards::SUBTRAHEND_OF_ASSIGNMENT))
-            }
+            Site::AddedPeriod(at) => (after_token(syntax, at), operator(guards::PERIOD)),
+            Site::Subtraction(at) => (after_token(syntax, at), operator(guards::SUBTRAHEND)),
+            Site::SubtractingAssignment(at) => (after_token(syntax, at), operator(guards::SUBTRAHEND_OF_ASSIGNMENT)),
             Site::Switch(at) => {
                 let cases = kinds_of_cases(syntax, syntax.token_at(at));
                 (syntax.offset(at) + "switch".len(), format!(" {cases} {} ", guards::SWITCH))
@@ -68,10 +66,19 @@ pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
     guarded + source.get(copied..).unwrap_or_default()
 }
 
+fn after_token(syntax: &Syntax, at: Position) -> usize {
+    let (token, start) = &syntax.tokens[syntax.token_at(at)];
+    start + token.to_string().len()
+}
+
 fn after_parameters(syntax: &Syntax, closure: usize) -> usize {
     let (first, start) = &syntax.tokens[closure];
-    let closing = syntax.tokens[closure + 1..].iter().find(|(token, _)| *token == Token::Pipe);
-    closing.filter(|_| *first == Token::Pipe).map_or(start + "||".len(), |(_, offset)| offset + 1)
+    if *first == Token::Pipe
+        && let Some((_, closing)) = syntax.tokens[closure + 1..].iter().find(|(token, _)| *token == Token::Pipe)
+    {
+        return closing + "|".len();
+    }
+    start + "||".len()
 }
 
 /// The indexes of the tokens from `first` on that lie in no deeper bracket.

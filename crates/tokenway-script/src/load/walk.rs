@@ -11,6 +11,7 @@ use rhai::{
 
 use super::library::{CHANGING, COLLECTING, TAKING_FUNCTIONS, TESTING};
 use super::rewrite::Site;
+use crate::Period;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Access {
@@ -219,8 +220,10 @@ impl<'a> Walk<'a> {
             self.body.calls.push(Call { name: name.clone(), at: *at, style: CallStyle::Passed });
             return;
         }
-        if call.name == "-" && call.args.len() == 2 && !call.args.iter().any(is_number) {
-            self.sites.push(Site::Subtraction(at));
+        match (call.name.as_str(), &call.args[..]) {
+            ("-", [left, right]) if !is_number(left) && !is_number(right) => self.sites.push(Site::Subtraction(at)),
+            ("+", [_, right]) if is_period(right) => self.sites.push(Site::AddedPeriod(at)),
+            _ => {}
         }
         if call.is_operator_call() || !rhai::is_valid_identifier(&call.name) {
             call.args.iter().for_each(|operand| self.read(operand));
@@ -328,6 +331,12 @@ pub(super) fn statements_of(function: &Arc<ScriptFuncDef>) -> Vec<Stmt> {
 
 fn variable_name(expression: &Expr) -> Option<&ImmutableString> {
     if let Expr::Variable(variable, ..) = expression { Some(&variable.1) } else { None }
+}
+
+/// Whether it is text such as `"2h"`. After a space or a sign, as in `day + " 2h"`, it is a part of a longer text.
+fn is_period(expression: &Expr) -> bool {
+    let Expr::StringConstant(text, _) = expression else { return false };
+    text.starts_with(char::is_alphanumeric) && text.parse::<Period>().is_ok()
 }
 
 /// Whether the value is surely a number, if it can be worked out at all.

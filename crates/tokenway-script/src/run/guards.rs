@@ -24,14 +24,17 @@ pub(crate) const SWITCH: &str = "tokenway__switch";
 /// Operators whose right side is all that follows a `-`, or a `-=`.
 pub(crate) const SUBTRAHEND: &str = "tokenway__subtrahend";
 pub(crate) const SUBTRAHEND_OF_ASSIGNMENT: &str = "tokenway__subtrahend_of_assignment";
+/// An operator whose right side is a written period that is about to be added.
+pub(crate) const PERIOD: &str = "tokenway__period";
 /// With their precedence. A closure takes in all that follows it by itself, so its guard binds most tightly.
-pub(crate) const OPERATORS: [(&str, u8); 6] = [
+pub(crate) const OPERATORS: [(&str, u8); 7] = [
     (STORE, 2),
     (CONDITION, 2),
     (SWITCH, 2),
     (SUBTRAHEND_OF_ASSIGNMENT, 3),
     // Between Rhai's `-` and its `*`.
     (SUBTRAHEND, 170),
+    (PERIOD, 170),
     (CAPTURE, u8::MAX),
 ];
 

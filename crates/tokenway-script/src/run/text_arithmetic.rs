@@ -1,11 +1,11 @@
 //! `+` and `-` on text. Rhai joins and removes, so where arithmetic was meant it would give a wrong text:
 //! `"2026-01-09" + 1` is `"2026-01-091"`, and `"10" - "3"` is `"10"`. Those are errors here.
 
-use rhai::{Dynamic, Engine, ImmutableString};
+use rhai::{Dynamic, Engine, ImmutableString, NativeCallContext};
 use rust_decimal::Decimal;
 
 use super::explain::kind_of;
-use super::guards::{SUBTRAHEND, SUBTRAHEND_OF_ASSIGNMENT};
+use super::guards::{PERIOD, SUBTRAHEND, SUBTRAHEND_OF_ASSIGNMENT};
 use super::{Outcome, failure};
 use crate::Value;
 use crate::time::is_date_or_time;
@@ -13,6 +13,10 @@ use crate::time::is_date_or_time;
 /// Text on the right of a `-`. Rhai's quick path passes over our overloads unless an operand has a type of ours.
 #[derive(Clone)]
 struct Subtrahend(ImmutableString);
+
+/// A period that is written out on the right of a `+`, as in `now() + "2h"`.
+#[derive(Clone)]
+struct WrittenPeriod(ImmutableString);
 
 pub(super) fn register(engine: &mut Engine) {
     register_with_numbers::<i64>(engine, Value::Integer);
@@ -22,6 +26,8 @@ pub(super) fn register(engine: &mut Engine) {
         engine.register_fn(guard, |(): (), value: Dynamic| mark_text(value));
     }
     engine.register_fn("-", subtract_text);
+    engine.register_fn(PERIOD, |(): (), text: ImmutableString| WrittenPeriod(text));
+    engine.register_fn("+", add_period_to_text).register_fn("+", add_period_to_other);
 }
 
 fn register_with_numbers<N: Clone + Send + Sync + 'static>(engine: &mut Engine, value: fn(N) -> Value) {
@@ -49,6 +55,15 @@ fn refuse_date(text: &str, action: &str) -> Outcome<()> {
         return failure(format!("cannot {action} a date or time: dates and times are text, and have no arithmetic"));
     }
     Ok(())
+}
+
+fn add_period_to_text(text: &str, WrittenPeriod(period): WrittenPeriod) -> Outcome<String> {
+    refuse_date(text, "add a period to")?;
+    Ok(format!("{text}{period}"))
+}
+
+fn add_period_to_other(context: NativeCallContext, left: Dynamic, period: WrittenPeriod) -> Outcome<Dynamic> {
+    context.call_native_fn("+", (left, period.0))
 }
 
 fn mark_text(value: Dynamic) -> Dynamic {

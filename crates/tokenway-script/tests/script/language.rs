@@ -226,6 +226,11 @@ fn dates_have_no_arithmetic() {
         x = "2026-03-30T09:00[Europe/Berlin]" + 1 ⇒ failed: cannot add a number to a date or time
         day += x ⇒ failed: cannot add a number to a date or time
         x += day ⇒ failed: cannot add a number to a date or time
+        x = now() + "2h" ⇒ failed: cannot add a period to a date or time
+        x = day + ("P1D") ⇒ failed: cannot add a period to a date or time
+        x = ["in " + "2h" + "!", x + "5m", day + " 2h"] ⇒ {"x":["in 2h!","15m","2026-01-09 2h"]}
+        x = [nothing + "2h", list + "2h", 'a' + "2h", price + "1d", yes + "1d"] ⇒ {"x":["2h","3, 1, 22h","a2h","19.991d","true1d"]}
+        list += "2h"; text += "1d" ⇒ {"list":[3,1,2,"2h"],"text":"50001d"}
         x = text - "3" ⇒ failed: cannot subtract text that holds digits
         x = "17:00" - "09:00" ⇒ failed: cannot subtract text that holds digits
         x = text - '0' ⇒ failed: cannot subtract text that holds digits
