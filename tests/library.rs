@@ -1,5 +1,10 @@
 //! The library's promises that scenarios cannot state: views, permissions, versions, paging and limits.
 
+#[path = "library/corrections.rs"]
+mod corrections;
+#[path = "library/leavers.rs"]
+mod leavers;
+
 use tokenway::*;
 use tokenway_tests::code;
 

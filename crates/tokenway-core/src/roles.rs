@@ -5,24 +5,34 @@ use tokenway_script::{Name, Value};
 
 use crate::{Context, Directory, Root, Task, TokenIx};
 
-/// Why a role's `group` and `except` do not allow a user, or `None` if they do.
-pub(crate) fn objection(
+/// Whether a role's `group` and `except` allow a user, and if not, why.
+pub(crate) fn check_role(
     role: &Role,
     user: &str,
     directory: &dyn Directory,
     read: &dyn Fn(&str) -> Option<Value>,
-) -> Option<String> {
-    if let Some(group) = role.group.as_ref().filter(|group| !directory.is_member(user, group)) {
-        return Some(format!("{user} is not in the group {group}"));
+) -> Result<(), String> {
+    if let Some(group) = &role.group
+        && !directory.is_member(user, group)
+    {
+        return Err(format!("{user} is not in the group {group}"));
     }
-    exclusion(role, user, read).map(|other| format!("{user} cannot be both {other} and {}", role.id))
+    check_except(role, user, read)
 }
 
-/// The `except` variable that holds this user.
-fn exclusion<'a>(role: &'a Role, user: &str, read: &dyn Fn(&str) -> Option<Value>) -> Option<&'a Name> {
-    let is_user = |value: &Value| value.as_str() == Some(user);
-    let holds_user = |value: Value| value.as_list().map_or_else(|| is_user(&value), |users| users.iter().any(is_user));
-    role.except.iter().find(|name| read(name).is_some_and(holds_user))
+fn check_except(role: &Role, user: &str, read: &dyn Fn(&str) -> Option<Value>) -> Result<(), String> {
+    for name in &role.except {
+        let Some(excluded) = read(name) else { continue };
+        if users(&excluded).iter().any(|found| found.as_str() == Some(user)) {
+            return Err(format!("{user} cannot be both {name} and {}", role.id));
+        }
+    }
+    Ok(())
+}
+
+/// An `except` variable holds one user or a list of them.
+fn users(value: &Value) -> &[Value] {
+    value.as_list().unwrap_or(std::slice::from_ref(value))
 }
 
 pub fn declared_role<'a>(definition: &'a Definition, role: Option<&RoleRef>) -> Option<&'a Role> {
@@ -34,24 +44,34 @@ pub fn declared_role<'a>(definition: &'a Definition, role: Option<&RoleRef>) -> 
 
 /// The users that an `except` name rules out at a token. An inner variable adds to the top-level one of the same
 /// name and does not hide it, so that no scope can lift an exclusion.
-pub(crate) fn excepted(root: &Root, key: TokenIx, name: &str) -> Option<Value> {
-    let values = [key, root[key].instance].into_iter().filter_map(|from| Some(root.lookup(from, name)?.1));
-    Some(values.flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value))).cloned().collect())
+pub(crate) fn excluded_users(root: &Root, ix: TokenIx, name: &str) -> Option<Value> {
+    let variables = [root.lookup(ix, name), root.lookup(root[ix].instance, name)];
+    Some(variables.into_iter().flatten().flat_map(|(_, value)| users(value)).cloned().collect())
+}
+
+/// The user whose task it is. An assignee who has left the role's group does not count, so the group has it again.
+pub fn holder<'a>(directory: &dyn Directory, task: &'a Task) -> Option<&'a Name> {
+    let assignee = task.assignee.as_ref()?;
+    if let Some(group) = &task.group
+        && !directory.is_member(assignee, group)
+    {
+        return None;
+    }
+    Some(assignee)
 }
 
 /// Whether a user may do the task at this token now, and if not, why.
-pub fn may_do(context: &Context, root: &Root, key: TokenIx, task: &Task, user: &str) -> Result<(), String> {
-    match (&task.assignee, &task.group) {
-        (Some(assignee), _) if **assignee != *user => return Err("the task is another user's".to_owned()),
-        (None, Some(group)) if !context.directory.is_member(user, group) => {
-            return Err(format!("the task is for the group {group}, and {user} is not in it"));
+pub fn may_do(context: &Context, root: &Root, ix: TokenIx, task: &Task, user: &str) -> Result<(), String> {
+    if let Some(holder) = holder(context.directory, task) {
+        if **holder != *user {
+            return Err("the task is another user's".to_owned());
         }
-        _ => {}
+    } else if let Some(group) = &task.group
+        && !context.directory.is_member(user, group)
+    {
+        return Err(format!("the task is for the group {group}, and {user} is not in it"));
     }
-    let definition = &context.catalog[root[key].definition];
-    let Some(role) = declared_role(definition, definition[root[key].node].role()) else { return Ok(()) };
-    match exclusion(role, user, &|name| excepted(root, key, name)) {
-        Some(other) => Err(format!("{user} cannot be both {other} and {}", role.id)),
-        None => Ok(()),
-    }
+    let definition = &context.catalog[root[ix].definition];
+    let Some(role) = declared_role(definition, definition[root[ix].node].role()) else { return Ok(()) };
+    check_except(role, user, &|name| excluded_users(root, ix, name))
 }

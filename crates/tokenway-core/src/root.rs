@@ -11,8 +11,9 @@ use tokenway_model::FlowIx;
 use tokenway_script::{Dice, Name};
 use uuid::Uuid;
 
+use crate::state::{Instance, Standing};
 use crate::table::Table;
-use crate::token::{Instance, NOBODY, TOP};
+use crate::token::{NO_PARENT, ROOT_INSTANCE};
 use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind};
 
 #[derive(Debug)]
@@ -21,7 +22,7 @@ pub struct Root {
     /// The size of the catalog when it started.
     pub(crate) catalog_size: u32,
     pub(crate) dice: Dice,
-    pub(crate) next_key: TokenIx,
+    pub(crate) next_ix: TokenIx,
     tokens: Table<Token>,
     /// Parent, place and child.
     children: BTreeSet<(TokenIx, Place, TokenIx)>,
@@ -32,17 +33,19 @@ pub struct Root {
     /// Instances that may have become stuck since the command began.
     pub(crate) maybe_stuck: Vec<TokenIx>,
     /// What has changed since it was last stored. `None` if it never has been.
-    pub(crate) journal: Option<Vec<Touch>>,
+    pub(crate) journal: Option<Vec<Change>>,
 }
 
+/// A part of the root that must be stored again.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Touch {
+pub(crate) enum Change {
     Token(TokenIx),
     /// Kept apart from its token, so that one write does not store all of a scope's variables again.
     Variable(TokenIx, Name),
     Result(TokenIx, u32),
 }
 
+/// Sorts the children of one token, so that each kind can be found without looking at the others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     Trigger,
@@ -53,22 +56,30 @@ enum Place {
 
 /// What the indexes know of a token.
 #[derive(Default)]
-struct Indexed {
+struct IndexEntry {
     link: Option<(TokenIx, Place)>,
     wait: Option<Wait>,
     innermost: bool,
-    hopeful: bool,
+    can_advance: bool,
 }
 
-impl Indexed {
+impl IndexEntry {
     fn of(token: &Token) -> Self {
-        let place = match (&token.state, token.via) {
-            (State::Armed(_), _) => Place::Trigger,
-            (State::Join, Some(flow)) => Place::Waiting(flow),
-            _ => Place::Free,
+        let place = match token.state.standing() {
+            Standing::Trigger => Place::Trigger,
+            Standing::Joining => token.via.map_or(Place::Free, Place::Waiting),
+            Standing::Scope | Standing::Loop | Standing::Caller | Standing::Working => Place::Free,
         };
-        let link = Some((token.parent, place)).filter(|_| token.parent != NOBODY);
-        Self { link, wait: token.wait(), innermost: token.is_innermost(), hopeful: token.is_hopeful() }
+        Self {
+            link: if token.parent == NO_PARENT { None } else { Some((token.parent, place)) },
+            wait: token.wait(),
+            innermost: token.is_innermost(),
+            can_advance: token.can_advance(),
+        }
+    }
+
+    fn is_at_join(&self) -> bool {
+        matches!(self.link, Some((_, Place::Waiting(_))))
     }
 }
 
@@ -84,7 +95,7 @@ impl Root {
             id,
             catalog_size,
             dice,
-            next_key: TOP,
+            next_ix: ROOT_INSTANCE,
             tokens: Table::new(),
             children: BTreeSet::new(),
             waits: BTreeMap::new(),
@@ -96,11 +107,11 @@ impl Root {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.get(TOP).is_none()
+        self.get(ROOT_INSTANCE).is_none()
     }
 
-    pub fn get(&self, key: TokenIx) -> Option<&Token> {
-        self.tokens.get(key)
+    pub fn get(&self, ix: TokenIx) -> Option<&Token> {
+        self.tokens.get(ix)
     }
 
     /// All tokens, oldest first.
@@ -112,8 +123,8 @@ impl Root {
         self.innermost
     }
 
-    pub fn token_id(&self, key: TokenIx) -> TokenId {
-        token_id(self.id, key as u32)
+    pub fn token_id(&self, ix: TokenIx) -> TokenId {
+        token_id(self.id, ix as u32)
     }
 
     /// Whether anything has changed since it was last stored. Always so for a root that never was.
@@ -134,6 +145,11 @@ impl Root {
         self.between((parent, Place::Free, 0), (parent + 1, Place::Trigger, 0))
     }
 
+    /// Those of them that are not waiting at a join.
+    pub(crate) fn held_outside_joins(&self, parent: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
+        self.between((parent, Place::Free, 0), (parent, Place::Free, TokenIx::MAX))
+    }
+
     pub fn triggers(&self, owner: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
         self.between((owner, Place::Trigger, 0), (owner, Place::Free, 0))
     }
@@ -145,22 +161,23 @@ impl Root {
 
     /// A token and all below it, each before its children.
     pub fn subtree(&self, top: TokenIx) -> Vec<TokenIx> {
-        let (mut found, mut stack) = (Vec::new(), vec![top]);
-        while let Some(key) = stack.pop() {
-            found.push(key);
-            stack.extend(self.between((key, Place::Trigger, 0), (key + 1, Place::Trigger, 0)).rev());
+        let mut found = Vec::new();
+        let mut stack = vec![top];
+        while let Some(ix) = stack.pop() {
+            found.push(ix);
+            stack.extend(self.between((ix, Place::Trigger, 0), (ix + 1, Place::Trigger, 0)).rev());
         }
         found
     }
 
     /// A token and all above it, nearest first.
-    pub fn lineage(&self, key: TokenIx) -> impl Iterator<Item = (TokenIx, &Token)> {
-        let with_token = |key: TokenIx| Some((key, self.get(key)?));
-        std::iter::successors(with_token(key), move |(_, token)| with_token(token.parent))
+    pub fn lineage(&self, ix: TokenIx) -> impl Iterator<Item = (TokenIx, &Token)> {
+        let with_token = |ix: TokenIx| Some((ix, self.get(ix)?));
+        std::iter::successors(with_token(ix), move |(_, token)| with_token(token.parent))
     }
 
-    pub fn is_within(&self, key: TokenIx, ancestor: TokenIx) -> bool {
-        ancestor == TOP || self.lineage(key).any(|(found, _)| found == ancestor)
+    pub fn is_within(&self, ix: TokenIx, ancestor: TokenIx) -> bool {
+        ancestor == ROOT_INSTANCE || self.lineage(ix).any(|(found, _)| found == ancestor)
     }
 
     pub fn find_wait(&self, kind: WaitKind, id: impl Into<Uuid>) -> Option<TokenIx> {
@@ -170,22 +187,23 @@ impl Root {
     /// The tokens with waits of one kind, oldest wait first.
     pub fn waits(&self, kind: WaitKind, after: Option<Uuid>) -> impl Iterator<Item = TokenIx> + '_ {
         let range = (Bound::Excluded((kind, after.unwrap_or_default())), Bound::Included((kind, Uuid::max())));
-        self.waits.range(range).map(|(_, key)| *key)
+        self.waits.range(range).map(|(_, ix)| *ix)
     }
 
     /// The running instance with this id: the root or a child.
     pub fn find_instance(&self, id: InstanceId) -> Option<TokenIx> {
-        self.tokens().find(|(_, token)| token.as_instance().is_some_and(|found| found.id == id)).map(|(key, _)| key)
+        self.tokens().find(|(_, token)| token.as_instance().is_some_and(|found| found.id == id)).map(|(ix, _)| ix)
     }
 
     /// The instance that a token is in.
-    pub fn instance_of(&self, key: TokenIx) -> &Instance {
-        self[self[key].instance].as_instance().expect("a token's instance outlives it")
+    pub fn instance_of(&self, ix: TokenIx) -> &Instance {
+        self[self[ix].instance].as_instance().expect("a token's instance outlives it")
     }
 
     /// The record of the running instance that a token is in.
-    pub fn record(&self, catalog: &Catalog, key: TokenIx) -> InstanceRecord {
-        let (instance, top) = (self.instance_of(key), &self[self[key].instance]);
+    pub fn record(&self, catalog: &Catalog, ix: TokenIx) -> InstanceRecord {
+        let instance = self.instance_of(ix);
+        let top = &self[self[ix].instance];
         let deployed = catalog.deployed(top.definition);
         InstanceRecord {
             id: instance.id,
@@ -203,64 +221,92 @@ impl Root {
     }
 
     pub(crate) fn insert(&mut self, token: Token) -> TokenIx {
-        let key = self.next_key;
-        self.next_key += 1;
-        let (parent, instance, indexed) = (token.parent, token.instance, Indexed::of(&token));
-        let is_trigger = token.armed().is_some();
-        self.tokens.push(key, token);
-        self.note(|| Touch::Token(key));
-        if let Some(parent) = self.tokens.get_mut(parent) {
-            *(if is_trigger { &mut parent.armed } else { &mut parent.held }) += 1;
+        let ix = self.next_ix;
+        self.next_ix += 1;
+        if let Some(parent) = self.tokens.get_mut(token.parent) {
+            if token.armed().is_some() {
+                parent.armed += 1;
+            } else {
+                parent.held += 1;
+            }
         }
-        self.reindex(key, instance, Indexed::default(), indexed);
-        key
+        let instance = token.instance;
+        let entry = IndexEntry::of(&token);
+        self.tokens.push(ix, token);
+        self.add_to_journal(|| Change::Token(ix));
+        self.reindex(ix, instance, IndexEntry::default(), entry);
+        ix
     }
 
-    pub(crate) fn update<T>(&mut self, key: TokenIx, change: impl FnOnce(&mut Token) -> T) -> T {
-        let token = self.edit(key);
-        let before = Indexed::of(token);
+    pub(crate) fn update<T>(&mut self, ix: TokenIx, change: impl FnOnce(&mut Token) -> T) -> T {
+        let token = self.edit(ix);
+        let before = IndexEntry::of(token);
         let result = change(token);
-        let (instance, after) = (token.instance, Indexed::of(token));
-        self.reindex(key, instance, before, after);
+        let instance = token.instance;
+        let after = IndexEntry::of(token);
+        self.reindex(ix, instance, before, after);
         result
     }
 
-    fn note(&mut self, touch: impl FnOnce() -> Touch) {
+    /// A root that is never stored has no journal, and does not pay for making the entry.
+    fn add_to_journal(&mut self, change: impl FnOnce() -> Change) {
         if let Some(journal) = &mut self.journal {
-            let touch = touch();
-            if journal.last() != Some(&touch) {
-                journal.push(touch);
+            let change = change();
+            if journal.last() != Some(&change) {
+                journal.push(change);
             }
         }
     }
 
     /// For changes that no index cares about, such as the place of a moving token.
-    pub(crate) fn edit(&mut self, key: TokenIx) -> &mut Token {
-        self.edit_part(key, || Touch::Token(key))
+    pub(crate) fn edit(&mut self, ix: TokenIx) -> &mut Token {
+        self.edit_part(ix, || Change::Token(ix))
     }
 
-    pub(crate) fn edit_part(&mut self, key: TokenIx, part: impl FnOnce() -> Touch) -> &mut Token {
-        self.note(part);
-        self.tokens.get_mut(key).expect("only live tokens are changed")
+    pub(crate) fn edit_part(&mut self, ix: TokenIx, part: impl FnOnce() -> Change) -> &mut Token {
+        self.add_to_journal(part);
+        self.tokens.get_mut(ix).expect("only live tokens are changed")
     }
 
     /// Removes a token that holds no others.
-    pub(crate) fn remove(&mut self, key: TokenIx) -> Token {
-        self.note(|| Touch::Token(key));
-        let token = self.tokens.remove(key).expect("only live tokens are removed");
+    pub(crate) fn remove(&mut self, ix: TokenIx) -> Token {
+        self.add_to_journal(|| Change::Token(ix));
+        let token = self.tokens.remove(ix).expect("only live tokens are removed");
         if let Some(parent) = self.tokens.get_mut(token.parent) {
-            *(if token.armed().is_some() { &mut parent.armed } else { &mut parent.held }) -= 1;
+            if token.armed().is_some() {
+                parent.armed -= 1;
+            } else {
+                parent.held -= 1;
+            }
         }
-        self.reindex(key, token.instance, Indexed::of(&token), Indexed::default());
+        self.reindex(ix, token.instance, IndexEntry::of(&token), IndexEntry::default());
         token
     }
 
-    fn reindex(&mut self, key: TokenIx, instance: TokenIx, before: Indexed, after: Indexed) {
+    pub(crate) fn set_joins_changed(&mut self, instance: TokenIx, changed: bool) {
+        if let Some(Token { state: State::Instance(state), .. }) = self.tokens.get_mut(instance) {
+            state.joins_changed = changed;
+        }
+    }
+
+    fn count_advancing(&mut self, instance: TokenIx, before: &IndexEntry, after: &IndexEntry) {
+        let Some(Token { state: State::Instance(state), .. }) = self.tokens.get_mut(instance) else { return };
+        state.advancing = state.advancing + u32::from(after.can_advance) - u32::from(before.can_advance);
+        state.joins_changed |= before.is_at_join() || after.is_at_join();
+        if state.advancing == 0 && state.joins_changed && self.maybe_stuck.last() != Some(&instance) {
+            self.maybe_stuck.push(instance);
+        }
+    }
+
+    fn reindex(&mut self, ix: TokenIx, instance: TokenIx, before: IndexEntry, after: IndexEntry) {
+        self.count_advancing(instance, &before, &after);
         if before.link != after.link {
             if let Some((parent, place)) = before.link {
-                self.children.remove(&(parent, place, key));
+                self.children.remove(&(parent, place, ix));
             }
-            self.children.extend(after.link.map(|(parent, place)| (parent, place, key)));
+            if let Some((parent, place)) = after.link {
+                self.children.insert((parent, place, ix));
+            }
         }
         if before.wait != after.wait {
             if let Some(wait) = before.wait {
@@ -268,24 +314,18 @@ impl Root {
                 self.changed_waits.push(Wait { open: false, ..wait });
             }
             if let Some(wait) = after.wait {
-                self.waits.insert((wait.topic.kind(), wait.id), key);
+                self.waits.insert((wait.topic.kind(), wait.id), ix);
                 self.changed_waits.push(wait);
             }
         }
         self.innermost = self.innermost + usize::from(after.innermost) - usize::from(before.innermost);
-        if let Some(Token { state: State::Instance(found), .. }) = self.tokens.get_mut(instance) {
-            found.hopeful = found.hopeful + u32::from(after.hopeful) - u32::from(before.hopeful);
-            if found.hopeful == 0 && (before.hopeful || after.innermost) && self.maybe_stuck.last() != Some(&instance) {
-                self.maybe_stuck.push(instance);
-            }
-        }
     }
 }
 
 impl Index<TokenIx> for Root {
     type Output = Token;
 
-    fn index(&self, key: TokenIx) -> &Token {
-        self.get(key).expect("only live tokens are looked at")
+    fn index(&self, ix: TokenIx) -> &Token {
+        self.get(ix).expect("only live tokens are looked at")
     }
 }

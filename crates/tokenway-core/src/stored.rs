@@ -10,10 +10,26 @@ use serde::{Deserialize, Serialize};
 use tokenway_model::NodeIx;
 use tokenway_script::{Dice, Name, Timestamp, Value};
 
-use crate::root::Touch;
-use crate::token::{Instance, Loop, NOBODY};
+use crate::root::Change;
+use crate::state::{Instance, Loop};
+use crate::token::NO_PARENT;
 use crate::variables::put;
-use crate::{Armed, Catalog, Incident, InstanceId, Job, Root, State, Task, Token, TokenIx, Variables, find};
+use crate::{Armed, Catalog, Error, Incident, InstanceId, Job, Root, State, Task, Token, TokenIx, Variables, find};
+
+/// What is damaged in a stored root.
+#[derive(Debug, thiserror::Error)]
+pub enum RestoreError {
+    #[error("{0}")]
+    Json(#[from] serde_json::Error),
+    #[error("it has no state")]
+    Empty,
+    #[error("a change names a token that is not there")]
+    MissingToken,
+    #[error("token {0} does not fit its process")]
+    Misfit(TokenIx),
+    #[error("the process of token {token} cannot be loaded: {source}")]
+    Process { token: TokenIx, source: Error },
+}
 
 #[derive(Serialize, Deserialize)]
 struct Patch {
@@ -73,57 +89,69 @@ impl Root {
     /// All of the root.
     pub fn store_whole(&mut self, catalog: &Catalog) -> serde_json::Result<String> {
         self.track_changes();
-        let tokens = self.tokens().map(|(key, token)| store_token(catalog, key, token)).collect();
+        let tokens = self.tokens().map(|(ix, token)| store_token(catalog, ix, token)).collect();
         serde_json::to_string(&Patch { tokens, ..self.empty_patch() })
     }
 
     /// What has changed since it was last stored or restored.
     pub fn store_changes(&mut self, catalog: &Catalog) -> serde_json::Result<String> {
-        let touches: BTreeSet<Touch> = self.journal.replace(Vec::new()).into_iter().flatten().collect();
+        let changes: BTreeSet<Change> = self.journal.take().into_iter().flatten().collect();
+        self.track_changes();
         let mut patch = self.empty_patch();
-        for touch in &touches {
-            let (Touch::Token(key) | Touch::Variable(key, _) | Touch::Result(key, _)) = *touch;
-            match (touch, self.get(key)) {
-                (Touch::Token(_), Some(token)) => patch.tokens.push(store_token(catalog, key, token)),
-                (Touch::Token(_), None) => patch.removed.push(key),
-                _ if touches.contains(&Touch::Token(key)) => {}
-                (Touch::Variable(_, name), Some(token)) => {
-                    patch
-                        .variables
-                        .extend(find(&token.variables, name).map(|value| (key, name.clone(), value.clone())));
+        // A token that is stored whole, or removed, takes its parts with it.
+        let for_part = |ix: TokenIx| if changes.contains(&Change::Token(ix)) { None } else { self.get(ix) };
+        for change in &changes {
+            match *change {
+                Change::Token(ix) => match self.get(ix) {
+                    Some(token) => patch.tokens.push(store_token(catalog, ix, token)),
+                    None => patch.removed.push(ix),
+                },
+                Change::Variable(ix, ref name) => {
+                    if let Some(value) = for_part(ix).and_then(|token| find(&token.variables, name)) {
+                        patch.variables.push((ix, name.clone(), value.clone()));
+                    }
                 }
-                (&Touch::Result(_, index), Some(Token { state: State::Loop(body), .. })) => {
-                    patch.results.push((key, index, body.results[index as usize].clone()));
+                Change::Result(ix, index) => {
+                    if let Some(state) = for_part(ix).and_then(Token::as_loop) {
+                        patch.results.push((ix, index, state.results[index as usize].clone()));
+                    }
                 }
-                _ => {}
             }
         }
         serde_json::to_string(&patch)
     }
 
     fn empty_patch(&self) -> Patch {
-        let (catalog_size, dice, next_key) = (self.catalog_size, self.dice.clone(), self.next_key);
-        Patch { catalog_size, dice, next_key, tokens: vec![], removed: vec![], variables: vec![], results: vec![] }
+        Patch {
+            catalog_size: self.catalog_size,
+            dice: self.dice.clone(),
+            next_key: self.next_ix,
+            tokens: Vec::new(),
+            removed: Vec::new(),
+            variables: Vec::new(),
+            results: Vec::new(),
+        }
     }
 
-    /// Rebuilds a root from its patches, oldest first. The error says what is damaged.
-    pub fn restore(id: InstanceId, patches: &[String], catalog: &Catalog) -> Result<Self, String> {
-        let (mut tokens, mut latest) = (BTreeMap::new(), None);
+    /// Rebuilds a root from its patches, oldest first.
+    pub fn restore(id: InstanceId, patches: &[String], catalog: &Catalog) -> Result<Self, RestoreError> {
+        let mut tokens = BTreeMap::new();
+        let mut latest = None;
         for text in patches {
-            let mut patch: Patch = serde_json::from_str(text).map_err(|error| error.to_string())?;
-            apply(&mut tokens, &mut patch).ok_or("a change names a token that is not there")?;
+            let mut patch: Patch = serde_json::from_str(text)?;
+            apply(&mut tokens, &mut patch).ok_or(RestoreError::MissingToken)?;
             latest = Some(patch);
         }
-        let latest = latest.ok_or("it has no state")?;
+        let latest = latest.ok_or(RestoreError::Empty)?;
         let mut root = Self::new(id, latest.catalog_size, latest.dice);
-        for (key, stored) in tokens {
-            root.next_key = key;
-            let token =
-                restore_token(&root, catalog, stored).ok_or_else(|| format!("token {key} does not fit its process"))?;
+        for (ix, stored) in tokens {
+            root.next_ix = ix;
+            let token = restore_token(&root, catalog, stored)?;
             root.insert(token);
         }
-        root.next_key = root.next_key.max(latest.next_key);
-        (root.changed_waits, root.maybe_stuck) = (Vec::new(), Vec::new());
+        root.next_ix = root.next_ix.max(latest.next_key);
+        root.changed_waits = Vec::new();
+        root.maybe_stuck = Vec::new();
         root.track_changes();
         Ok(root)
     }
@@ -144,7 +172,7 @@ fn apply(tokens: &mut BTreeMap<TokenIx, StoredToken>, patch: &mut Patch) -> Opti
     Some(())
 }
 
-fn store_token(catalog: &Catalog, key: TokenIx, token: &Token) -> StoredToken {
+fn store_token(catalog: &Catalog, ix: TokenIx, token: &Token) -> StoredToken {
     let definition = &catalog[token.definition];
     let state = match &token.state {
         State::Instance(instance) => StoredState::Instance {
@@ -166,9 +194,9 @@ fn store_token(catalog: &Catalog, key: TokenIx, token: &Token) -> StoredToken {
         State::Armed(armed) => StoredState::Armed(armed.clone()),
     };
     StoredToken {
-        key,
+        key: ix,
         parent: token.parent,
-        node: token.as_instance().is_none().then(|| definition[token.node].id.clone()),
+        node: token.at_node().map(|node| definition[node].id.clone()),
         via: token.via.map(|flow| definition[flow].id.clone()),
         index: token.index,
         since: token.since,
@@ -178,23 +206,43 @@ fn store_token(catalog: &Catalog, key: TokenIx, token: &Token) -> StoredToken {
     }
 }
 
-/// A parent's key is below its children's, so it is already in `root`.
-fn restore_token(root: &Root, catalog: &Catalog, stored: StoredToken) -> Option<Token> {
-    let StoredToken { key, parent, node, via, index, since, state, incident, variables } = stored;
-    let holder = root.get(parent);
-    let mut place = holder.map(|holder| (holder.instance, holder.definition));
-    let state = match state {
-        StoredState::Instance { id, process, version, key: business_key, started_by } => {
-            place =
-                Some((key, catalog.version(&process, version).ok()?)).filter(|_| holder.is_some() || parent == NOBODY);
-            let caller = holder.map(|_| root.instance_of(parent));
-            State::Instance(Box::new(Instance::new(id, caller, business_key, started_by)))
+/// A parent's index is below its children's, so it is already in `root`.
+fn restore_token(root: &Root, catalog: &Catalog, stored: StoredToken) -> Result<Token, RestoreError> {
+    let StoredToken { key: ix, parent, node, via, index, since, state, incident, variables } = stored;
+    let misfit = || RestoreError::Misfit(ix);
+    if parent != NO_PARENT && root.get(parent).is_none() {
+        return Err(misfit());
+    }
+    let token = if let StoredState::Instance { process, version, .. } = &state {
+        let definition =
+            catalog.version(process, *version).map_err(|source| RestoreError::Process { token: ix, source })?;
+        Token::new(parent, ix, definition, NodeIx(0), since)
+    } else {
+        let Token { instance, definition, .. } = *root.get(parent).ok_or_else(misfit)?;
+        let node = node.and_then(|id| catalog[definition].find(&id)).ok_or_else(misfit)?;
+        Token::new(parent, instance, definition, node, since)
+    };
+    let definition = &catalog[token.definition];
+    let via = match via {
+        Some(id) => {
+            Some(*definition[token.node].incoming.iter().find(|&&flow| definition[flow].id == id).ok_or_else(misfit)?)
+        }
+        None => None,
+    };
+    Ok(Token { via, index, state: restore_state(root, parent, state), incident, variables, ..token })
+}
+
+fn restore_state(root: &Root, parent: TokenIx, state: StoredState) -> State {
+    match state {
+        StoredState::Instance { id, key, started_by, .. } => {
+            let caller = if parent == NO_PARENT { None } else { Some(root.instance_of(parent)) };
+            State::Instance(Box::new(Instance::new(id, caller, key, started_by)))
         }
         StoredState::Moving => State::Moving,
         StoredState::Scope => State::Scope,
         StoredState::Calling => State::Calling,
         StoredState::Loop { items, results } => {
-            let result_bytes = results.iter().map(Loop::weight).sum();
+            let result_bytes = results.iter().map(Loop::json_size).sum();
             State::Loop(Box::new(Loop { items, results, result_bytes }))
         }
         StoredState::Join => State::Join,
@@ -203,13 +251,5 @@ fn restore_token(root: &Root, catalog: &Catalog, stored: StoredToken) -> Option<
         StoredState::Awaiting => State::Awaiting,
         StoredState::Received(values) => State::Received(values),
         StoredState::Armed(armed) => State::Armed(armed),
-    };
-    let (instance, ix) = place?;
-    let definition = &catalog[ix];
-    let node = if instance == key { NodeIx(0) } else { definition.find(&node?)? };
-    let via = match via {
-        Some(id) => Some(*definition[node].incoming.iter().find(|&&flow| definition[flow].id == id)?),
-        None => None,
-    };
-    Some(Token { via, index, state, incident, variables, ..Token::new(parent, instance, ix, node, since) })
+    }
 }

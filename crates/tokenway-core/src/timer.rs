@@ -22,34 +22,26 @@ pub(crate) fn period(key: &str, value: &Value) -> Result<Period, Fault> {
     value.to_string().parse().map_err(|why| Fault::Failed(format!("`{key}` must be a duration such as 2h: {why}")))
 }
 
+fn count(times: &Value) -> Result<u64, Fault> {
+    let count = times.as_i64().and_then(|count| u64::try_from(count).ok());
+    count.ok_or_else(|| Fault::Failed("`times` must be a whole number, 0 or more".to_owned()))
+}
+
 impl Timer {
     /// `None` if the trigger is no timer, or is to fire no times.
     pub fn set(
         trigger: &Trigger,
         now: Timestamp,
-        fill_in: &dyn Fn(&Template) -> Result<Value, Fault>,
+        evaluate_template: &dyn Fn(&Template) -> Result<Value, Fault>,
     ) -> Result<Option<Self>, Fault> {
         let once = |due: Timestamp| Ok(Some(Self { due, every: None, times: None, since: None }));
         match trigger {
-            Trigger::After(delay) => once(period("after", &fill_in(delay)?)?.after(now)),
-            Trigger::At(time) => match fill_in(time)?.to_string().parse() {
+            Trigger::After(delay) => once(period("after", &evaluate_template(delay)?)?.after(now)),
+            Trigger::At(time) => match evaluate_template(time)?.to_string().parse() {
                 Ok(time) => once(time),
                 Err(why) => Err(Fault::Failed(format!("`at` must be a time such as 2026-01-05T09:00:00Z: {why}"))),
             },
-            Trigger::Every { period: written, times } => {
-                let written = fill_in(written)?;
-                let period = period("every", &written)?;
-                let (due, since) = (period.after(now), period.has_months().then_some(now));
-                if due <= now {
-                    return Err(Fault::Failed("`every` must be longer than no time".to_owned()));
-                }
-                let count = |times: &Template| {
-                    let count = fill_in(times)?.as_i64().and_then(|count| u64::try_from(count).ok());
-                    count.ok_or_else(|| Fault::Failed("`times` must be a whole number, 0 or more".to_owned()))
-                };
-                let times = times.as_ref().map(count).transpose()?;
-                Ok((times != Some(0)).then(|| Self { due, every: Some(written.to_string()), times, since }))
-            }
+            Trigger::Every { period, times } => Self::repeating(period, times.as_ref(), now, evaluate_template),
             Trigger::Message { .. } | Trigger::Signal(_) | Trigger::Error(_) | Trigger::Placeholder => Ok(None),
         }
     }
@@ -63,10 +55,40 @@ impl Timer {
         Some(set_at.saturating_add(self.due.duration_since(set_at).saturating_mul(times)))
     }
 
+    fn repeating(
+        every: &Template,
+        times: Option<&Template>,
+        now: Timestamp,
+        evaluate_template: &dyn Fn(&Template) -> Result<Value, Fault>,
+    ) -> Result<Option<Self>, Fault> {
+        let every = evaluate_template(every)?;
+        let period = period("every", &every)?;
+        let due = period.after(now);
+        if due <= now {
+            return Err(Fault::Failed("`every` must be longer than no time".to_owned()));
+        }
+        let times = match times {
+            Some(times) => Some(count(&evaluate_template(times)?)?),
+            None => None,
+        };
+        if times == Some(0) {
+            return Ok(None);
+        }
+        let since = if period.has_months() { Some(now) } else { None };
+        Ok(Some(Self { due, every: Some(every.to_string()), times, since }))
+    }
+
     /// What is left of it once it has fired. It keeps its phase, and skips the periods that it has missed.
     pub fn next(&self, now: Timestamp) -> Option<Self> {
-        let period: Period = self.every.as_ref().filter(|_| self.times != Some(1))?.parse().ok()?;
+        if self.times == Some(1) {
+            return None;
+        }
+        let period: Period = self.every.as_ref()?.parse().ok()?;
         let due = period.first_after(self.since.unwrap_or(self.due), now.max(self.due));
-        (due > now).then(|| Self { due, times: self.times.map(|times| times - 1), ..self.clone() })
+        // Time has an end.
+        if due <= now {
+            return None;
+        }
+        Some(Self { due, times: self.times.map(|times| times - 1), ..self.clone() })
     }
 }

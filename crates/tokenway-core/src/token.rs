@@ -1,22 +1,19 @@
 //! Tokens. They form a tree: an instance holds tokens, and a token at a subprocess, call or loop holds more.
 
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use tokenway_model::{Definition, FlowIx, NodeIx, Scope};
+use tokenway_script::{Name, Timestamp};
 
-use tokenway_model::{FlowIx, NodeIx};
-use tokenway_script::{Name, Timestamp, Value};
-
-use uuid::Uuid;
-
-use crate::{DefIx, Form, IncidentId, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Variables, Wait, words};
+use crate::state::{Instance, Loop, Standing};
+use crate::{Armed, DefIx, IncidentId, Job, State, Task, Topic, Variables, Wait, words};
 
 /// A token's number within its root. Numbers rise, and are never used twice.
 pub type TokenIx = u64;
 
 /// The parent of the root instance.
-pub(crate) const NOBODY: TokenIx = 0;
+pub(crate) const NO_PARENT: TokenIx = 0;
 /// The root instance.
-pub(crate) const TOP: TokenIx = 1;
+pub(crate) const ROOT_INSTANCE: TokenIx = 1;
 
 #[derive(Debug)]
 pub struct Token {
@@ -38,99 +35,6 @@ pub struct Token {
     pub(crate) held: u32,
     /// How many triggers are armed on it.
     pub(crate) armed: u32,
-}
-
-#[derive(Debug)]
-pub enum State {
-    /// The top level of a process.
-    Instance(Box<Instance>),
-    /// In the work queue, or stopped by an incident.
-    Moving,
-    /// Runs the inside of a subprocess.
-    Scope,
-    /// Runs a child instance.
-    Calling,
-    /// Holds the items of an `each` or the passes of a `repeat`.
-    Loop(Box<Loop>),
-    /// Waits for tokens on a gateway's other flows.
-    Join,
-    Task(Box<Task>),
-    Job(Box<Job>),
-    /// Waits for the first of its triggers.
-    Awaiting,
-    /// Moves, with the values of a message, signal or job that it has yet to take in.
-    Received(Box<[(Name, Value)]>),
-    /// Not a token but a trigger of its parent, at the node whose event it is.
-    Armed(Box<Armed>),
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Armed {
-    pub id: Uuid,
-    pub awaits: Awaits,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Awaits {
-    Timer(Timer),
-    /// Its name, and its key or nothing.
-    Message(Name, Name),
-    Signal(Name),
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Job {
-    pub id: JobId,
-    pub kind: Name,
-    /// The id of its wait. It changes whenever the job is taken or fails.
-    pub lease: LeaseId,
-    pub is_leased: bool,
-    /// When a worker may take it: now, after a backoff, or when its lease ends.
-    pub due: Timestamp,
-    pub failures: u32,
-}
-
-#[derive(Debug)]
-pub struct Instance {
-    pub id: InstanceId,
-    pub parent: Option<InstanceId>,
-    pub key: Option<Name>,
-    pub started_by: Option<Name>,
-    pub depth: u32,
-    /// How many of its tokens could still move without help from another. At zero it is stuck.
-    pub(crate) hopeful: u32,
-}
-
-#[derive(Debug, Default)]
-pub struct Loop {
-    pub items: Arc<[Value]>,
-    /// As long as `items` if results are collected.
-    pub results: Vec<Value>,
-    /// The size of the results so far, as JSON.
-    pub result_bytes: usize,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Task {
-    pub id: TaskId,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub assignee: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub group: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub due: Option<Timestamp>,
-    /// Kept only if they depend on variables.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub texts: Option<Box<Texts>>,
-}
-
-/// What a task shows, worked out when it was created.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Texts {
-    pub name: String,
-    pub description: Option<String>,
-    pub form: Form,
 }
 
 words! {
@@ -164,7 +68,14 @@ pub struct Incident {
     pub kind: IncidentKind,
     pub message: String,
     pub(crate) resume: Step,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) input_times: Option<InputTimes>,
 }
+
+/// When each `input` of an activity was last evaluated. One that a retry gave directly is not listed.
+///
+/// Only work that has failed has these. Without them, all were evaluated when the token began to wait.
+pub(crate) type InputTimes = Box<[(Name, Timestamp)]>;
 
 /// The steps of a token's life at a node. Each either succeeds or changes nothing, so a retry resumes there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,7 +105,6 @@ pub(crate) enum Step {
 
 impl Token {
     pub(crate) fn new(parent: TokenIx, instance: TokenIx, definition: DefIx, node: NodeIx, since: Timestamp) -> Self {
-        let (state, variables) = (State::Moving, Vec::new());
         Self {
             parent,
             instance,
@@ -203,96 +113,90 @@ impl Token {
             via: None,
             index: None,
             since,
-            state,
+            state: State::Moving,
             incident: None,
-            variables,
+            variables: Vec::new(),
             held: 0,
             armed: 0,
         }
     }
 
     pub fn as_instance(&self) -> Option<&Instance> {
-        match &self.state {
-            State::Instance(instance) => Some(instance),
-            _ => None,
-        }
+        let State::Instance(instance) = &self.state else { return None };
+        Some(instance)
+    }
+
+    pub(crate) fn as_loop(&self) -> Option<&Loop> {
+        let State::Loop(state) = &self.state else { return None };
+        Some(state)
     }
 
     pub fn task(&self) -> Option<&Task> {
-        match &self.state {
-            State::Task(task) => Some(task),
-            _ => None,
-        }
+        let State::Task(task) = &self.state else { return None };
+        Some(task)
     }
 
     pub fn job(&self) -> Option<&Job> {
-        match &self.state {
-            State::Job(job) => Some(job),
-            _ => None,
-        }
+        let State::Job(job) = &self.state else { return None };
+        Some(job)
     }
 
     pub fn armed(&self) -> Option<&Armed> {
-        match &self.state {
-            State::Armed(armed) => Some(armed),
-            _ => None,
+        let State::Armed(armed) = &self.state else { return None };
+        Some(armed)
+    }
+
+    /// The node that it is at. An instance is at none.
+    pub(crate) fn at_node(&self) -> Option<NodeIx> {
+        if self.as_instance().is_some() { None } else { Some(self.node) }
+    }
+
+    /// The process or subprocess whose nodes run inside it.
+    pub(crate) fn scope<'a>(&self, definition: &'a Definition) -> Option<&'a Scope> {
+        match self.state.standing() {
+            Standing::Scope => Some(definition.scope(self.at_node())),
+            Standing::Loop | Standing::Caller | Standing::Trigger | Standing::Joining | Standing::Working => None,
+        }
+    }
+
+    /// Its boundary events. Those of a loop belong to the loop's token, and not to each item's.
+    pub(crate) fn boundaries<'a>(&self, definition: &'a Definition) -> &'a [NodeIx] {
+        match self.at_node() {
+            Some(node) if self.index.is_none() => &definition[node].activity.boundaries,
+            Some(_) | None => &[],
         }
     }
 
     /// Whether users see it as a token, and not as the place where other tokens are.
     pub fn is_innermost(&self) -> bool {
-        self.incident.is_some()
-            || !matches!(
-                self.state,
-                State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_)
-            )
+        match self.state.standing() {
+            Standing::Joining | Standing::Working => true,
+            Standing::Scope | Standing::Loop | Standing::Caller | Standing::Trigger => self.incident.is_some(),
+        }
     }
 
-    pub(crate) fn is_hopeful(&self) -> bool {
-        match self.state {
-            State::Join => false,
-            State::Calling | State::Armed(_) => true,
-            _ => self.is_innermost(),
+    /// Whether it is a subprocess or call that users see in the path of the tokens inside it.
+    pub fn is_path_step(&self) -> bool {
+        match self.state.standing() {
+            Standing::Scope | Standing::Caller => self.at_node().is_some(),
+            Standing::Loop | Standing::Trigger | Standing::Joining | Standing::Working => false,
+        }
+    }
+
+    /// Whether it can go on without help from another token of its instance. A called instance answers for itself.
+    pub(crate) fn can_advance(&self) -> bool {
+        match self.state.standing() {
+            Standing::Working | Standing::Caller => true,
+            Standing::Joining | Standing::Trigger => false,
+            Standing::Scope | Standing::Loop => self.incident.is_some(),
         }
     }
 
     /// How the outside world finds it, if it waits for the outside world.
     pub(crate) fn wait(&self) -> Option<Wait> {
-        let (id, topic, due) = match (&self.incident, &self.state) {
-            (Some(incident), _) => (incident.id.into(), Topic::Incident, None),
-            (None, State::Task(task)) => (task.id.into(), task.audience(), None),
-            (None, State::Job(job)) => (job.lease.into(), Topic::Job(job.kind.clone()), Some(job.due)),
-            (None, State::Armed(armed)) => match &armed.awaits {
-                Awaits::Timer(timer) => (armed.id, Topic::Timer, Some(timer.due.max(self.since))),
-                Awaits::Message(name, key) => (armed.id, Topic::Message(name.clone(), key.clone()), Some(self.since)),
-                Awaits::Signal(name) => (armed.id, Topic::Signal(name.clone()), None),
-            },
-            _ => return None,
-        };
-        Some(Wait { id, topic, due: due.map_or(0, |due| due.unix_micros()), open: true })
-    }
-}
-
-impl Instance {
-    pub(crate) fn new(id: InstanceId, caller: Option<&Self>, key: Option<Name>, started_by: Option<Name>) -> Self {
-        let (parent, depth) = (caller.map(|caller| caller.id), caller.map_or(0, |caller| caller.depth + 1));
-        Self { id, parent, key, started_by, depth, hopeful: 0 }
-    }
-}
-
-impl Loop {
-    /// What a result adds to `result_bytes`.
-    pub(crate) fn weight(result: &Value) -> usize {
-        if result.is_null() { 0 } else { result.to_json().len() + 1 }
-    }
-}
-
-impl Task {
-    fn audience(&self) -> Topic {
-        match (&self.assignee, &self.group) {
-            (Some(user), _) => Topic::User(user.clone()),
-            (None, Some(group)) => Topic::Group(group.clone()),
-            (None, None) => Topic::Anyone,
+        match &self.incident {
+            Some(incident) => Some(Wait { id: incident.id.into(), topic: Topic::Incident, due: 0, open: true }),
+            None => self.state.wait(self.since),
         }
     }
 }

@@ -3,8 +3,8 @@
 use tokenway_model::Definition;
 use tokenway_script::{Name, Value, Values, check_size, nearest};
 
-use crate::root::Touch;
-use crate::token::Loop;
+use crate::root::Change;
+use crate::state::Loop;
 use crate::{Error, ErrorCode, FieldError, Limits, Root, State, TokenIx};
 
 /// In order of declaration. A scope has few, so searching beats hashing.
@@ -21,26 +21,31 @@ pub(crate) fn put(variables: &mut Variables, name: &Name, value: Value) {
     }
 }
 
+/// What a name that nothing declares reads as.
+pub(crate) fn undeclared_value(definition: &Definition) -> Option<Value> {
+    if definition.strict { None } else { Some(Value::Null) }
+}
+
 impl Root {
     /// The token that holds the variable that `from` sees under this name, and its value.
     pub(crate) fn lookup(&self, from: TokenIx, name: &str) -> Option<(TokenIx, &Value)> {
-        let mut key = from;
+        let mut ix = from;
         loop {
-            let token = &self[key];
+            let token = &self[ix];
             if let Some(value) = find(&token.variables, name) {
-                return Some((key, value));
+                return Some((ix, value));
             }
-            if token.instance == key {
+            if token.instance == ix {
                 return None;
             }
-            key = token.parent;
+            ix = token.parent;
         }
     }
 
     pub(crate) fn read(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
         match self.lookup(from, name) {
             Some((_, value)) => Some(value.clone()),
-            None => (!definition.strict).then_some(Value::Null),
+            None => undeclared_value(definition),
         }
     }
 
@@ -51,18 +56,18 @@ impl Root {
     }
 
     pub(crate) fn declare(&mut self, owner: TokenIx, name: &Name, value: Value) {
-        put(&mut self.edit_part(owner, || Touch::Variable(owner, name.clone())).variables, name, value);
+        put(&mut self.edit_part(owner, || Change::Variable(owner, name.clone())).variables, name, value);
     }
 
-    pub(crate) fn forget_variables(&mut self, key: TokenIx) {
-        self.edit(key).variables = Vec::new();
+    pub(crate) fn clear_variables(&mut self, ix: TokenIx) {
+        self.edit(ix).variables = Vec::new();
     }
 
     /// Keeps the result of one item of a loop.
-    pub(crate) fn collect(&mut self, key: TokenIx, index: u32, result: Value) {
-        if let State::Loop(body) = &mut self.edit_part(key, || Touch::Result(key, index)).state {
-            body.result_bytes += Loop::weight(&result);
-            body.results[index as usize] = result;
+    pub(crate) fn collect(&mut self, ix: TokenIx, index: u32, result: Value) {
+        if let State::Loop(state) = &mut self.edit_part(ix, || Change::Result(ix, index)).state {
+            state.result_bytes += Loop::json_size(&result);
+            state.results[index as usize] = result;
         }
     }
 
@@ -75,26 +80,37 @@ impl Root {
 
 /// Refuses a submission that is too large or too deep.
 pub fn check_submission(values: &Values, limits: &Limits) -> Result<(), Error> {
-    // Most hold a few numbers and flags, and need not be copied to be measured.
-    let light = |(name, value): (&String, &Value)| {
-        matches!(value, Value::Null | Value::Bool(_) | Value::Integer(_)).then(|| 6 * name.len() + 32)
-    };
-    if values.iter().map(light).sum::<Option<usize>>().is_some_and(|bytes| bytes < limits.value_bytes) {
+    if is_plainly_small(values, limits) {
         return Ok(());
     }
     check_size(&values.clone().into(), limits.value_bytes, limits.value_depth + 1)
         .map_err(|why| Error::new(ErrorCode::Limit, format!("the values are refused: {why}")))
 }
 
+/// Most submissions hold a few numbers and flags, and need not be copied to be measured.
+fn is_plainly_small(values: &Values, limits: &Limits) -> bool {
+    let mut most_bytes = 0;
+    for (name, value) in values {
+        if !matches!(value, Value::Null | Value::Bool(_) | Value::Integer(_)) {
+            return false;
+        }
+        // JSON may spell a byte of the name with six.
+        most_bytes += 6 * name.len() + 32;
+    }
+    most_bytes < limits.value_bytes
+}
+
 pub fn variables(values: &Values) -> Variables {
     values.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect()
 }
 
-/// Takes values for variables as they are, provided that each name is declared.
-pub(crate) fn declared(definition: &Definition, values: &Values, known: &[&str]) -> Result<Variables, Vec<FieldError>> {
-    let undeclared = values.keys().filter(|name| definition.strict && !known.contains(&name.as_str()));
-    let problems = unknown_names(undeclared, known, &format!("a variable of `{}` here", definition.key));
-    if problems.is_empty() { Ok(variables(values)) } else { Err(problems) }
+/// A problem for each name that is not among the `known` variables.
+pub(crate) fn undeclared(definition: &Definition, values: &Values, known: &[&str]) -> Vec<FieldError> {
+    if !definition.strict {
+        return Vec::new();
+    }
+    let names = values.keys().filter(|name| !known.contains(&name.as_str()));
+    unknown_names(names, known, &format!("a variable of `{}` here", definition.key))
 }
 
 pub(crate) fn unknown_names<'a>(
@@ -104,10 +120,15 @@ pub(crate) fn unknown_names<'a>(
 ) -> Vec<FieldError> {
     // Suggestions cost time, and a submission may hold very many names.
     const SUGGESTIONS: usize = 20;
-    let refuse = |(place, name): (usize, &String)| {
-        let near = if place < SUGGESTIONS { nearest(name, known.iter().copied()) } else { None };
-        let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-        FieldError::new(name, "unknown", format!("is not {what}{hint}"))
-    };
-    names.enumerate().map(refuse).collect()
+    let mut problems = Vec::new();
+    for name in names {
+        let mut message = format!("is not {what}");
+        if problems.len() < SUGGESTIONS
+            && let Some(near) = nearest(name, known.iter().copied())
+        {
+            message += &format!("; did you mean `{near}`?");
+        }
+        problems.push(FieldError::new(name, "unknown", message));
+    }
+    problems
 }

@@ -226,6 +226,12 @@ impl Node {
         self.event().map_or(self.activity.output.as_ref(), |event| event.output.as_ref())
     }
 
+    /// The `input` that becomes its own variables. A call's is the child's, and must not hide the caller's.
+    #[inline]
+    pub fn local_input(&self) -> &[(Name, Code)] {
+        if self.kind.called().is_some() { &[] } else { &self.activity.input }
+    }
+
     /// The `into` and `value` of its `each`.
     pub fn collect(&self) -> Option<&(Name, Code)> {
         self.activity.each.as_ref()?.collect.as_ref()

@@ -27,6 +27,33 @@ processes:
       send: { type: service_task, job: send, retries: 0, input: { to: address }, output: { sent_to: to }, next: done }
       done: { type: end }
 
+  - process: follow
+    variables: { address: nowhere, sent: null }
+    nodes:
+      start: { type: start, next: fork }
+      fork: { type: parallel_gateway, next: [send, ask] }
+      ask: { type: user_task, form: { fields: { address: { type: text } } }, next: done }
+      send:
+        type: service_task
+        job: send
+        retries: 0
+        input: { to: address, at: now(), label: 'address + " " + now()' }
+        output: { sent: "[to, at, label]" }
+        next: done
+      done: { type: end }
+
+  - process: doubles
+    nodes:
+      start: { type: start, next: send }
+      send:
+        type: service_task
+        job: send
+        retries: 0
+        each: { in: "[3]", as: n, collect: { into: sent, value: n } }
+        input: { n: n * 2 }
+        next: done
+      done: { type: end }
+
 scenarios:
   - name: a retry gives the results that did not come, and they stay local
     steps:
@@ -69,3 +96,54 @@ scenarios:
       - { retry: send, with: { address: Omsk } }
       - finish_job: send
       - expect: { variables: { sent_to: Omsk } }
+
+  - name: an input follows a variable that another branch has changed, and the others stay
+    steps:
+      - start: follow
+      - { complete: ask, with: { address: Omsk } }
+      - advance: 1h
+      - fail_job: send
+      - advance: 1h
+      - retry: send
+      - fail_job: send
+      - advance: 1h
+      - retry: send
+      - finish_job: send
+      - expect: { variables: { sent: [Omsk, 2026-01-05T09:00:00Z, Omsk 2026-01-05T11:00:00Z] } }
+
+  - name: an input whose variables are as they were keeps its time
+    steps:
+      - start: follow
+      - advance: 1h
+      - fail_job: send
+      - retry: send
+      - finish_job: send
+      - expect: { variables: { sent: [nowhere, 2026-01-05T09:00:00Z, nowhere 2026-01-05T09:00:00Z] } }
+
+  - name: an input that an earlier retry gave is kept
+    steps:
+      - start: post
+      - fail_job: send
+      - { retry: send, with: { to: Tomsk } }
+      - fail_job: send
+      - retry: send
+      - finish_job: send
+      - expect: { variables: { sent_to: Tomsk } }
+
+  - name: unless a later retry gives the variable that it reads
+    steps:
+      - start: post
+      - fail_job: send
+      - { retry: send, with: { to: Tomsk } }
+      - fail_job: send
+      - { retry: send, with: { address: Omsk } }
+      - finish_job: send
+      - expect: { variables: { sent_to: Omsk } }
+
+  - name: an input that hides its item is not applied twice
+    steps:
+      - start: doubles
+      - fail_job: send
+      - retry: send
+      - finish_job: send
+      - expect: { variables: { sent: [6] } }

@@ -14,9 +14,10 @@ pub(crate) use start::called_values;
 pub use start::{StartRequest, preview_start, start};
 pub use task::{find_open, preview_task, task_texts};
 
+use crate::form::read_variable;
 use crate::run::Run;
-use crate::token::TOP;
-use crate::variables::{check_submission, declared};
+use crate::token::ROOT_INSTANCE;
+use crate::variables::{check_submission, undeclared};
 use crate::{Context, Detail, Effects, Error, ErrorCode, EventKind, IncidentId, InstanceId, Root, TokenIx};
 use crate::{LeaseId, Status, TaskId, Variables, WaitKind};
 
@@ -63,42 +64,44 @@ impl Command<'_> {
 /// Applies a command, and runs until every token waits.
 pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command) -> Result<Effects, Error> {
     let mut run = Run::new(context, root);
-    let live = |key: Option<TokenIx>| key.ok_or_else(|| command.too_late());
+    let live = |ix: Option<TokenIx>| ix.ok_or_else(|| command.too_late());
     match command {
         Command::Complete { task, values } => task::complete(&mut run, task, actor, values)?,
         Command::Claim(task) => task::claim(&mut run, task, actor)?,
         Command::Release(task) => task::release(&mut run, task, actor)?,
         Command::Assign { task, user } => task::assign(&mut run, task, actor, user)?,
         Command::Cancel(instance) => {
-            let key = live(run.root.find_instance(instance))?;
-            cancel(&mut run, key, actor)?;
+            let ix = live(run.root.find_instance(instance))?;
+            cancel(&mut run, ix, actor)?;
         }
         Command::Set { instance, values } => {
-            let key = live(run.root.find_instance(instance))?;
-            set(&mut run, key, actor, values, EventKind::VariablesSet)?;
+            let ix = live(run.root.find_instance(instance))?;
+            set(&mut run, ix, actor, values, EventKind::VariablesSet)?;
         }
         Command::Fire { triggers, values } => outside::fire(&mut run, triggers, values)?,
         Command::TakeJob { listed_as, lease } => {
-            let (key, job) = find_job(run.root, listed_as)?;
-            let key = live((job.due <= context.now).then_some(key))?;
-            run.lease_job(key, context.now.saturating_add(lease), actor.user.clone());
+            let (ix, job) = find_job(run.root, listed_as)?;
+            if job.due > context.now {
+                return Err(command.too_late());
+            }
+            run.lease_job(ix, context.now.saturating_add(lease), actor.user.clone());
         }
         Command::FinishJob { lease, values } => {
-            let key = outside::find_leased(run.root, lease)?;
+            let ix = outside::find_leased(run.root, lease)?;
             check_submission(values, context.limits)?;
-            run.finish_job(key, crate::variables(values), actor.user.clone());
+            run.finish_job(ix, crate::variables(values), actor.user.clone());
         }
         Command::FailJob { lease, error, message } => {
-            let key = outside::find_leased(run.root, lease)?;
-            run.fail_job(key, error, message, actor.user.clone());
+            let ix = outside::find_leased(run.root, lease)?;
+            run.fail_job(ix, error, message, actor.user.clone());
         }
         Command::Retry { incident, values } => {
-            let key = live(run.root.find_wait(WaitKind::Incident, incident))?;
-            set(&mut run, key, actor, values, EventKind::IncidentRetried)?;
-            run.retry(key, values);
+            let ix = live(run.root.find_wait(WaitKind::Incident, incident))?;
+            set(&mut run, ix, actor, values, EventKind::IncidentRetried)?;
+            run.retry(ix, values);
         }
     }
-    Ok(run.settle())
+    Ok(run.run_until_waiting())
 }
 
 fn conflict(message: impl Into<String>) -> Error {
@@ -109,31 +112,44 @@ fn forbidden(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::Forbidden, message)
 }
 
-fn cancel(run: &mut Run, key: TokenIx, actor: &Actor) -> Result<(), Error> {
-    if key != TOP {
+fn cancel(run: &mut Run, ix: TokenIx, actor: &Actor) -> Result<(), Error> {
+    if ix != ROOT_INSTANCE {
         let root = run.root.id;
-        return Err(conflict(format!(
-            "a called instance cannot be cancelled alone; cancel {root}, which it is part of"
-        ))
-        .about(root));
+        let message = format!("a called instance cannot be cancelled alone; cancel {root}, which it is part of");
+        return Err(conflict(message).about(root));
     }
-    run.cancel_held(key);
-    run.end_instance(key, Status::Cancelled, actor.user.clone());
+    run.cancel_held(ix);
+    run.end_instance(ix, Status::Cancelled, actor.user.clone());
     Ok(())
 }
 
 /// Sets variables as one token sees them.
-fn set(run: &mut Run, key: TokenIx, actor: &Actor, values: &Values, event: EventKind) -> Result<(), Error> {
+fn set(run: &mut Run, ix: TokenIx, actor: &Actor, values: &Values, event: EventKind) -> Result<(), Error> {
     check_submission(values, run.context.limits)?;
-    let definition = &run.context.catalog[run.root[key].definition];
-    let missing = run.missing_results(key);
-    let values = declared(definition, values, &[run.root.visible_names(key), missing.clone()].concat())?;
-    for (name, value) in &values {
-        match missing.contains(&&**name) {
-            true => run.root.declare(key, name, value.clone()),
-            false => run.root.write(key, name, value.clone()),
+    let definition = &run.context.catalog[run.root[ix].definition];
+    let missing = run.missing_results(ix);
+    let mut known = run.root.visible_names(ix);
+    known.extend(&missing);
+    let mut problems = undeclared(definition, values, &known);
+    let mut values = crate::variables(values);
+    for (name, value) in &mut values {
+        let Some((owner, current)) = run.root.lookup(ix, name) else { continue };
+        match read_variable(definition, run.root[owner].at_node(), name, Some(current), value) {
+            Ok(read) => *value = read,
+            Err(problem) => problems.push(problem),
         }
     }
-    run.record_with(key, event, Detail { user: actor.user.clone(), values, ..Detail::default() });
+    if !problems.is_empty() {
+        return Err(problems.into());
+    }
+
+    for (name, value) in &values {
+        if missing.contains(&&**name) {
+            run.root.declare(ix, name, value.clone());
+        } else {
+            run.root.write(ix, name, value.clone());
+        }
+    }
+    run.record_with(ix, event, Detail { user: actor.user.clone(), values, ..Detail::default() });
     Ok(())
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{Command, conflict};
 use crate::run::{NewInstance, Run};
-use crate::token::NOBODY;
+use crate::token::NO_PARENT;
 use crate::{Context, DefIx, Effects, Error, Job, LeaseId, Root, TokenIx, Variables, WaitKind};
 
 /// Starts an instance at a start node whose trigger has fired.
@@ -21,7 +21,7 @@ pub fn start_at(
     let mut run = Run::new(context, &mut root);
     let received = Some(received.clone());
     run.open_instance(NewInstance {
-        caller: NOBODY,
+        caller: NO_PARENT,
         definition,
         start,
         key: None,
@@ -29,7 +29,7 @@ pub fn start_at(
         values: Vec::new(),
         received,
     });
-    let effects = run.settle();
+    let effects = run.run_until_waiting();
     (root, effects)
 }
 
@@ -38,8 +38,8 @@ pub(super) fn fire(run: &mut Run, triggers: &[Uuid], values: &Variables) -> Resu
     let mut fired = false;
     for &id in triggers {
         let kinds = [WaitKind::Timer, WaitKind::Message, WaitKind::Signal];
-        if let Some(key) = kinds.into_iter().find_map(|kind| run.root.find_wait(kind, id)) {
-            run.fire(key, values.clone());
+        if let Some(ix) = kinds.into_iter().find_map(|kind| run.root.find_wait(kind, id)) {
+            run.fire(ix, values.clone());
             fired = true;
         }
     }
@@ -48,12 +48,16 @@ pub(super) fn fire(run: &mut Run, triggers: &[Uuid], values: &Variables) -> Resu
 
 /// The job that is listed under this lease id, whether or not a worker holds it.
 pub fn find_job(root: &Root, lease: LeaseId) -> Result<(TokenIx, &Job), Error> {
-    let found = root.find_wait(WaitKind::Job, lease).and_then(|key| Some((key, root[key].job()?)));
+    let found = root.find_wait(WaitKind::Job, lease).and_then(|ix| Some((ix, root[ix].job()?)));
     found.ok_or_else(|| lease_is_over(lease))
 }
 
 pub(super) fn find_leased(root: &Root, lease: LeaseId) -> Result<TokenIx, Error> {
-    find_job(root, lease).and_then(|(key, job)| job.is_leased.then_some(key).ok_or_else(|| lease_is_over(lease)))
+    let (ix, job) = find_job(root, lease)?;
+    if !job.is_leased {
+        return Err(lease_is_over(lease));
+    }
+    Ok(ix)
 }
 
 pub(super) fn lease_is_over(lease: LeaseId) -> Error {

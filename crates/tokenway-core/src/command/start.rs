@@ -4,12 +4,12 @@ use tokenway_model::{Definition, Node, NodeIx};
 use tokenway_script::{Dice, Name, Value, Values};
 
 use super::{Actor, forbidden};
-use crate::form::{Checked, Submission, work_out};
-use crate::roles::{declared_role, objection};
+use crate::form::{Checked, Submission, evaluate_form, read_variable};
+use crate::roles::{check_role, declared_role};
 use crate::run::{NewInstance, Run};
-use crate::token::NOBODY;
-use crate::variables::{check_submission, declared, find};
-use crate::{Context, Effects, Error, ErrorCode, Form, Preview, Root, Variables};
+use crate::token::NO_PARENT;
+use crate::variables::{check_submission, find, undeclared, undeclared_value, variables};
+use crate::{Context, Effects, Error, ErrorCode, FieldError, Form, Preview, Root, Variables};
 
 pub struct StartRequest<'a> {
     pub process: &'a str,
@@ -27,17 +27,17 @@ pub fn start(context: &Context, actor: &Actor, request: StartRequest) -> Result<
     }
     let mut root = Root::new((context.new_id)().into(), context.catalog.size(), (request.dice)());
     let mut run = Run::new(context, &mut root);
-    let (key, user) = (request.key.map(Name::from), actor.user.clone());
+
     run.open_instance(NewInstance {
-        caller: NOBODY,
+        caller: NO_PARENT,
         definition,
         start,
-        key,
-        user,
+        key: request.key.map(Name::from),
+        user: actor.user.clone(),
         values: checked.values,
         received: None,
     });
-    let effects = run.settle();
+    let effects = run.run_until_waiting();
     Ok((root, effects))
 }
 
@@ -73,32 +73,57 @@ fn check_start(
             )));
         }
     };
-    let mut checked = if node.form().is_none() && actor.privileged {
-        let (values, problems) = match any_declared(definition, values) {
-            Ok(values) => (values, Vec::new()),
-            Err(problems) => (Vec::new(), problems),
-        };
-        Checked { form: Form::default(), values, problems }
+    let mut checked = if node.form().is_some() {
+        check_start_form(context, definition, node, starter.as_slice(), values)?
+    } else if actor.privileged {
+        check_operator_values(definition, values)
     } else {
-        through_form(context, definition, node, starter.as_slice(), values)?
+        refuse_all(definition, values)
     };
     if let (Some(role), Some(user)) = (role, &actor.user) {
         let read = |name: &str| find(&checked.values, name).or_else(|| find(&definition.top.variables, name)).cloned();
-        objection(role, user, context.directory, &read).map_or(Ok(()), |why| Err(forbidden(why)))?;
+        check_role(role, user, context.directory, &read).map_err(forbidden)?;
     }
     checked.values.extend(starter);
     Ok((start, checked))
 }
 
-fn any_declared(definition: &Definition, values: &Values) -> Result<Variables, Vec<crate::FieldError>> {
-    if values.is_empty() {
-        return Ok(Vec::new());
+/// Where the start has no form, the operator may set any top-level variable.
+fn check_operator_values(definition: &Definition, given: &Values) -> Checked {
+    let mut problems = undeclared_at_top(definition, given);
+    let mut values = variables(given);
+    for (name, value) in &mut values {
+        match read_variable(definition, None, name, None, value) {
+            Ok(read) => *value = read,
+            Err(problem) => problems.push(problem),
+        }
     }
-    declared(definition, values, &definition.top.variables.iter().map(|(name, _)| &**name).collect::<Vec<_>>())
+    Checked { form: Form::default(), values, problems }
+}
+
+/// Where the start has no form, a user may give nothing.
+fn refuse_all(definition: &Definition, given: &Values) -> Checked {
+    let mut problems = Vec::new();
+    for name in given.keys() {
+        let message = format!(
+            "cannot be given: `{}` has no start form, so only the operator or an admin can start it with values",
+            definition.key
+        );
+        problems.push(FieldError::new(name, "unknown", message));
+    }
+    Checked { form: Form::default(), values: Vec::new(), problems }
+}
+
+fn undeclared_at_top(definition: &Definition, values: &Values) -> Vec<FieldError> {
+    if values.is_empty() {
+        return Vec::new();
+    }
+    let known: Vec<&str> = definition.top.variables.iter().map(|(name, _)| &**name).collect();
+    undeclared(definition, values, &known)
 }
 
 /// `known` are variables that are set already, apart from the form.
-fn through_form(
+fn check_start_form(
     context: &Context,
     definition: &Definition,
     node: &Node,
@@ -107,13 +132,13 @@ fn through_form(
 ) -> Result<Checked, Error> {
     let read = |name: &str| {
         let value = find(known, name).or_else(|| find(&definition.top.variables, name));
-        value.cloned().or_else(|| (!definition.strict).then_some(Value::Null))
+        value.cloned().or_else(|| undeclared_value(definition))
     };
-    let form = work_out(definition, node.form(), &context.setting(), &read).map_err(|fault| {
+    let form = evaluate_form(definition, node.form(), &context.setting(), &read).map_err(|fault| {
         Error::new(ErrorCode::InvalidDefinition, format!("the start form of `{}` fails: {fault}", definition.key))
     })?;
-    Ok(Submission { context, definition, source: node.form(), read: &read, is_top_level: &|_| true }
-        .check(form, values))
+    let submission = Submission { context, definition, source: node.form(), read: &read, is_top_level: &|_| true };
+    Ok(submission.check(form, values))
 }
 
 /// A call may set any declared variable, but what the start's form asks for must pass that form.
@@ -126,8 +151,12 @@ pub(crate) fn called_values(
     let node = &definition[start];
     let is_field = |name: &str| node.form().is_some_and(|form| form.fields.iter().any(|field| *field.name == *name));
     let (fields, others): (Values, Values) = input.into_iter().partition(|(name, _)| is_field(name));
-    let mut values = any_declared(definition, &others)?;
-    let checked = through_form(context, definition, node, &values, &fields)?;
+    let problems = undeclared_at_top(definition, &others);
+    if !problems.is_empty() {
+        return Err(problems.into());
+    }
+    let mut values = variables(&others);
+    let checked = check_start_form(context, definition, node, &values, &fields)?;
     if !checked.problems.is_empty() {
         return Err(checked.problems.into());
     }

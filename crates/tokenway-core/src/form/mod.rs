@@ -1,15 +1,17 @@
 //! Forms as people see them: texts, limits and options worked out.
 
+mod evaluate;
 mod submit;
 mod validate;
-mod work_out;
+mod variable_type;
 
 use serde::{Deserialize, Serialize};
 use tokenway_model::{FieldType, TextFormat};
 use tokenway_script::Value;
 
+pub(crate) use evaluate::{evaluate_form, evaluate_texts, is_fixed};
 pub(crate) use submit::{Checked, Submission};
-pub(crate) use work_out::{is_fixed, work_out, work_out_texts};
+pub(crate) use variable_type::read_variable;
 
 use crate::FieldError;
 

@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 
-use tokenway_model::{self as model, Definition, Role};
-use tokenway_script::{Fault, Name, Value, Values};
+use tokenway_model::{self as model, Definition, Role, Template};
+use tokenway_script::{Fault, Value, Values};
 
+use super::evaluate::{constrain, reads_any};
 use super::validate::validate;
-use super::work_out::{constrain, reads_any};
 use super::{Field, Form};
-use crate::roles::objection;
+use crate::roles::check_role;
 use crate::variables::{find, unknown_names};
 use crate::{Context, FieldError, Variables};
 
@@ -32,29 +32,39 @@ pub(crate) struct Checked {
 impl Submission<'_> {
     pub fn check(&self, mut form: Form, given: &Values) -> Checked {
         let fields = self.source.map_or(&[][..], |form| &form.fields);
-        let (mut values, mut problems) = (Variables::with_capacity(fields.len()), Vec::new());
+        let mut values = Variables::with_capacity(fields.len());
+        let mut problems = Vec::new();
         for (place, (field, source)) in form.fields.iter_mut().zip(fields).enumerate() {
-            let checked = self.check_field(field, source, &fields[..place], given, &values, &problems);
-            let value = checked.unwrap_or_else(|found| {
-                problems.extend(found);
-                Value::Null
-            });
+            let value = match self.check_field(field, source, &fields[..place], given, &values, &problems) {
+                Ok(value) => value,
+                Err(found) => {
+                    problems.extend(found);
+                    Value::Null
+                }
+            };
             values.push((source.name.clone(), value));
         }
         let after = |name: &str| find(&values, name).cloned().or_else(|| (self.read)(name));
-        for (name, value) in values.iter().filter(|(_, value)| !value.is_null()) {
-            if let Some(role) = self.definition.role(name).filter(|_| (self.is_top_level)(name)) {
+        for (name, value) in &values {
+            if !value.is_null()
+                && let Some(role) = self.definition.role(name)
+                && (self.is_top_level)(name)
+            {
                 problems.extend(self.role_problem(role, value, &after));
             }
         }
-        let mut strangers = given.keys().filter(|name| find(&values, name).is_none()).peekable();
-        if strangers.peek().is_some() {
+        let mut unknown = given.keys().filter(|name| find(&values, name).is_none()).peekable();
+        if unknown.peek().is_some() {
             let known: Vec<&str> = fields.iter().map(|field| &*field.name).collect();
-            problems.extend(unknown_names(strangers, &known, "a field of this form"));
+            let what = if self.source.is_some() { "a field of this form" } else { "asked for: this task has no form" };
+            problems.extend(unknown_names(unknown, &known, what));
         }
-        if problems.is_empty() {
-            problems
-                .extend(self.source.iter().flat_map(|form| &form.rules).flat_map(|rule| self.check_rule(rule, &after)));
+        if problems.is_empty()
+            && let Some(source) = self.source
+        {
+            for rule in &source.rules {
+                problems.extend(self.check_rule(rule, &after));
+            }
         }
         Checked { form, values, problems }
     }
@@ -75,19 +85,26 @@ impl Submission<'_> {
             undecided.set(undecided.get() || problems.iter().any(|problem| problem.field == name));
             find(accepted, name).cloned().or_else(|| (self.read)(name))
         };
-        let judge = |outcome: Result<bool, Fault>| match outcome {
-            Err(fault) if !undecided.get() => Err(vec![cannot_check(&source.name, &fault)]),
-            outcome => Ok(outcome.unwrap_or(false)),
+        let failed = |fault: Fault| {
+            if undecided.get() { Ok(Value::Null) } else { Err(vec![cannot_check(&source.name, &fault)]) }
         };
-        let applied = field.applies;
-        field.applies = source.when.as_ref().map_or(Ok(true), |when| judge(when.test(&setting, &read)))?;
+        let had_applied = field.applies;
+        field.applies = true;
+        if let Some(when) = &source.when {
+            match when.test(&setting, &read) {
+                Ok(applies) => field.applies = applies,
+                Err(fault) => {
+                    field.applies = had_applied && !undecided.get();
+                    return failed(fault);
+                }
+            }
+        }
         if !field.applies || undecided.get() {
             return Ok(Value::Null);
         }
-        let constrained =
-            constrain(field, source, &setting, &read, &|template| !applied || reads_any(template, earlier));
-        if !judge(constrained.map(|()| true))? {
-            return Ok(Value::Null);
+        let is_stale = |template: &Template| !had_applied || reads_any(template, earlier);
+        if let Err(fault) = constrain(field, source, &setting, &read, &is_stale) {
+            return failed(fault);
         }
         let value = given.get(&*source.name).or(field.default.as_ref()).unwrap_or(&Value::Null);
         validate(field, source, value, self.context.directory)
@@ -95,27 +112,38 @@ impl Submission<'_> {
 
     fn role_problem(&self, role: &Role, value: &Value, read: &dyn Fn(&str) -> Option<Value>) -> Option<FieldError> {
         let why = match value.as_str() {
-            Some(user) => objection(role, user, self.context.directory, read)?,
+            Some(user) => check_role(role, user, self.context.directory, read).err()?,
             None => "must be a user".to_owned(),
         };
         Some(FieldError::new(&role.id, "role", why))
     }
 
     fn check_rule(&self, rule: &model::Rule, read: &dyn Fn(&str) -> Option<Value>) -> Vec<FieldError> {
-        let setting = self.context.setting();
-        let message = || match &rule.message {
-            Some(message) => message.evaluate(&setting, read).map(|message| message.to_string()),
-            None => Ok(format!("must satisfy {}", rule.check.source())),
-        };
-        let outcome = rule.check.test(&setting, read).and_then(|holds| (!holds).then(message).transpose());
-        let problem = |field: &str| match &outcome {
-            Ok(message) => message.as_ref().map(|message| FieldError::new(field, "rule", message)),
-            Err(fault) => Some(cannot_check(field, fault)),
+        let problem = match self.broken_rule_message(rule, read) {
+            Ok(None) => return Vec::new(),
+            Ok(Some(message)) => FieldError::new("", "rule", message),
+            Err(fault) => cannot_check("", &fault),
         };
         if rule.fields.is_empty() {
-            return problem("").into_iter().collect();
+            return vec![problem];
         }
-        rule.fields.iter().filter_map(|field: &Name| problem(field)).collect()
+        rule.fields.iter().map(|field| FieldError { field: field.to_string(), ..problem.clone() }).collect()
+    }
+
+    /// `None` if the rule holds.
+    fn broken_rule_message(
+        &self,
+        rule: &model::Rule,
+        read: &dyn Fn(&str) -> Option<Value>,
+    ) -> Result<Option<String>, Fault> {
+        let setting = self.context.setting();
+        if rule.check.test(&setting, read)? {
+            return Ok(None);
+        }
+        Ok(Some(match &rule.message {
+            Some(message) => message.evaluate(&setting, read)?.to_string(),
+            None => format!("must satisfy {}", rule.check.source()),
+        }))
     }
 }
 

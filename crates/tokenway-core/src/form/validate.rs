@@ -8,7 +8,7 @@ use tokenway_model::{
 };
 use tokenway_script::Value;
 
-use super::Field;
+use super::{Choice, Field};
 use crate::{Directory, FieldError};
 
 /// The value as its variable will hold it, or all that is wrong with it.
@@ -19,24 +19,21 @@ pub(super) fn validate(
     directory: &dyn Directory,
 ) -> Result<Value, Vec<FieldError>> {
     let problem = |code: &str, message: String| FieldError::new(&field.name, code, message);
-    let is_only_commas = || {
-        let items =
-            given.as_str().filter(|text| !text.contains('[')).and_then(|_| read_as(FieldType::List, given).ok());
-        items.is_some_and(|items| items.as_list().is_some_and(<[Value]>::is_empty))
-    };
-    if is_blank(given) || (field.kind == FieldType::List && is_only_commas()) {
+    if is_blank(given) || (field.kind == FieldType::List && is_only_commas(given)) {
         return if field.required { Err(vec![problem("required", "is required".to_owned())]) } else { Ok(Value::Null) };
     }
-    let mut value = read(field, given).map_err(|(code, message)| vec![problem(code, message)])?;
+    let mut value = read(field, given).map_err(|why| vec![problem(why.code, why.message)])?;
     let mut problems = Vec::new();
     if let (Some(items), Some(item), Some(item_source)) = (value.as_list(), &field.of, &source.of) {
         let mut accepted = Vec::with_capacity(items.len());
         for (place, given) in items.iter().enumerate() {
             match validate(item, item_source, given, directory) {
                 Ok(value) => accepted.push(value),
-                Err(found) => problems.extend(
-                    found.iter().map(|found| problem(&found.code, format!("item {} {}", place + 1, found.message))),
-                ),
+                Err(found) => {
+                    for found in found {
+                        problems.push(problem(&found.code, format!("item {} {}", place + 1, found.message)));
+                    }
+                }
             }
         }
         if problems.is_empty() {
@@ -45,6 +42,15 @@ pub(super) fn validate(
     }
     check_constraints(field, source, &value, directory, &mut |code, message| problems.push(problem(code, message)));
     if problems.is_empty() { Ok(value) } else { Err(problems) }
+}
+
+/// Text that reads as a list of nothing. `[]` is not: it says that the list is meant to be empty.
+fn is_only_commas(given: &Value) -> bool {
+    let Some(text) = given.as_str() else { return false };
+    if text.contains('[') {
+        return false;
+    }
+    read_as(FieldType::List, given).is_ok_and(|items| items.as_list() == Some(&[]))
 }
 
 /// A default as its variable would hold it, so that every interface offers the same. One that cannot be read stays.
@@ -61,42 +67,64 @@ pub(super) fn as_offered(field: &Field, default: Value) -> Value {
     }
 }
 
-fn read(field: &Field, given: &Value) -> Result<Value, (&'static str, String)> {
+fn read(field: &Field, given: &Value) -> Result<Value, Unreadable> {
     if field.kind == FieldType::Choice {
-        let options = field.options.iter().map(|option| (&option.value, option.label.as_str()));
-        return read_choice(given, options.clone()).ok_or_else(|| {
-            let mut labels: Vec<&str> = options.map(|(_, label)| label).take(21).collect();
-            if labels.len() > 20 {
-                labels[20] = "…";
-            }
-            ("options", format!("must be one of: {}", labels.join(", ")))
-        });
+        return read_option(&field.options, given);
     }
-    if let (Some(item), Some(text)) = (&field.of, given.as_str())
-        && has_commas_in_numbers(item.kind, text)
+    read_typed(field.kind, field.of.as_ref().map(|item| item.kind), given)
+}
+
+pub(super) fn read_option(options: &[Choice], given: &Value) -> Result<Value, Unreadable> {
+    const SHOWN: usize = 20;
+    if let Some(value) = read_choice(given, options.iter().map(|option| (&option.value, option.label.as_str()))) {
+        return Ok(value);
+    }
+    let mut labels: Vec<&str> = options.iter().take(SHOWN).map(|option| option.label.as_str()).collect();
+    if options.len() > SHOWN {
+        labels.push("…");
+    }
+    Err(Unreadable { code: "options", message: format!("must be one of: {}", labels.join(", ")) })
+}
+
+/// `item_kind` is the type of a list's items, which are left unread.
+pub(super) fn read_typed(kind: FieldType, item_kind: Option<FieldType>, given: &Value) -> Result<Value, Unreadable> {
+    if let (Some(item_kind), Some(text)) = (item_kind, given.as_str())
+        && has_commas_in_numbers(item_kind, text)
     {
-        let example = if item.kind == FieldType::Integer { "1234, 25" } else { "1234.5, 2.5" };
-        return Err((
-            "ambiguous",
-            format!("has commas that may be inside numbers or between them; write it as {example}"),
-        ));
+        let example = if item_kind == FieldType::Integer { "1234, 25" } else { "1234.5, 2.5" };
+        let message = format!("has commas that may be inside numbers or between them; write it as {example}");
+        return Err(Unreadable { code: "ambiguous", message });
     }
-    read_as(field.kind, given).map_err(|why| (why.code, why.message))
+    read_as(kind, given)
 }
 
 /// `1,2,3` is a list, but `1,5, 2,5`, `1,234.50` and `1 234,50` are hardly meant as lists of four, two and two.
 fn has_commas_in_numbers(kind: FieldType, text: &str) -> bool {
     let bytes = text.trim().as_bytes();
-    let is_tight = |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
-    let groups_thousands = |six: &[u8]| is_tight(six) && six[3..5].iter().all(u8::is_ascii_digit) && six[5] == b'.';
-    let is_mixed = text.contains(", ") && bytes.windows(3).any(is_tight);
-    let is_one_decimal = || {
-        let could_be = |read: Result<Value, Unreadable>| read.map_or_else(|why| why.code == "ambiguous", |_| true);
-        kind == FieldType::Decimal && text.matches(',').count() == 1 && could_be(read_as(kind, &text.into()))
-    };
-    matches!(kind, FieldType::Integer | FieldType::Decimal)
-        && bytes.first() != Some(&b'[')
-        && (is_mixed || bytes.windows(6).any(groups_thousands) || (bytes.windows(3).any(is_tight) && is_one_decimal()))
+    let is_number = kind == FieldType::Integer || kind == FieldType::Decimal;
+    if !is_number || bytes.starts_with(b"[") || !bytes.windows(3).any(is_comma_between_digits) {
+        return false;
+    }
+    if text.contains(", ") || bytes.windows(6).any(groups_thousands) {
+        return true;
+    }
+    if kind != FieldType::Decimal || text.matches(',').count() != 1 {
+        return false;
+    }
+    // All of it may be one decimal.
+    match read_as(kind, &text.into()) {
+        Ok(_) => true,
+        Err(why) => why.code == "ambiguous",
+    }
+}
+
+fn is_comma_between_digits(bytes: &[u8]) -> bool {
+    bytes[0].is_ascii_digit() && bytes[1] == b',' && bytes[2].is_ascii_digit()
+}
+
+/// As in `1,234.`
+fn groups_thousands(bytes: &[u8]) -> bool {
+    is_comma_between_digits(bytes) && bytes[3..5].iter().all(u8::is_ascii_digit) && bytes[5] == b'.'
 }
 
 fn check_constraints(
@@ -107,10 +135,14 @@ fn check_constraints(
     refuse: &mut dyn FnMut(&str, String),
 ) {
     let is_time = matches!(field.kind, FieldType::Date | FieldType::Datetime);
-    if let Some(min) = field.min.as_ref().filter(|min| compare(field.kind, value, min) == Some(Ordering::Less)) {
+    if let Some(min) = &field.min
+        && compare(field.kind, value, min) == Some(Ordering::Less)
+    {
         refuse("min", if is_time { format!("must be {min} or later") } else { format!("must be at least {min}") });
     }
-    if let Some(max) = field.max.as_ref().filter(|max| compare(field.kind, value, max) == Some(Ordering::Greater)) {
+    if let Some(max) = &field.max
+        && compare(field.kind, value, max) == Some(Ordering::Greater)
+    {
         refuse("max", if is_time { format!("must be {max} or earlier") } else { format!("must be at most {max}") });
     }
     let (length, unit) = match (value.as_list(), value.as_str()) {
@@ -118,32 +150,53 @@ fn check_constraints(
         (None, text) => (text.unwrap_or_default().chars().count() as u64, "character"),
     };
     let count = |count: u64| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
-    if let Some(min) = field.min_length.filter(|&min| length < min) {
+    if let Some(min) = field.min_length
+        && length < min
+    {
         refuse("min_length", format!("must have at least {}", count(min)));
     }
-    if let Some(max) = field.max_length.filter(|&max| length > max) {
+    if let Some(max) = field.max_length
+        && length > max
+    {
         refuse("max_length", format!("must have at most {}", count(max)));
     }
     if field.unique && value.as_list().is_some_and(has_repeats) {
         refuse("unique", "must not hold the same item twice".to_owned());
     }
     let Some(text) = value.as_str() else { return };
-    if let Some((written, _)) = source.pattern.as_ref().filter(|(_, regex)| !regex.is_match(text)) {
+    if let Some((written, regex)) = &source.pattern
+        && !regex.is_match(text)
+    {
         refuse("pattern", format!("must match the pattern {written}"));
     }
-    match field.format.filter(|&format| !has_format(format, text)) {
-        Some(TextFormat::Email) => refuse("format", "must be an email address, such as anna@example.com".to_owned()),
-        Some(_) => refuse("format", "must be a web address, such as https://example.com".to_owned()),
-        None => {}
+    if let Some(format) = field.format
+        && !has_format(format, text)
+    {
+        let example = if format == TextFormat::Email {
+            "an email address, such as anna@example.com"
+        } else {
+            "a web address, such as https://example.com"
+        };
+        refuse("format", format!("must be {example}"));
     }
-    if let Some(group) = source.group.as_ref().filter(|group| !directory.is_member(text, group)) {
+    if let Some(group) = &source.group
+        && !directory.is_member(text, group)
+    {
         refuse("group", format!("must be in the group {group}"));
     }
 }
 
 fn has_repeats(items: &[Value]) -> bool {
-    let spelling =
-        |item: &Value| item.as_decimal().map_or_else(|| item.to_json(), |number| number.normalize().to_string());
     let mut seen = HashSet::new();
-    !items.iter().all(|item| seen.insert(spelling(item)))
+    for item in items {
+        // 2 and 2.0 are the same item.
+        let spelling = match item.as_decimal() {
+            Some(number) => number.normalize().to_string(),
+            None => item.to_json(),
+        };
+        if !seen.insert(spelling) {
+            return true;
+        }
+    }
+    false
 }

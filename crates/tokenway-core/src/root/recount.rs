@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Indexed, Root};
+use super::{IndexEntry, Root};
 use crate::{TokenIx, Wait};
 
 impl Root {
@@ -16,17 +16,17 @@ impl Root {
         let mut children = BTreeSet::new();
         let mut waits = BTreeMap::new();
         let mut innermost = 0;
-        let mut hopeful: BTreeMap<TokenIx, u32> = BTreeMap::new();
+        let mut advancing: BTreeMap<TokenIx, u32> = BTreeMap::new();
         for (ix, token) in self.tokens() {
-            let indexed = Indexed::of(token);
-            if let Some((parent, place)) = indexed.link {
+            let entry = IndexEntry::of(token);
+            if let Some((parent, place)) = entry.link {
                 children.insert((parent, place, ix));
             }
-            if let Some(wait) = indexed.wait {
+            if let Some(wait) = entry.wait {
                 waits.insert((wait.topic.kind(), wait.id), ix);
             }
-            innermost += usize::from(indexed.innermost);
-            *hopeful.entry(token.instance).or_default() += u32::from(indexed.hopeful);
+            innermost += usize::from(entry.innermost);
+            *advancing.entry(token.instance).or_default() += u32::from(entry.can_advance);
         }
         if children != self.children {
             return Some("children");
@@ -44,8 +44,8 @@ impl Root {
             if token.armed as usize != self.triggers(ix).count() {
                 return Some("armed");
             }
-            if token.as_instance().is_some_and(|instance| instance.hopeful != hopeful[&ix]) {
-                return Some("hopeful");
+            if token.as_instance().is_some_and(|instance| instance.advancing != advancing[&ix]) {
+                return Some("advancing");
             }
         }
         None

@@ -1,67 +1,65 @@
 //! The one life that every node has: enter, begin, work, finish. Only `work` differs between kinds.
 
-use tokenway_model::NodeKind;
+use tokenway_model::{Join, NodeKind, Position};
 use tokenway_script::{Code, Fault, Name, Value};
 
 use super::{Outcome, Run};
 use crate::token::Step;
-use crate::{EventKind, State, TokenIx};
+use crate::{EventKind, State, Token, TokenIx};
 
 impl Run<'_> {
-    pub(super) fn enter(&mut self, key: TokenIx) -> Outcome {
-        let node = self.node(key);
-        if matches!(node.kind, NodeKind::ParallelGateway) && node.incoming.len() > 1 {
-            return Ok(self.arrive_at_join(key));
+    pub(super) fn enter(&mut self, ix: TokenIx) -> Outcome {
+        let node = self.node(ix);
+        match node.join() {
+            Some(Join::Parallel) => return Ok(self.arrive_at_join(ix)),
+            Some(Join::Inclusive) => {
+                self.arrive_at_inclusive_join(ix);
+                return Ok(None);
+            }
+            None => {}
         }
-        if matches!(node.kind, NodeKind::InclusiveGateway) && node.incoming.len() > 1 {
-            self.arrive_at_inclusive_join(key);
-            return Ok(None);
-        }
-        self.arm(key, node.activity.boundaries.iter().copied())?;
-        self.root.edit(key).via = None;
+        self.arm(ix, node.activity.boundaries.iter().copied())?;
+        self.root.edit(ix).via = None;
         Ok(Some(if node.loops() { Step::Open } else { Step::Begin }))
     }
 
-    pub(super) fn begin(&mut self, key: TokenIx) -> Outcome {
-        let node = self.node(key);
-        // A call's input is the child's, and must not hide the caller's variables.
-        let has_local_input = !matches!(node.kind, NodeKind::Call(_));
-        let input = if has_local_input && !node.activity.input.is_empty() {
-            self.evaluate_all(key, &node.activity.input)?
-        } else {
-            Vec::new()
-        };
-        if let NodeKind::Subprocess(scope) = &node.kind {
-            scope.variables.iter().for_each(|(name, value)| self.declare_unless_own(key, name, value));
+    pub(super) fn begin(&mut self, ix: TokenIx) -> Outcome {
+        let node = self.node(ix);
+        let input = self.evaluate_all(ix, node.local_input())?;
+        if let Some(scope) = node.kind.inside() {
+            for (name, value) in &scope.variables {
+                self.declare_unless_own(ix, name, value);
+            }
         }
         for name in &node.activity.local_fields {
             // Until it is submitted, the task's texts and limits mean the outer variable by that name.
-            let outer = self.reader(key)(name).unwrap_or_default();
-            self.declare_unless_own(key, name, &outer);
+            let outer = self.reader(ix)(name).unwrap_or_default();
+            self.declare_unless_own(ix, name, &outer);
         }
         for (name, value) in input {
-            self.root.declare(key, &name, value);
+            self.root.declare(ix, &name, value);
         }
         Ok(Some(Step::Work))
     }
 
     /// An item's own variables win over initial values.
-    fn declare_unless_own(&mut self, key: TokenIx, name: &Name, value: &Value) {
-        if crate::find(&self.root[key].variables, name).is_none() {
-            self.root.declare(key, name, value.clone());
+    fn declare_unless_own(&mut self, ix: TokenIx, name: &Name, value: &Value) {
+        if crate::find(&self.root[ix].variables, name).is_none() {
+            self.root.declare(ix, name, value.clone());
         }
     }
 
-    pub(super) fn work(&mut self, key: TokenIx) -> Outcome {
-        match &self.node(key).kind {
-            NodeKind::ScriptTask(script) => self.run_script(key, script),
-            NodeKind::UserTask { role, due, .. } => self.open_task(key, role.as_ref(), due.as_ref()),
-            NodeKind::ServiceTask { job, backoff, .. } => self.open_job(key, job, backoff),
-            NodeKind::Catch(_) | NodeKind::EventGateway => self.await_event(key),
-            NodeKind::End(Some(throw)) | NodeKind::Throw(Some(throw)) => self.throw(key, throw),
-            NodeKind::Subprocess(scope) => self.open_scope(key, scope),
-            NodeKind::Call(process) => self.call(key, process),
-            NodeKind::Terminate => self.terminate(key),
+    pub(super) fn work(&mut self, ix: TokenIx) -> Outcome {
+        match &self.node(ix).kind {
+            NodeKind::ScriptTask(script) => self.run_script(ix, script),
+            NodeKind::UserTask { role, due, .. } => self.open_task(ix, role.as_ref(), due.as_ref()),
+            NodeKind::ServiceTask { job, backoff, .. } => self.open_job(ix, job, backoff),
+            NodeKind::Catch(_) => self.await_events(ix, std::iter::once(self.root[ix].node)),
+            NodeKind::EventGateway => self.await_first_event(ix),
+            NodeKind::End(Some(throw)) | NodeKind::Throw(Some(throw)) => self.throw(ix, throw),
+            NodeKind::Subprocess(scope) => self.open_scope(ix, scope),
+            NodeKind::Call(process) => self.call(ix, process),
+            NodeKind::Terminate => self.terminate(ix),
             // A gateway has completed only once it has chosen.
             NodeKind::ExclusiveGateway | NodeKind::ParallelGateway | NodeKind::InclusiveGateway => {
                 Ok(Some(Step::Leave))
@@ -74,50 +72,54 @@ impl Run<'_> {
         }
     }
 
-    fn run_script(&mut self, key: TokenIx, script: &Code) -> Outcome {
+    fn run_script(&mut self, ix: TokenIx, script: &Code) -> Outcome {
         let mut dice = self.root.dice.clone();
-        let written = script.run(&self.setting, &self.reader(key), &mut dice, self.context.random);
+        let written = script.run(&self.setting, &self.reader(ix), &mut dice, self.context.random);
         // Kept on failure too, or a retry would meet the same numbers.
         self.root.dice = dice;
         if let Err(Fault::Raised(code)) = &written {
-            return self.throw_error(key, code, false);
+            return self.throw_error(ix, code);
         }
         for (name, value) in written? {
-            self.root.write(key, &name, value);
+            self.root.write(ix, &name, value);
         }
         Ok(Some(Step::Finish))
     }
 
-    pub(super) fn finish(&mut self, key: TokenIx) -> Outcome {
-        let node = self.node(key);
-        let output = node.output().map(|output| self.evaluate_all(key, output)).transpose()?;
-        let collect = node.activity.each.as_ref().and_then(|each| each.collect.as_ref());
-        let result = collect.map(|(_, value)| self.evaluate(key, value)).transpose()?;
-        if let Some(result) = &result {
-            self.check_result(key, result)?;
+    pub(super) fn finish(&mut self, ix: TokenIx) -> Outcome {
+        let node = self.node(ix);
+        let output = match node.output() {
+            Some(output) => self.evaluate_all(ix, output)?,
+            None => Vec::new(),
+        };
+        let mut result = None;
+        if let Some((_, code)) = node.collect() {
+            let value = self.evaluate(ix, code)?;
+            self.check_result(ix, &value)?;
+            result = Some(value);
         }
 
-        let (parent, index) = (self.root[key].parent, self.root[key].index);
-        for (name, value) in output.unwrap_or_default() {
+        let Token { parent, index, .. } = self.root[ix];
+        for (name, value) in output {
             self.root.write(parent, &name, value);
         }
         if let (Some(result), Some(index)) = (result, index) {
             self.root.collect(parent, index, result);
         }
-        self.root.forget_variables(key);
-        self.disarm(key, false);
+        self.root.clear_variables(ix);
+        self.disarm(ix);
         let submitted = self.submitted.take();
-        self.record(key, EventKind::NodeCompleted, submitted);
-        Ok(Some(match (index, &node.kind) {
-            (Some(_), _) => Step::Decide,
-            (None, NodeKind::Start { .. }) => Step::Arm,
-            (None, _) => Step::Leave,
-        }))
+        self.record(ix, EventKind::NodeCompleted, submitted);
+        if index.is_some() {
+            return Ok(Some(Step::Decide));
+        }
+        let is_start = node.kind.position() == Some(Position::Start);
+        Ok(Some(if is_start { Step::Arm } else { Step::Leave }))
     }
 
     /// Lets a token that held others, or waited, go on when its turn comes.
-    pub(super) fn resume(&mut self, key: TokenIx, step: Step) {
-        self.set_state(key, State::Moving);
-        self.queue.push_back((key, step));
+    pub(super) fn resume(&mut self, ix: TokenIx, step: Step) {
+        self.set_state(ix, State::Moving);
+        self.queue.push_back((ix, step));
     }
 }

@@ -9,59 +9,73 @@ use crate::token::Step;
 use crate::{Detail, EventKind, IncidentKind, Job, State, Token, TokenIx, Variables, find};
 
 impl Run<'_> {
-    pub(super) fn open_job(&mut self, key: TokenIx, kind: &Template, backoff: &Template) -> Outcome {
-        let kind = self.fill_in(key, kind)?.to_string();
+    pub(super) fn open_job(&mut self, ix: TokenIx, kind: &Template, backoff: &Template) -> Outcome {
+        let kind = self.evaluate_template(ix, kind)?.to_string();
         if kind.is_empty() {
             return Err(Failure::new(IncidentKind::Script, "the `job` type is empty"));
         }
-        period("backoff", &self.fill_in(key, backoff)?)?;
-        let (id, now) = ((self.context.new_id)(), self.context.now);
-        self.record(key, EventKind::JobCreated, None);
-        self.root.edit(key).since = now;
-        let job = Job { id: id.into(), kind: kind.into(), lease: id.into(), is_leased: false, due: now, failures: 0 };
-        self.set_state(key, State::Job(Box::new(job)));
+        period("backoff", &self.evaluate_template(ix, backoff)?)?;
+        let id = (self.context.new_id)();
+        let now = self.context.now;
+        self.record(ix, EventKind::JobCreated, None);
+        self.root.edit(ix).since = now;
+        let job = Job {
+            id: id.into(),
+            kind: kind.into(),
+            lease: id.into(),
+            is_leased: false,
+            due: now,
+            failures: 0,
+            input_times: None,
+        };
+        self.set_state(ix, State::Job(Box::new(job)));
         Ok(None)
     }
 
     /// Under a new lease id, so that whoever holds the old one is refused.
-    fn reschedule(&mut self, key: TokenIx, is_leased: bool, due: Timestamp) {
+    fn reschedule(&mut self, ix: TokenIx, is_leased: bool, due: Timestamp) {
         let lease = (self.context.new_id)().into();
-        self.root.update(key, |token| {
+        self.root.update(ix, |token| {
             if let State::Job(job) = &mut token.state {
-                (job.lease, job.is_leased, job.due) = (lease, is_leased, due);
-                job.failures += u32::from(!is_leased);
+                job.lease = lease;
+                job.is_leased = is_leased;
+                job.due = due;
+                if !is_leased {
+                    job.failures += 1;
+                }
             }
         });
     }
 
-    pub fn lease_job(&mut self, key: TokenIx, until: Timestamp, worker: Option<Name>) {
-        self.reschedule(key, true, until);
-        self.record_with(key, EventKind::JobTaken, Detail { user: worker, ..Detail::default() });
+    pub fn lease_job(&mut self, ix: TokenIx, until: Timestamp, worker: Option<Name>) {
+        self.reschedule(ix, true, until);
+        self.record_with(ix, EventKind::JobTaken, Detail { user: worker, ..Detail::default() });
     }
 
-    pub fn finish_job(&mut self, key: TokenIx, values: Variables, worker: Option<Name>) {
-        self.set_state(key, State::Received(values.into()));
+    pub fn finish_job(&mut self, ix: TokenIx, values: Variables, worker: Option<Name>) {
+        self.set_state(ix, State::Received(values.into()));
         self.submitted = Some(Box::new(Detail { user: worker, ..Detail::default() }));
-        self.drive(key, Step::Receive);
+        self.advance(ix, Step::Receive);
     }
 
-    pub fn fail_job(&mut self, key: TokenIx, error: Option<&str>, message: Option<&str>, worker: Option<Name>) {
+    pub fn fail_job(&mut self, ix: TokenIx, error: Option<&str>, message: Option<&str>, worker: Option<Name>) {
         let why = [error, message].into_iter().flatten().collect::<Vec<_>>().join(": ");
-        let detail =
-            Detail { user: worker, message: (!why.is_empty()).then(|| why.as_str().into()), ..Detail::default() };
-        self.record_with(key, EventKind::JobFailed, detail);
+        let message = if why.is_empty() { None } else { Some(why.as_str().into()) };
+        self.record_with(ix, EventKind::JobFailed, Detail { user: worker, message, ..Detail::default() });
         let outcome = match error {
-            Some(code) => self.throw_error(key, code, false),
-            None => self.back_off(key, &why),
+            Some(code) => self.throw_error(ix, code),
+            None => self.back_off(ix, &why),
         };
         if let Err(failure) = outcome {
-            self.set_state(key, State::Moving);
-            self.stop(key, Step::Work, failure);
+            let input_times = self.input_times(ix);
+            self.set_state(ix, State::Moving);
+            self.raise_incident(ix, Step::Work, failure);
+            self.keep_input_times(ix, input_times);
         }
     }
 
-    fn back_off(&mut self, key: TokenIx, why: &str) -> Outcome {
-        let (NodeKind::ServiceTask { retries, backoff, .. }, Some(job)) = (&self.node(key).kind, self.root[key].job())
+    fn back_off(&mut self, ix: TokenIx, why: &str) -> Outcome {
+        let (NodeKind::ServiceTask { retries, backoff, .. }, Some(job)) = (&self.node(ix).kind, self.root[ix].job())
         else {
             return Ok(None);
         };
@@ -72,8 +86,8 @@ impl Run<'_> {
                 format!("the job {} failed, and has no retries left{cause}", job.kind),
             ));
         }
-        let due = period("backoff", &self.fill_in(key, backoff)?)?.after(self.context.now);
-        self.reschedule(key, false, due);
+        let due = period("backoff", &self.evaluate_template(ix, backoff)?)?.after(self.context.now);
+        self.reschedule(ix, false, due);
         Ok(None)
     }
 }

@@ -4,26 +4,32 @@ use tokenway_model::{Each, Repeat};
 use tokenway_script::{Code, Name, Value, check_size};
 
 use super::{Failure, Outcome, Run};
-use crate::token::{Loop, Step};
-use crate::{IncidentKind, State, Token, TokenIx};
+use crate::state::Loop;
+use crate::token::Step;
+use crate::{IncidentKind, State, Token, TokenIx, Variables};
 
 impl Run<'_> {
-    pub(super) fn open_loop(&mut self, key: TokenIx) -> Outcome {
-        let activity = &self.node(key).activity;
-        let (body, runs) = match (&activity.each, &activity.repeat) {
-            (Some(each), _) => self.list_items(key, each)?,
-            (None, Some(repeat)) => (Loop::default(), usize::from(self.runs_pass(key, repeat, 0)?)),
+    pub(super) fn open_loop(&mut self, ix: TokenIx) -> Outcome {
+        let activity = &self.node(ix).activity;
+        let (state, runs) = match (&activity.each, &activity.repeat) {
+            (Some(each), _) => self.list_items(ix, each)?,
+            (None, Some(repeat)) => (Loop::default(), usize::from(self.runs_pass(ix, repeat, 0)?)),
             (None, None) => return Ok(Some(Step::Begin)),
         };
-        self.make_room(runs)?;
-        self.set_state(key, State::Loop(Box::new(body)));
-        (0..runs).for_each(|index| self.launch_run(key, index as u32));
-        Ok((runs == 0).then_some(Step::Close))
+        self.check_token_limit(runs)?;
+        self.set_state(ix, State::Loop(Box::new(state)));
+        if runs == 0 {
+            return Ok(Some(Step::Close));
+        }
+        for index in 0..runs {
+            self.spawn_iteration(ix, index as u32);
+        }
+        Ok(None)
     }
 
     /// The loop's state, and how many items start at once.
-    fn list_items(&self, key: TokenIx, each: &Each) -> Result<(Loop, usize), Failure> {
-        let items = match self.evaluate(key, &each.items)? {
+    fn list_items(&self, ix: TokenIx, each: &Each) -> Result<(Loop, usize), Failure> {
+        let items = match self.evaluate(ix, &each.items)? {
             Value::List(items) => items,
             other => {
                 let message = format!("`in` must give a list or a range, found {}", other.kind());
@@ -35,113 +41,128 @@ impl Run<'_> {
         Ok((Loop { items, results, result_bytes: 0 }, runs))
     }
 
-    fn runs_pass(&self, body: TokenIx, repeat: &Repeat, index: u32) -> Result<bool, Failure> {
+    fn runs_pass(&self, loop_ix: TokenIx, repeat: &Repeat, index: u32) -> Result<bool, Failure> {
         if let Some(max) = &repeat.max {
-            let max = self.fill_in(body, max)?;
-            let not_whole =
-                || Failure::new(IncidentKind::Script, format!("`max` must be a whole number, found {}", max.kind()));
-            if i64::from(index) >= max.as_i64().ok_or_else(not_whole)? {
+            let max = self.evaluate_template(loop_ix, max)?;
+            let Some(max) = max.as_i64() else {
+                let message = format!("`max` must be a whole number, found {}", max.kind());
+                return Err(Failure::new(IncidentKind::Script, message));
+            };
+            if i64::from(index) >= max {
                 return Ok(false);
             }
         }
-        match repeat.condition.as_ref().filter(|_| index > 0 || repeat.test_first) {
-            Some(condition) => self.test_around(body, condition, repeat.index.as_ref(), || index.into()),
-            None => Ok(true),
+        let Some(condition) = &repeat.condition else { return Ok(true) };
+        if index == 0 && !repeat.test_first {
+            return Ok(true);
         }
+        self.test_around(loop_ix, condition, repeat.index.as_ref(), || index.into())
     }
 
     /// Tests in the scope around the node, with one more name in sight.
     fn test_around(
         &self,
-        body: TokenIx,
+        loop_ix: TokenIx,
         condition: &Code,
         name: Option<&Name>,
         value: impl Fn() -> Value,
     ) -> Result<bool, Failure> {
-        let around = self.reader(body);
+        let around = self.reader(loop_ix);
         let read =
             |wanted: &str| if name.is_some_and(|name| **name == *wanted) { Some(value()) } else { around(wanted) };
         Ok(condition.test(&self.setting, &read)?)
     }
 
-    fn body(&self, key: TokenIx) -> Option<&Loop> {
-        match &self.root[key].state {
-            State::Loop(body) => Some(body),
-            _ => None,
-        }
+    fn results(&self, loop_ix: TokenIx) -> Value {
+        let results: &[Value] = match self.root[loop_ix].as_loop() {
+            Some(state) => &state.results,
+            None => &[],
+        };
+        results.iter().cloned().collect()
     }
 
-    fn results(&self, key: TokenIx) -> Value {
-        self.body(key).map_or(&[][..], |body| &body.results).iter().cloned().collect()
-    }
-
-    fn launch_run(&mut self, body: TokenIx, index: u32) {
-        let activity = &self.node(body).activity;
+    /// The `as` and `index` of one item or pass.
+    pub(super) fn iteration_variables(&self, loop_ix: TokenIx, index: u32) -> Variables {
+        let activity = &self.node(loop_ix).activity;
         let mut variables = Vec::new();
         if let Some(each) = &activity.each {
-            let item = self.body(body).and_then(|body| body.items.get(index as usize));
-            variables.extend(each.item.clone().zip(item.cloned()));
-            variables.extend(each.index.clone().map(|name| (name, index.into())));
+            if let Some(name) = &each.item
+                && let Some(state) = self.root[loop_ix].as_loop()
+                && let Some(item) = state.items.get(index as usize)
+            {
+                variables.push((name.clone(), item.clone()));
+            }
+            if let Some(name) = &each.index {
+                variables.push((name.clone(), index.into()));
+            }
+        }
+        if let Some(repeat) = &activity.repeat
+            && let Some(name) = &repeat.index
+        {
+            variables.push((name.clone(), index.into()));
         }
         variables
-            .extend(activity.repeat.as_ref().and_then(|repeat| repeat.index.clone()).map(|name| (name, index.into())));
-        self.launch(Token { index: Some(index), variables, ..self.token_in(body, self.root[body].node) }, Step::Begin);
+    }
+
+    fn spawn_iteration(&mut self, loop_ix: TokenIx, index: u32) {
+        let variables = self.iteration_variables(loop_ix, index);
+        let token = self.new_token_in(loop_ix, self.root[loop_ix].node);
+        self.spawn(Token { index: Some(index), variables, ..token }, Step::Begin);
     }
 
     /// An item or pass has finished. It decides what comes next, so that a failing test stops it and not the others.
-    pub(super) fn decide(&mut self, key: TokenIx) -> Outcome {
-        let (activity, body) = (&self.node(key).activity, self.root[key].parent);
-        let next = self.root[key].index.unwrap_or_default().saturating_add(1);
-        let (mut enough, mut another) = (false, false);
+    pub(super) fn decide(&mut self, ix: TokenIx) -> Outcome {
+        let activity = &self.node(ix).activity;
+        let loop_ix = self.root[ix].parent;
+        let next = self.root[ix].index.unwrap_or_default().saturating_add(1);
+        let mut ends_early = false;
+        let mut has_next = false;
         if let Some(each) = &activity.each {
             if let Some(until) = &each.until {
-                enough =
-                    self.test_around(body, until, each.collect.as_ref().map(|(into, _)| into), || self.results(body))?;
+                let into = each.collect.as_ref().map(|(into, _)| into);
+                ends_early = self.test_around(loop_ix, until, into, || self.results(loop_ix))?;
             }
-            another = each.sequential && self.body(body).is_some_and(|body| (next as usize) < body.items.len());
+            has_next = each.sequential
+                && self.root[loop_ix].as_loop().is_some_and(|state| (next as usize) < state.items.len());
         } else if let Some(repeat) = &activity.repeat {
-            another = self.runs_pass(body, repeat, next)?;
+            has_next = self.runs_pass(loop_ix, repeat, next)?;
         }
 
-        if another && !enough {
-            self.launch_run(body, next);
+        if has_next && !ends_early {
+            self.spawn_iteration(loop_ix, next);
         }
-        self.root.remove(key);
-        if enough {
-            self.cancel_held(body);
+        self.root.remove(ix);
+        if ends_early {
+            self.cancel_held(loop_ix);
         }
-        if self.root[body].held == 0 {
+        if self.root[loop_ix].held == 0 {
             // At once, so that no trigger can fire between the last item and the node's end.
-            self.drive(body, Step::Close);
+            self.advance(loop_ix, Step::Close);
         }
         Ok(None)
     }
 
     /// Refuses an item's result that would take the collected list past the limits of one variable.
     pub(super) fn check_result(&self, item: TokenIx, result: &Value) -> Result<(), Failure> {
-        let (limits, used) =
-            (self.context.limits, self.body(self.root[item].parent).map_or(0, |body| body.result_bytes));
-        check_size(result, limits.value_bytes.saturating_sub(used), limits.value_depth.saturating_sub(1)).map_err(
-            |_| {
-                let bounds = format!("{} bytes or {} levels", limits.value_bytes, limits.value_depth);
-                Failure::new(
-                    IncidentKind::Limit,
-                    format!("the collected results would pass {bounds}, which is the limit"),
-                )
-            },
-        )
+        let limits = self.context.limits;
+        let used = self.root[self.root[item].parent].as_loop().map_or(0, |state| state.result_bytes);
+        if check_size(result, limits.value_bytes.saturating_sub(used), limits.value_depth.saturating_sub(1)).is_ok() {
+            return Ok(());
+        }
+        let bounds = format!("{} bytes or {} levels", limits.value_bytes, limits.value_depth);
+        Err(Failure::new(IncidentKind::Limit, format!("the collected results would pass {bounds}, which is the limit")))
     }
 
-    pub(super) fn close_loop(&mut self, key: TokenIx) -> Outcome {
-        self.write_results(key);
-        self.disarm(key, false);
-        self.set_state(key, State::Moving);
+    pub(super) fn close_loop(&mut self, ix: TokenIx) -> Outcome {
+        self.write_results(ix);
+        self.disarm(ix);
+        self.set_state(ix, State::Moving);
         Ok(Some(Step::Leave))
     }
 
-    pub(super) fn write_results(&mut self, key: TokenIx) {
-        if let Some((into, _)) = self.node(key).activity.each.as_ref().and_then(|each| each.collect.as_ref()) {
-            self.root.write(key, into, self.results(key));
+    pub(super) fn write_results(&mut self, ix: TokenIx) {
+        if let Some((into, _)) = self.node(ix).collect() {
+            self.root.write(ix, into, self.results(ix));
         }
     }
 }

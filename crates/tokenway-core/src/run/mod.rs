@@ -3,11 +3,13 @@
 //! Nothing recurses: a loop, scope or call only adds to the queue.
 
 mod activity;
+mod deadlock;
 mod flows;
 mod inclusive;
 mod jobs;
 mod joins;
 mod loops;
+mod receive;
 mod retry;
 mod scopes;
 mod throws;
@@ -16,10 +18,10 @@ mod user_task;
 
 use std::collections::VecDeque;
 
-use tokenway_model::{Definition, Mapping, Node, NodeIx, Template};
-use tokenway_script::{Code, Fault, Setting, Value};
+use tokenway_model::{Definition, Node, NodeIx, Template};
+use tokenway_script::{Code, Fault, Name, Setting, Value};
 
-use crate::token::{NOBODY, Step};
+use crate::token::{NO_PARENT, Step};
 use crate::{
     Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Root, State, Token, TokenIx, Variables,
 };
@@ -40,7 +42,7 @@ pub(crate) struct Run<'a> {
     effects: Effects,
     queue: VecDeque<(TokenIx, Step)>,
     /// Scopes whose inclusive joins must be looked at again, each with its subprocess.
-    stirred: Vec<(TokenIx, Option<NodeIx>)>,
+    inclusive_scopes: Vec<(TokenIx, Option<NodeIx>)>,
     /// Who completed the task, and with what, for the `node_completed` that comes next.
     pub submitted: Option<Box<Detail>>,
 }
@@ -77,24 +79,34 @@ type Outcome = Result<Option<Step>, Failure>;
 
 impl<'a> Run<'a> {
     pub fn new(context: &'a Context<'a>, root: &'a mut Root) -> Self {
-        let (effects, queue) = (Effects { history: Vec::with_capacity(16), ..Effects::default() }, VecDeque::new());
-        Self { context, root, setting: context.setting(), effects, queue, stirred: Vec::new(), submitted: None }
+        Self {
+            context,
+            root,
+            setting: context.setting(),
+            effects: Effects { history: Vec::with_capacity(16), ..Effects::default() },
+            queue: VecDeque::new(),
+            inclusive_scopes: Vec::new(),
+            submitted: None,
+        }
     }
 
     /// Runs until nothing can move.
-    pub fn settle(mut self) -> Effects {
-        let (mut steps, mut passed_limit) = (0, None);
+    pub fn run_until_waiting(mut self) -> Effects {
+        let mut steps = 0;
+        let mut exceeded_limit = None;
         loop {
-            self.look_at_inclusive_joins();
-            let Some((key, step)) = self.queue.pop_front() else { break };
-            if self.root.get(key).is_none() {
+            self.fire_inclusive_joins();
+            let Some((ix, step)) = self.queue.pop_front() else { break };
+            if self.root.get(ix).is_none() {
                 continue;
             }
             steps += 1;
-            passed_limit = passed_limit.or_else(|| self.passed_limit(steps));
-            match &passed_limit {
-                Some(message) => self.stop(key, step, Failure::new(IncidentKind::Limit, message)),
-                None => self.drive(key, step),
+            if exceeded_limit.is_none() {
+                exceeded_limit = self.exceeded_limit(steps);
+            }
+            match &exceeded_limit {
+                Some(message) => self.raise_incident(ix, step, Failure::new(IncidentKind::Limit, message)),
+                None => self.advance(ix, step),
             }
         }
         self.report_deadlocks();
@@ -102,7 +114,7 @@ impl<'a> Run<'a> {
         self.effects
     }
 
-    fn passed_limit(&self, steps: u64) -> Option<String> {
+    fn exceeded_limit(&self, steps: u64) -> Option<String> {
         let limits = self.context.limits;
         if steps > limits.run_steps {
             return Some(format!("ran {} steps without waiting, which is the limit", limits.run_steps));
@@ -117,67 +129,68 @@ impl<'a> Run<'a> {
         None
     }
 
-    pub fn drive(&mut self, key: TokenIx, mut step: Step) {
+    /// Takes a token through its steps at one node, from this one on.
+    pub fn advance(&mut self, ix: TokenIx, mut step: Step) {
         loop {
             let outcome = match step {
-                Step::Enter => self.enter(key),
-                Step::Open => self.open_loop(key),
-                Step::Begin => self.begin(key),
-                Step::Work => self.work(key),
-                Step::Receive => self.receive(key),
-                Step::Finish => self.finish(key),
-                Step::Arm => self.arm_event_subprocesses(key),
-                Step::Decide => self.decide(key),
-                Step::Close => self.close_loop(key),
-                Step::Leave => self.leave(key),
+                Step::Enter => self.enter(ix),
+                Step::Open => self.open_loop(ix),
+                Step::Begin => self.begin(ix),
+                Step::Work => self.work(ix),
+                Step::Receive => self.receive(ix),
+                Step::Finish => self.finish(ix),
+                Step::Arm => self.arm_event_subprocesses(ix),
+                Step::Decide => self.decide(ix),
+                Step::Close => self.close_loop(ix),
+                Step::Leave => self.leave(ix),
             };
             match outcome {
                 Ok(Some(next)) => step = next,
                 Ok(None) => return,
-                Err(failure) => return self.stop(key, step, failure),
+                Err(failure) => return self.raise_incident(ix, step, failure),
             }
         }
     }
 
-    fn stop(&mut self, key: TokenIx, resume: Step, Failure { kind, message }: Failure) {
+    fn raise_incident(&mut self, ix: TokenIx, resume: Step, Failure { kind, message }: Failure) {
         let submitted = self.submitted.take().map(|detail| *detail).unwrap_or_default();
-        self.record_with(
-            key,
-            EventKind::IncidentRaised,
-            Detail { message: Some(message.as_str().into()), ..submitted },
-        );
-        let incident = Incident { id: (self.context.new_id)().into(), kind, message, resume };
+        self.record_with(ix, EventKind::IncidentRaised, Detail { message: Some(message.as_str().into()), ..submitted });
+        let incident = Incident { id: (self.context.new_id)().into(), kind, message, resume, input_times: None };
         let now = self.context.now;
-        self.root.update(key, |token| (token.incident, token.since) = (Some(Box::new(incident)), now));
+        self.root.update(ix, |token| {
+            token.incident = Some(Box::new(incident));
+            token.since = now;
+        });
     }
 
-    fn definition(&self, key: TokenIx) -> &'a Definition {
-        &self.context.catalog[self.root[key].definition]
+    fn definition(&self, ix: TokenIx) -> &'a Definition {
+        &self.context.catalog[self.root[ix].definition]
     }
 
-    fn node(&self, key: TokenIx) -> &'a Node {
-        let token = &self.root[key];
+    fn node(&self, ix: TokenIx) -> &'a Node {
+        let token = &self.root[ix];
         &self.context.catalog[token.definition][token.node]
     }
 
     /// A new token inside `parent`, not yet in the tree.
-    fn token_in(&self, parent: TokenIx, node: NodeIx) -> Token {
+    fn new_token_in(&self, parent: TokenIx, node: NodeIx) -> Token {
         let Token { instance, definition, .. } = self.root[parent];
         Token::new(parent, instance, definition, node, self.context.now)
     }
 
-    fn launch(&mut self, token: Token, step: Step) -> TokenIx {
-        let key = self.root.insert(token);
-        self.queue.push_back((key, step));
-        key
+    /// Adds a token to the tree and to the back of the queue.
+    fn spawn(&mut self, token: Token, step: Step) -> TokenIx {
+        let ix = self.root.insert(token);
+        self.queue.push_back((ix, step));
+        ix
     }
 
-    pub fn set_state(&mut self, key: TokenIx, state: State) -> State {
-        self.root.update(key, |token| std::mem::replace(&mut token.state, state))
+    pub fn set_state(&mut self, ix: TokenIx, state: State) -> State {
+        self.root.update(ix, |token| std::mem::replace(&mut token.state, state))
     }
 
     /// Refuses to turn one token into more than the limit allows.
-    fn make_room(&self, tokens: usize) -> Result<(), Failure> {
+    fn check_token_limit(&self, tokens: usize) -> Result<(), Failure> {
         let limit = self.context.limits.tokens;
         if tokens > 1 && self.root.token_count() + tokens - 1 > limit {
             return Err(Failure::new(
@@ -189,32 +202,36 @@ impl<'a> Run<'a> {
     }
 
     /// The variables as a token sees them.
-    fn reader(&self, key: TokenIx) -> impl Fn(&str) -> Option<Value> {
-        let (definition, root) = (self.definition(key), &*self.root);
-        move |name| root.read(definition, key, name)
+    fn reader(&self, ix: TokenIx) -> impl Fn(&str) -> Option<Value> {
+        let (definition, root) = (self.definition(ix), &*self.root);
+        move |name| root.read(definition, ix, name)
     }
 
-    fn evaluate(&self, key: TokenIx, code: &Code) -> Result<Value, Fault> {
-        code.evaluate(&self.setting, &self.reader(key))
+    fn evaluate(&self, ix: TokenIx, code: &Code) -> Result<Value, Fault> {
+        code.evaluate(&self.setting, &self.reader(ix))
     }
 
-    fn fill_in(&self, key: TokenIx, template: &Template) -> Result<Value, Fault> {
-        template.evaluate(&self.setting, &self.reader(key))
+    fn evaluate_template(&self, ix: TokenIx, template: &Template) -> Result<Value, Fault> {
+        template.evaluate(&self.setting, &self.reader(ix))
     }
 
-    fn evaluate_all(&self, key: TokenIx, mapping: &Mapping) -> Result<Variables, Fault> {
-        mapping.iter().map(|(name, code)| Ok((name.clone(), self.evaluate(key, code)?))).collect()
+    fn evaluate_all(&self, ix: TokenIx, mapping: &[(Name, Code)]) -> Result<Variables, Fault> {
+        let mut values = Vec::with_capacity(mapping.len());
+        for (name, code) in mapping {
+            values.push((name.clone(), self.evaluate(ix, code)?));
+        }
+        Ok(values)
     }
 
-    fn record(&mut self, key: TokenIx, event: EventKind, detail: Option<Box<Detail>>) {
-        let (node, token) = match self.root[key].as_instance() {
-            Some(_) => (None, NOBODY),
-            None => (Some(self.node(key).id.clone()), key),
+    fn record(&mut self, ix: TokenIx, event: EventKind, detail: Option<Box<Detail>>) {
+        let (node, token) = match self.root[ix].as_instance() {
+            Some(_) => (None, NO_PARENT),
+            None => (Some(self.node(ix).id.clone()), ix),
         };
         self.effects.history.push(Entry {
             at: self.context.now,
-            instance: self.root.instance_of(key).id,
-            version: self.context.catalog.deployed(self.root[key].definition).version,
+            instance: self.root.instance_of(ix).id,
+            version: self.context.catalog.deployed(self.root[ix].definition).version,
             token: token as u32,
             event,
             node,
@@ -222,7 +239,7 @@ impl<'a> Run<'a> {
         });
     }
 
-    pub fn record_with(&mut self, key: TokenIx, event: EventKind, detail: Detail) {
-        self.record(key, event, Some(Box::new(detail)));
+    pub fn record_with(&mut self, ix: TokenIx, event: EventKind, detail: Detail) {
+        self.record(ix, event, Some(Box::new(detail)));
     }
 }

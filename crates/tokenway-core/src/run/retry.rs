@@ -1,55 +1,134 @@
 //! Resuming a token that an incident has stopped.
 
-use tokenway_model::NodeKind;
-use tokenway_script::{Fault, Values};
+use tokenway_script::{Code, Fault, Name, Setting, Timestamp, Value, Values};
 
 use super::Run;
-use crate::TokenIx;
-use crate::token::Step;
+use crate::token::{InputTimes, Step};
+use crate::{State, TokenIx, find};
 
 impl<'a> Run<'a> {
     /// The names that a stopped token's `output` or `collect` reads, and that its job, message or call did not bring.
     /// Nothing declares them, but a retry must be able to give them.
-    pub fn missing_results(&self, key: TokenIx) -> Vec<&'a str> {
-        if self.root[key].incident.as_ref().is_none_or(|incident| incident.resume != Step::Finish) {
-            return Vec::new();
+    pub fn missing_results(&self, ix: TokenIx) -> Vec<&'a str> {
+        let mut missing = Vec::new();
+        if self.root[ix].incident.as_ref().is_none_or(|incident| incident.resume != Step::Finish) {
+            return missing;
         }
-        let (node, read) = (self.node(key), self.reader(key));
-        let collect = node.activity.each.as_ref().and_then(|each| each.collect.as_ref());
-        let uses = node.output().into_iter().flatten().chain(collect).flat_map(|(_, code)| code.uses());
-        uses.map(|used| &*used.name).filter(|name| read(name).is_none()).collect()
+        let node = self.node(ix);
+        for (_, code) in node.output().into_iter().flatten().chain(node.collect()) {
+            for used in code.uses() {
+                if self.reader(ix)(&used.name).is_none() {
+                    missing.push(&*used.name);
+                }
+            }
+        }
+        missing
     }
 
     /// `given` has already been written.
-    pub fn retry(&mut self, key: TokenIx, given: &Values) {
-        let Some(incident) = self.root.update(key, |token| token.incident.take()) else { return };
-        let refreshed = if incident.resume == Step::Work { self.refresh_input(key, given) } else { Ok(()) };
-        match refreshed {
-            Ok(()) => self.drive(key, incident.resume),
-            Err(fault) => self.stop(key, incident.resume, fault.into()),
+    pub fn retry(&mut self, ix: TokenIx, given: &Values) {
+        let mut times = self.input_times(ix).into_vec();
+        let Some(incident) = self.root.update(ix, |token| token.incident.take()) else { return };
+        if incident.resume != Step::Work {
+            return self.advance(ix, incident.resume);
+        }
+        match self.refresh_input(ix, given, &mut times) {
+            Ok(()) => self.advance(ix, Step::Work),
+            Err(fault) => self.raise_incident(ix, Step::Work, fault.into()),
+        }
+        self.keep_input_times(ix, times.into());
+    }
+
+    pub(super) fn input_times(&self, ix: TokenIx) -> InputTimes {
+        let token = &self.root[ix];
+        let kept = match &token.incident {
+            Some(incident) => incident.input_times.as_ref(),
+            None => token.job().and_then(|job| job.input_times.as_ref()),
+        };
+        match kept {
+            Some(times) => times.clone(),
+            None => self.node(ix).local_input().iter().map(|(name, _)| (name.clone(), token.since)).collect(),
         }
     }
 
-    /// Works out again each `input` that reads a corrected variable, or the work would fail as before.
-    fn refresh_input(&mut self, key: TokenIx, given: &Values) -> Result<(), Fault> {
-        let node = self.node(key);
-        // A call's input is evaluated by its work.
-        let input = if matches!(node.kind, NodeKind::Call(_)) { &[][..] } else { &node.activity.input };
-        let is_input = |name: &str| input.iter().any(|(found, _)| **found == *name);
-        let is_corrected = |name: &str| given.contains_key(name) && !is_input(name);
-        let mut fresh = Vec::new();
-        for (name, code) in input.iter().filter(|(name, _)| !given.contains_key(&**name)) {
-            if code.uses().iter().any(|used| is_corrected(&used.name)) {
-                // As at the first time, the expressions do not see one another.
-                let read = |name: &str| self.reader(if is_input(name) { self.root[key].parent } else { key })(name);
-                fresh.push((name, code.evaluate(&self.setting, &read)));
+    /// Keeps them for the next retry, if the work has failed or still may.
+    pub(super) fn keep_input_times(&mut self, ix: TokenIx, times: InputTimes) {
+        if self.root.get(ix).is_none() || self.node(ix).local_input().is_empty() {
+            return;
+        }
+        let token = self.root.edit(ix);
+        if let Some(incident) = &mut token.incident {
+            incident.input_times = Some(times);
+        } else if let State::Job(job) = &mut token.state {
+            job.input_times = Some(times);
+        }
+    }
+
+    /// Evaluates again each `input` whose variables have changed, or the work would be done with the old values.
+    fn refresh_input(&mut self, ix: TokenIx, given: &Values, times: &mut Vec<(Name, Timestamp)>) -> Result<(), Fault> {
+        times.retain(|(name, _)| !given.contains_key(&**name));
+        let mut first_fault = None;
+        for (name, code) in self.node(ix).local_input() {
+            if given.contains_key(&**name) {
+                continue;
+            }
+            let place = times.iter().position(|(found, _)| found == name);
+            let is_outdated = place.is_some_and(|place| self.is_outdated(ix, name, code, times[place].1, given));
+            if !is_outdated && !self.reads_given(ix, code, given) {
+                continue;
+            }
+            let now = self.context.now;
+            match place {
+                Some(place) => times[place].1 = now,
+                None => times.push((name.clone(), now)),
+            }
+            // The others are kept even if one fails, since the next retry may correct only that one.
+            match self.evaluate_input(ix, code, now, given) {
+                Ok(value) => self.root.declare(ix, name, value),
+                Err(fault) => first_fault = first_fault.or(Some(fault)),
             }
         }
-        // The others are kept even if one fails, since the next retry may correct only that one.
-        let mut outcome = Ok(());
-        for (name, value) in fresh {
-            outcome = outcome.and(value.map(|value| self.root.declare(key, name, value)));
+        match first_fault {
+            Some(fault) => Err(fault),
+            None => Ok(()),
         }
-        outcome
+    }
+
+    /// An expression depends on nothing but variables and the clock. So if it gives another value with the clock as it
+    /// was then, a variable has changed, and nobody has to watch the variables while the work goes well.
+    fn is_outdated(&self, ix: TokenIx, name: &str, code: &Code, then: Timestamp, given: &Values) -> bool {
+        if code.uses().is_empty() {
+            return false;
+        }
+        self.evaluate_input(ix, code, then, given).ok().as_ref() != find(&self.root[ix].variables, name)
+    }
+
+    /// A given name that is itself an input means that input, which no other input can see.
+    fn reads_given(&self, ix: TokenIx, code: &Code, given: &Values) -> bool {
+        code.uses().iter().any(|used| given.contains_key(&*used.name) && !self.is_input(ix, &used.name))
+    }
+
+    fn is_input(&self, ix: TokenIx, name: &str) -> bool {
+        self.node(ix).local_input().iter().any(|(found, _)| **found == *name)
+    }
+
+    fn evaluate_input(&self, ix: TokenIx, code: &Code, now: Timestamp, given: &Values) -> Result<Value, Fault> {
+        code.evaluate(&Setting { now, ..self.context.setting() }, &|name| self.read_for_input(ix, name, given))
+    }
+
+    /// A name as it was seen before the activity began, when its inputs and its own fields hid nothing.
+    fn read_for_input(&self, ix: TokenIx, name: &str, given: &Values) -> Option<Value> {
+        let is_own_field = self.node(ix).activity.local_fields.iter().any(|field| **field == *name);
+        let is_hidden = self.is_input(ix, name) || (is_own_field && !given.contains_key(name));
+        if !is_hidden {
+            return self.reader(ix)(name);
+        }
+        let token = &self.root[ix];
+        if let Some(index) = token.index
+            && let Some(value) = find(&self.iteration_variables(token.parent, index), name)
+        {
+            return Some(value.clone());
+        }
+        self.reader(token.parent)(name)
     }
 }

@@ -5,12 +5,13 @@ use tokenway_script::{Name, Values};
 
 use super::{Failure, Outcome, Run};
 use crate::command::called_values;
-use crate::token::{Instance, NOBODY, Step};
+use crate::state::Instance;
+use crate::token::{NO_PARENT, Step};
 use crate::variables::put;
 use crate::{DefIx, Detail, EventKind, IncidentKind, InstanceRecord, State, Status, Token, TokenIx, Variables};
 
 pub(crate) struct NewInstance {
-    /// The call's token, or nobody.
+    /// The call's token, or `NO_PARENT`.
     pub caller: TokenIx,
     pub definition: DefIx,
     pub start: NodeIx,
@@ -24,53 +25,64 @@ pub(crate) struct NewInstance {
 impl Run<'_> {
     pub fn open_instance(&mut self, new: NewInstance) -> TokenIx {
         let mut variables = self.context.catalog[new.definition].top.variables.clone();
-        new.values.iter().for_each(|(name, value)| put(&mut variables, name, value.clone()));
-        let parent = (new.caller != NOBODY).then(|| self.root.instance_of(new.caller));
-        let id = parent.map_or(self.root.id, |_| (self.context.new_id)().into());
-        let instance = Instance::new(id, parent, new.key, new.user.clone());
-        let token = Token::new(new.caller, self.root.next_key, new.definition, new.start, self.context.now);
-        let key = self.root.insert(Token { state: State::Instance(Box::new(instance)), variables, ..token });
-
-        self.effects.instances.push(self.root.record(self.context.catalog, key));
-        if let Some(user) = &new.user {
-            self.admit(key, user);
+        for (name, value) in &new.values {
+            put(&mut variables, name, value.clone());
         }
-        let has_detail = new.user.is_some() || !new.values.is_empty();
-        let detail = has_detail.then(|| Box::new(Detail { user: new.user, values: new.values, ..Detail::default() }));
-        self.record(key, EventKind::InstanceStarted, detail);
-        self.launch_start(key, new.start, new.received.map_or(State::Moving, |values| State::Received(values.into())));
-        key
+        let (id, parent) = if new.caller == NO_PARENT {
+            (self.root.id, None)
+        } else {
+            ((self.context.new_id)().into(), Some(self.root.instance_of(new.caller)))
+        };
+        let instance = Instance::new(id, parent, new.key, new.user.clone());
+        let token = Token::new(new.caller, self.root.next_ix, new.definition, new.start, self.context.now);
+        let ix = self.root.insert(Token { state: State::Instance(Box::new(instance)), variables, ..token });
+
+        self.effects.instances.push(self.root.record(self.context.catalog, ix));
+        if let Some(user) = &new.user {
+            self.add_participant(ix, user);
+        }
+        let mut detail = None;
+        if new.user.is_some() || !new.values.is_empty() {
+            detail = Some(Box::new(Detail { user: new.user, values: new.values, ..Detail::default() }));
+        }
+        self.record(ix, EventKind::InstanceStarted, detail);
+        let state = match new.received {
+            Some(values) => State::Received(values.into()),
+            None => State::Moving,
+        };
+        self.spawn_start(ix, new.start, state);
+        ix
     }
 
-    fn launch_start(&mut self, scope: TokenIx, start: NodeIx, state: State) {
+    fn spawn_start(&mut self, scope: TokenIx, start: NodeIx, state: State) {
         let step = if matches!(state, State::Received(_)) { Step::Receive } else { Step::Enter };
-        self.launch(Token { state, ..self.token_in(scope, start) }, step);
+        self.spawn(Token { state, ..self.new_token_in(scope, start) }, step);
     }
 
     /// Makes a user a participant of a token's instance, and of those that called it.
-    pub fn admit(&mut self, key: TokenIx, user: &Name) {
-        let instances = self.root.lineage(key).filter_map(|(_, token)| token.as_instance());
+    pub fn add_participant(&mut self, ix: TokenIx, user: &Name) {
+        let instances = self.root.lineage(ix).filter_map(|(_, token)| token.as_instance());
         self.effects.participants.extend(instances.map(|instance| (user.clone(), instance.id)));
     }
 
-    pub(super) fn call(&mut self, key: TokenIx, process: &str) -> Outcome {
+    pub(super) fn call(&mut self, ix: TokenIx, process: &str) -> Outcome {
         let limit = self.context.limits.call_depth;
-        if self.root.instance_of(key).depth >= limit {
+        if self.root.instance_of(ix).depth >= limit {
             return Err(Failure::new(
                 IncidentKind::Limit,
                 format!("calls are nested {limit} deep, which is the limit"),
             ));
         }
-        let input = self.evaluate_all(key, &self.node(key).activity.input)?;
+        let input = self.evaluate_all(ix, &self.node(ix).activity.input)?;
         let input: Values = input.into_iter().map(|(name, value)| (name.to_string(), value)).collect();
         let refused = |error: crate::Error| {
             Failure::new(IncidentKind::Call, format!("cannot call `{process}`: {}", error.message()))
         };
         let definition = self.context.catalog.latest_as_of(process, self.root.catalog_size).map_err(refused)?;
         let (start, values) = called_values(self.context, &self.context.catalog[definition], input).map_err(refused)?;
-        self.set_state(key, State::Calling);
+        self.set_state(ix, State::Calling);
         self.open_instance(NewInstance {
-            caller: key,
+            caller: ix,
             definition,
             start,
             key: None,
@@ -81,62 +93,62 @@ impl Run<'_> {
         Ok(None)
     }
 
-    pub(super) fn open_scope(&mut self, key: TokenIx, scope: &Scope) -> Outcome {
+    pub(super) fn open_scope(&mut self, ix: TokenIx, scope: &Scope) -> Outcome {
         let Some(&start) = scope.start.as_ref().or(scope.triggered_starts.first()) else {
             return Ok(Some(Step::Finish));
         };
         // An event subprocess hands what it received on to its start.
-        let state = self.set_state(key, State::Scope);
-        self.launch_start(key, start, state);
+        let state = self.set_state(ix, State::Scope);
+        self.spawn_start(ix, start, state);
         Ok(None)
     }
 
-    pub(super) fn terminate(&mut self, key: TokenIx) -> Outcome {
-        self.record(key, EventKind::NodeCompleted, None);
-        let scope = self.root.remove(key).parent;
+    pub(super) fn terminate(&mut self, ix: TokenIx) -> Outcome {
+        self.record(ix, EventKind::NodeCompleted, None);
+        let scope = self.root.remove(ix).parent;
         self.cancel_held(scope);
         self.complete_scope(scope);
         Ok(None)
     }
 
     /// A token has nowhere further to go.
-    pub(super) fn consume(&mut self, key: TokenIx) {
-        let scope = self.root.remove(key).parent;
+    pub(super) fn consume(&mut self, ix: TokenIx) {
+        let scope = self.root.remove(ix).parent;
         if self.root[scope].held == 0 {
             self.complete_scope(scope);
         }
     }
 
-    fn complete_scope(&mut self, key: TokenIx) {
-        self.disarm(key, true);
-        if self.root[key].as_instance().is_none() {
-            return self.resume(key, Step::Finish);
+    fn complete_scope(&mut self, ix: TokenIx) {
+        self.disarm_event_subprocesses(ix);
+        if self.root[ix].as_instance().is_none() {
+            return self.resume(ix, Step::Finish);
         }
-        let caller = self.root[key].parent;
-        if caller != NOBODY {
+        let caller = self.root[ix].parent;
+        if caller != NO_PARENT {
             // The call's `output` sees the child's variables in front of the caller's.
-            for (name, value) in self.root[key].variables.clone() {
+            for (name, value) in self.root[ix].variables.clone() {
                 self.root.declare(caller, &name, value);
             }
             self.resume(caller, Step::Finish);
         }
-        self.end_instance(key, Status::Completed, None);
+        self.end_instance(ix, Status::Completed, None);
     }
 
-    pub fn end_instance(&mut self, key: TokenIx, status: Status, user: Option<Name>) {
+    pub fn end_instance(&mut self, ix: TokenIx, status: Status, user: Option<Name>) {
         let event =
             if status == Status::Completed { EventKind::InstanceCompleted } else { EventKind::InstanceCancelled };
-        self.record(key, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
-        self.disarm(key, false);
-        let running = self.root.record(self.context.catalog, key);
-        let variables = self.root.remove(key).variables;
+        self.record(ix, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
+        self.disarm(ix);
+        let running = self.root.record(self.context.catalog, ix);
+        let variables = self.root.remove(ix).variables;
         self.effects.instances.pop_if(|last| last.id == running.id);
         self.effects.instances.push(InstanceRecord { status, ended_at: Some(self.context.now), variables, ..running });
     }
 
     /// Cancels every token that this one holds.
-    pub fn cancel_held(&mut self, key: TokenIx) {
-        for child in self.root.held(key).collect::<Vec<_>>() {
+    pub fn cancel_held(&mut self, ix: TokenIx) {
+        for child in self.root.held(ix).collect::<Vec<_>>() {
             self.cancel(child);
         }
     }
@@ -144,23 +156,29 @@ impl Run<'_> {
     /// Removes a token with all that it holds, innermost first.
     pub(super) fn cancel(&mut self, top: TokenIx) {
         if self.root[top].as_instance().is_none() {
-            self.stir(self.root[top].parent, self.definition(top), self.node(top).parent);
+            self.recheck_inclusive_joins(self.root[top].parent, self.definition(top), self.node(top).parent);
         }
-        for key in self.root.subtree(top).into_iter().rev() {
-            match &self.root[key].state {
+        for ix in self.root.subtree(top).into_iter().rev() {
+            match &self.root[ix].state {
                 State::Armed(_) => {}
                 State::Instance(_) => {
-                    self.end_instance(key, Status::Cancelled, None);
+                    self.end_instance(ix, Status::Cancelled, None);
                     continue;
                 }
-                State::Loop(_) => self.write_results(key),
+                State::Loop(_) => self.write_results(ix),
                 State::Task(task) => {
                     let detail = Detail { task: Some(task.id), ..Detail::default() };
-                    self.record_with(key, EventKind::NodeCancelled, detail);
+                    self.record_with(ix, EventKind::NodeCancelled, detail);
                 }
-                _ => self.record(key, EventKind::NodeCancelled, None),
+                State::Moving
+                | State::Received(_)
+                | State::Scope
+                | State::Calling
+                | State::Join
+                | State::Job(_)
+                | State::Awaiting => self.record(ix, EventKind::NodeCancelled, None),
             }
-            self.root.remove(key);
+            self.root.remove(ix);
         }
     }
 }

@@ -75,8 +75,9 @@ impl Engine {
             Stored::Same => {}
             Stored::Ended => *slot = Slot::default(),
             Stored::Changed { revision, patches } => {
-                let damaged =
-                    |why: String| Error::new(ErrorCode::Storage, format!("the stored instance {id} is damaged: {why}"));
+                let damaged = |why| {
+                    Error::new(ErrorCode::Storage, format!("the stored instance {id} is damaged: {why}")).caused_by(why)
+                };
                 *slot =
                     Slot::restored(Root::restore(id, &patches, &known.catalog).map_err(damaged)?, revision, &patches);
             }

@@ -1,7 +1,7 @@
 //! The view of a user task.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{Context, Root, Texts, TokenIx, task_texts};
+use tokenway_core::{Context, Root, Texts, TokenIx, holder, task_texts};
 use tokenway_model::RoleRef;
 
 use super::text;
@@ -55,7 +55,7 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx) -> Result<Task>
             RoleRef::Declared(place) => definition.roles[*place].id.to_string(),
             RoleRef::Item(name) => name.to_string(),
         }),
-        assignee: text(&task.assignee),
+        assignee: holder(context.directory, task).map(ToString::to_string),
         group: text(&task.group),
         created: token.since,
         due: task.due,

@@ -1,7 +1,7 @@
 //! Where each token is, and why it waits.
 
 use serde::Serialize;
-use tokenway_core::{self as core, Awaits, Context, Root, State, TokenIx, awaited, may_do, words};
+use tokenway_core::{self as core, Awaits, Context, Root, State, TokenIx, awaited, holder, may_do, words};
 
 use crate::{IncidentId, InstanceId, JobId, TaskId, Timestamp, TokenId};
 
@@ -101,73 +101,128 @@ pub struct PathStep {
 }
 
 pub(crate) fn tokens(context: &Context, root: &Root, top: TokenIx, sees_all: bool) -> Vec<Token> {
-    let mut keys = root.subtree(top);
-    keys.retain(|&key| root[key].is_innermost());
-    keys.into_iter().map(|key| token(context, root, top, key, sees_all)).collect()
+    let mut tokens = Vec::new();
+    for ix in root.subtree(top) {
+        let Some((waiting_for, reason)) = why_waiting(context, root, ix, sees_all) else { continue };
+        let token = &root[ix];
+        let node = &context.catalog[token.definition][token.node];
+        tokens.push(Token {
+            id: root.token_id(ix),
+            instance: root.instance_of(ix).id,
+            node: node.id.to_string(),
+            name: node.label(),
+            index: token.index,
+            path: path(context, root, top, ix),
+            since: token.since,
+            waiting_for,
+            reason,
+            task: token.task().map(|task| task.id),
+            incident: token.incident.as_ref().map(|incident| incident.id),
+            job: token.job().map(|job| job.id),
+            due: due(root, ix),
+            awaits: awaits(context, root, ix, sees_all),
+        });
+    }
+    tokens
 }
 
-fn token(context: &Context, root: &Root, top: TokenIx, key: TokenIx, sees_all: bool) -> Token {
-    let token = &root[key];
-    let definition = &context.catalog[token.definition];
-    let node = &definition[token.node];
-    let own_job = token.job().map(|_| key);
-    let armed = root.lineage(key).flat_map(|(owner, _)| root.triggers(owner));
-    let awaits: Vec<Awaited> =
-        own_job.into_iter().chain(armed).filter_map(|key| awaited_at(context, root, key, sees_all)).collect();
-    let events = &awaits[..if matches!(token.state, State::Awaiting) { root.triggers(key).count() } else { 0 }];
-    let due = match &token.state {
-        State::Task(task) => task.due,
-        State::Job(job) => Some(job.due).filter(|_| job.is_leased || job.failures > 0),
-        _ => events.iter().filter_map(|event| event.due).min(),
-    };
-    let (waiting_for, reason) = match (&token.incident, &token.state) {
-        (Some(incident), _) if sees_all => {
-            (WaitingFor::Incident, format!("stopped by an incident: {}", incident.message))
+/// `None` for what users do not see as a token.
+fn why_waiting(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> Option<(WaitingFor, String)> {
+    let token = &root[ix];
+    if let Some(incident) = &token.incident {
+        let reason = if sees_all {
+            format!("stopped by an incident: {}", incident.message)
+        } else {
+            "stopped by an incident, until the operator retries it".to_owned()
+        };
+        return Some((WaitingFor::Incident, reason));
+    }
+    match &token.state {
+        State::Task(task) => Some((WaitingFor::User, awaited_user(context, root, ix, task))),
+        State::Job(job) => Some((WaitingFor::Job, awaited_worker(job, context.now))),
+        State::Awaiting => Some((WaitingFor::Event, awaited_events(context, root, ix, sees_all))),
+        State::Join => {
+            let awaited = awaited(&context.catalog[token.definition], root, ix);
+            Some((WaitingFor::Join, format!("waits for {awaited}")))
         }
-        (Some(_), _) => (WaitingFor::Incident, "stopped by an incident, until the operator retries it".to_owned()),
-        (None, State::Task(task)) => (WaitingFor::User, awaited_user(context, root, key, task)),
-        (None, State::Job(job)) => (WaitingFor::Job, awaited_worker(job, context.now)),
-        (None, State::Awaiting) => {
-            (WaitingFor::Event, format!("waits {}", events.iter().map(describe).collect::<Vec<_>>().join(", or ")))
-        }
-        (None, _) => (WaitingFor::Join, format!("waits for {}", awaited(definition, root, key))),
-    };
-    let around = root.lineage(key).skip(1).take_while(|(found, _)| *found != top).map(|(_, token)| token);
-    let mut path: Vec<PathStep> = around
-        .filter(|token| matches!(token.state, State::Scope | State::Calling))
-        .map(|token| PathStep {
-            node: context.catalog[token.definition][token.node].id.to_string(),
-            index: token.index,
-        })
-        .collect();
-    path.reverse();
-    Token {
-        id: root.token_id(key),
-        instance: root.instance_of(key).id,
-        node: node.id.to_string(),
-        name: node.label(),
-        index: token.index,
-        path,
-        since: token.since,
-        waiting_for,
-        reason,
-        task: token.task().map(|task| task.id),
-        incident: token.incident.as_ref().map(|incident| incident.id),
-        job: token.job().map(|job| job.id),
-        due,
-        awaits,
+        State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_) => None,
+        // Between commands, only an incident holds a token in these.
+        State::Moving | State::Received(_) => None,
     }
 }
 
-fn awaited_user(context: &Context, root: &Root, key: TokenIx, task: &core::Task) -> String {
-    match (&task.assignee, &task.group) {
-        (Some(user), _) => match may_do(context, root, key, task, user) {
+fn due(root: &Root, ix: TokenIx) -> Option<Timestamp> {
+    match &root[ix].state {
+        State::Task(task) => task.due,
+        State::Job(job) if job.is_leased || job.failures > 0 => Some(job.due),
+        State::Job(_) => None,
+        State::Awaiting => root.triggers(ix).filter_map(|trigger| timer_due(&root[trigger])).min(),
+        State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_) => None,
+        State::Moving | State::Received(_) | State::Join => None,
+    }
+}
+
+fn timer_due(trigger: &core::Token) -> Option<Timestamp> {
+    match &trigger.armed()?.awaits {
+        Awaits::Timer(timer) => Some(timer.due),
+        Awaits::Message(..) | Awaits::Signal(_) => None,
+    }
+}
+
+fn path(context: &Context, root: &Root, top: TokenIx, ix: TokenIx) -> Vec<PathStep> {
+    let mut path = Vec::new();
+    for (ancestor, token) in root.lineage(ix).skip(1) {
+        if ancestor == top {
+            break;
+        }
+        if token.is_path_step() {
+            let node = &context.catalog[token.definition][token.node];
+            path.push(PathStep { node: node.id.to_string(), index: token.index });
+        }
+    }
+    path.reverse();
+    path
+}
+
+fn awaits(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> Vec<Awaited> {
+    let mut awaits = Vec::new();
+    let token = &root[ix];
+    if let Some(job) = token.job() {
+        awaits.push(Awaited {
+            kind: AwaitedKind::Job,
+            node: context.catalog[token.definition][token.node].id.to_string(),
+            name: Some(job.kind.to_string()),
+            key: None,
+            due: Some(job.due),
+        });
+    }
+    for (owner, _) in root.lineage(ix) {
+        for trigger in root.triggers(owner) {
+            awaits.extend(awaited_by(context, &root[trigger], sees_all));
+        }
+    }
+    awaits
+}
+
+fn awaited_user(context: &Context, root: &Root, ix: TokenIx, task: &core::Task) -> String {
+    match (holder(context.directory, task), &task.group) {
+        (Some(user), _) => match may_do(context, root, ix, task, user) {
             Ok(()) => format!("waits for {user}"),
             Err(why) => format!("waits to be released or assigned again: {why}"),
         },
         (None, Some(group)) => format!("waits for someone in the group {group}"),
         (None, None) => "waits for anyone".to_owned(),
     }
+}
+
+fn awaited_events(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> String {
+    let mut events = Vec::new();
+    for trigger in root.triggers(ix) {
+        if let Some(event) = awaited_by(context, &root[trigger], sees_all) {
+            events.push(describe(&event));
+        }
+    }
+    format!("waits {}", events.join(", or "))
 }
 
 fn awaited_worker(job: &core::Job, now: Timestamp) -> String {
@@ -180,21 +235,19 @@ fn awaited_worker(job: &core::Job, now: Timestamp) -> String {
     }
 }
 
-fn awaited_at(context: &Context, root: &Root, key: TokenIx, sees_all: bool) -> Option<Awaited> {
-    let token = &root[key];
-    let (kind, name, key, due) = match (token.job(), token.armed().map(|armed| &armed.awaits)) {
-        (Some(job), _) => (AwaitedKind::Job, Some(&job.kind), None, Some(job.due)),
-        (_, Some(Awaits::Timer(timer))) => (AwaitedKind::Timer, None, None, Some(timer.due)),
-        (_, Some(Awaits::Message(name, key))) => (AwaitedKind::Message, Some(name), Some(key), None),
-        (_, Some(Awaits::Signal(name))) => (AwaitedKind::Signal, Some(name), None, None),
-        (None, None) => return None,
+fn awaited_by(context: &Context, trigger: &core::Token, sees_all: bool) -> Option<Awaited> {
+    let (kind, name, key) = match &trigger.armed()?.awaits {
+        Awaits::Timer(_) => (AwaitedKind::Timer, None, None),
+        Awaits::Message(name, key) if sees_all && !key.is_empty() => (AwaitedKind::Message, Some(name), Some(key)),
+        Awaits::Message(name, _) => (AwaitedKind::Message, Some(name), None),
+        Awaits::Signal(name) => (AwaitedKind::Signal, Some(name), None),
     };
     Some(Awaited {
         kind,
-        node: context.catalog[token.definition][token.node].id.to_string(),
+        node: context.catalog[trigger.definition][trigger.node].id.to_string(),
         name: name.map(ToString::to_string),
-        key: key.filter(|key| sees_all && !key.is_empty()).map(ToString::to_string),
-        due,
+        key: key.map(ToString::to_string),
+        due: timer_due(trigger),
     })
 }
 

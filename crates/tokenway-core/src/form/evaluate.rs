@@ -25,7 +25,7 @@ fn constraints(field: &model::Field) -> impl Iterator<Item = &Template> {
     [&field.min, &field.max, &field.min_length, &field.max_length, &field.options].into_iter().flatten()
 }
 
-pub(crate) fn work_out_texts(
+pub(crate) fn evaluate_texts(
     definition: &Definition,
     node: &Node,
     setting: &Setting,
@@ -34,11 +34,11 @@ pub(crate) fn work_out_texts(
     Ok(Texts {
         name: text(&node.name, setting, read)?.unwrap_or_else(|| node.id.to_string()),
         description: text(&node.description, setting, read)?,
-        form: work_out(definition, node.form(), setting, read)?,
+        form: evaluate_form(definition, node.form(), setting, read)?,
     })
 }
 
-pub(crate) fn work_out(
+pub(crate) fn evaluate_form(
     definition: &Definition,
     form: Option<&model::Form>,
     setting: &Setting,
@@ -54,9 +54,10 @@ pub(crate) fn work_out(
         };
         let mut field = describe(source, setting, read)?;
         if let Some(when) = &source.when {
-            let waits = when.uses().iter().any(|used| earlier.iter().any(|field| field.name == used.name));
+            let reads_earlier = when.uses().iter().any(|used| earlier.iter().any(|field| field.name == used.name));
             field.applies = match when.test(setting, &with_defaults) {
-                Err(_) if waits => false,
+                // It cannot be judged until those fields have values.
+                Err(_) if reads_earlier => false,
                 outcome => outcome.map_err(|fault| in_field(source, "when", &fault.to_string()))?,
             };
         }
@@ -87,7 +88,8 @@ pub(super) fn reads_any(template: &Template, fields: &[model::Field]) -> bool {
 }
 
 fn text(template: &Option<Template>, setting: &Setting, read: Read) -> Result<Option<String>, Fault> {
-    template.as_ref().map(|template| Ok(template.evaluate(setting, read)?.to_string())).transpose()
+    let Some(template) = template else { return Ok(None) };
+    Ok(Some(template.evaluate(setting, read)?.to_string()))
 }
 
 fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Field, Fault> {
@@ -124,19 +126,23 @@ pub(super) fn constrain(
     wanted: &dyn Fn(&Template) -> bool,
 ) -> Result<(), Fault> {
     let unfit = |key: &str, why: &str| in_field(source, key, why);
-    let value = |key: &str, template: &Option<Template>| match template.as_ref().filter(|template| wanted(template)) {
-        Some(template) => match template.evaluate(setting, read) {
-            Ok(value) => Ok(Some(value).filter(|value| !value.is_null())),
-            Err(fault) => Err(unfit(key, &fault.to_string())),
-        },
-        None => Ok(None),
+    let value = |key: &str, template: &Option<Template>| -> Result<Option<Value>, Fault> {
+        let Some(template) = template else { return Ok(None) };
+        if !wanted(template) {
+            return Ok(None);
+        }
+        let value = template.evaluate(setting, read).map_err(|fault| unfit(key, &fault.to_string()))?;
+        Ok(if value.is_null() { None } else { Some(value) })
     };
     for (key, template, bound) in [("min", &source.min, &mut field.min), ("max", &source.max, &mut field.max)] {
         if let Some(value) = value(key, template)? {
             let is_number =
                 matches!(source.kind, FieldType::Integer | FieldType::Decimal) && value.as_decimal().is_some();
-            let read_bound = || read_as(source.kind, &value).map_err(|why| unfit(key, &why.message));
-            *bound = Some(if is_number { value.clone() } else { read_bound()? });
+            *bound = Some(if is_number {
+                value
+            } else {
+                read_as(source.kind, &value).map_err(|why| unfit(key, &why.message))?
+            });
         }
     }
     let lengths = [
@@ -162,7 +168,7 @@ pub(super) fn constrain(
     Ok(())
 }
 
-fn choice(option: &Value) -> Choice {
+pub(super) fn choice(option: &Value) -> Choice {
     let value = option.get("value").unwrap_or(option);
     Choice { value: value.clone(), label: option.get("label").unwrap_or(value).to_string() }
 }

@@ -1,0 +1,189 @@
+//! What a token is doing, and what each state means to the rest of the engine.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tokenway_script::{Name, Timestamp, Value};
+use uuid::Uuid;
+
+use crate::token::InputTimes;
+use crate::{Form, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Wait};
+
+#[derive(Debug)]
+pub enum State {
+    /// The top level of a process.
+    Instance(Box<Instance>),
+    /// In the work queue, or stopped by an incident.
+    Moving,
+    /// Runs the inside of a subprocess.
+    Scope,
+    /// Runs a child instance.
+    Calling,
+    /// Holds the items of an `each` or the passes of a `repeat`.
+    Loop(Box<Loop>),
+    /// Waits for tokens on a gateway's other flows.
+    Join,
+    Task(Box<Task>),
+    Job(Box<Job>),
+    /// Waits for the first of its triggers.
+    Awaiting,
+    /// Moves, with the values of a message, signal or job that it has yet to take in.
+    Received(Box<[(Name, Value)]>),
+    /// Not a token but a trigger of its parent, at the node whose event it is.
+    Armed(Box<Armed>),
+}
+
+/// A token's part in the tree. The indexes, the token list and the search for deadlocks all go by it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// Holds the tokens of a process or subprocess.
+    Scope,
+    /// Holds items or passes.
+    Loop,
+    /// Holds a child instance.
+    Caller,
+    /// Is a trigger of its parent.
+    Trigger,
+    /// Waits for other tokens.
+    Joining,
+    /// Moves, or waits for something from outside.
+    Working,
+}
+
+impl State {
+    #[inline]
+    pub(crate) fn standing(&self) -> Standing {
+        match self {
+            Self::Instance(_) | Self::Scope => Standing::Scope,
+            Self::Loop(_) => Standing::Loop,
+            Self::Calling => Standing::Caller,
+            Self::Armed(_) => Standing::Trigger,
+            Self::Join => Standing::Joining,
+            Self::Moving | Self::Received(_) | Self::Task(_) | Self::Job(_) | Self::Awaiting => Standing::Working,
+        }
+    }
+
+    /// What a token that has been in this state `since` then needs from outside.
+    pub(crate) fn wait(&self, since: Timestamp) -> Option<Wait> {
+        let (id, topic, due) = match self {
+            Self::Task(task) => (task.id.into(), task.topic(), 0),
+            Self::Job(job) => (job.lease.into(), Topic::Job(job.kind.clone()), job.due.unix_micros()),
+            Self::Armed(armed) => match &armed.awaits {
+                Awaits::Timer(timer) => (armed.id, Topic::Timer, timer.due.max(since).unix_micros()),
+                Awaits::Message(name, key) => {
+                    (armed.id, Topic::Message(name.clone(), key.clone()), since.unix_micros())
+                }
+                Awaits::Signal(name) => (armed.id, Topic::Signal(name.clone()), 0),
+            },
+            // Its triggers have the waits.
+            Self::Awaiting => return None,
+            Self::Instance(_) | Self::Scope | Self::Calling | Self::Loop(_) => return None,
+            Self::Moving | Self::Received(_) | Self::Join => return None,
+        };
+        Some(Wait { id, topic, due, open: true })
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Armed {
+    pub id: Uuid,
+    pub awaits: Awaits,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Awaits {
+    Timer(Timer),
+    /// Its name, and its key or nothing.
+    Message(Name, Name),
+    Signal(Name),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    pub kind: Name,
+    /// The id of its wait. It changes whenever the job is taken or fails.
+    pub lease: LeaseId,
+    pub is_leased: bool,
+    /// When a worker may take it: now, after a backoff, or when its lease ends.
+    pub due: Timestamp,
+    pub failures: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) input_times: Option<InputTimes>,
+}
+
+#[derive(Debug)]
+pub struct Instance {
+    pub id: InstanceId,
+    pub parent: Option<InstanceId>,
+    pub key: Option<Name>,
+    pub started_by: Option<Name>,
+    pub depth: u32,
+    /// How many of its tokens can advance. At zero, only a trigger could still free it.
+    pub(crate) advancing: u32,
+    /// Whether its joins may have become deadlocked since they were last examined. Not stored.
+    pub(crate) joins_changed: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Loop {
+    pub items: Arc<[Value]>,
+    /// As long as `items` if results are collected.
+    pub results: Vec<Value>,
+    /// The size of the results so far, as JSON.
+    pub result_bytes: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub due: Option<Timestamp>,
+    /// Kept only if they depend on variables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub texts: Option<Box<Texts>>,
+}
+
+/// What a task shows, worked out when it was created.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Texts {
+    pub name: String,
+    pub description: Option<String>,
+    pub form: Form,
+}
+
+impl Instance {
+    pub(crate) fn new(id: InstanceId, caller: Option<&Self>, key: Option<Name>, started_by: Option<Name>) -> Self {
+        Self {
+            id,
+            parent: caller.map(|caller| caller.id),
+            key,
+            started_by,
+            depth: caller.map_or(0, |caller| caller.depth + 1),
+            advancing: 0,
+            joins_changed: false,
+        }
+    }
+}
+
+impl Loop {
+    /// What a result adds to `result_bytes`.
+    pub(crate) fn json_size(result: &Value) -> usize {
+        if result.is_null() { 0 } else { result.to_json().len() + 1 }
+    }
+}
+
+impl Task {
+    fn topic(&self) -> Topic {
+        match (&self.assignee, &self.group) {
+            (Some(user), _) => Topic::User(user.clone()),
+            (None, Some(group)) => Topic::Group(group.clone()),
+            (None, None) => Topic::Anyone,
+        }
+    }
+}
