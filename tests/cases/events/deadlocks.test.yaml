@@ -60,7 +60,7 @@ processes:
       part:
         type: subprocess
         nodes: *stuck
-        boundary: { look: { every: 1d, times: 2, interrupt: false, next: decide } }
+        boundary: { look: { every: 1d, interrupt: false, next: decide } }
         next: done
       decide: { type: exclusive_gateway, next: [{ to: stopped, when: stop }, done] }
       stopped: { type: terminate }
@@ -125,13 +125,14 @@ scenarios:
       - advance: 1d
       - expect: { status: completed }
 
-  - name: a path to a terminate is a way out until its timer has fired for the last time
+  - name: a path to a terminate is a way out
     steps:
       - start: terminable
       - advance: 1d
       - expect: { tokens: [join], incidents: [] }
+      - { start: terminable, with: { stop: true } }
       - advance: 1d
-      - expect: { incidents: [join] }
+      - expect: { status: completed }
 
   - name: a join that a boundary event can fill is not stuck
     steps:

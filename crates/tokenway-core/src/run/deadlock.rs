@@ -11,7 +11,7 @@ use super::triggers::event_starts;
 use super::{Failure, Run, awaited};
 use crate::state::Standing;
 use crate::token::Step;
-use crate::{IncidentKind, Token, TokenIx};
+use crate::{Awaits, IncidentKind, Token, TokenIx};
 
 /// What one more token on a flow could do at the node that the flow leads to.
 enum Arrival {
@@ -75,11 +75,13 @@ impl<'a> Run<'a> {
     }
 
     /// Whether a trigger could interrupt this token, or start a run inside it that frees a stuck token.
+    ///
+    /// A timer that runs out counts too. It hides nothing, since the joins are examined again after its last firing.
     fn triggers_could_free(&self, ix: TokenIx) -> bool {
         let mut entries = Vec::new();
         for trigger in self.root.triggers(ix) {
             let event = self.node(trigger);
-            if event.interrupts() {
+            if event.interrupts() || runs_out(&self.root[trigger]) {
                 return true;
             }
             if event.kind.host().is_none() {
@@ -188,5 +190,13 @@ impl<'a> Run<'a> {
             }
         }
         false
+    }
+}
+
+fn runs_out(trigger: &Token) -> bool {
+    let Some(armed) = trigger.armed() else { return false };
+    match &armed.awaits {
+        Awaits::Timer(timer) => timer.last_due(trigger.since).is_some(),
+        Awaits::Message(..) | Awaits::Signal(_) => false,
     }
 }
