@@ -175,3 +175,55 @@ fn purging_deletes_only_roots_that_ended_before() {
         assert_eq!(open_tasks(&engine, running).len(), 2);
     });
 }
+
+#[test]
+fn the_task_of_someone_who_has_left_its_group_is_in_the_groups_inboxes_again() {
+    let nodes = "{ a: { type: start, next: b }, b: { type: user_task, role: clerk, next: c }, c: { type: end } }";
+    for kind in Kind::all() {
+        let store = Store::new(kind);
+        let engine = store.engine();
+        engine
+            .load_str(&format!("{{ process: desk, roles: {{ clerk: {{ group: staff }} }}, nodes: {nodes} }}"))
+            .unwrap();
+        let staff = |members: &[&str]| engine.set_directory(&Roster::new().group("staff", members.to_vec())).unwrap();
+        let inbox = |user: &str| -> Vec<TaskId> {
+            engine.as_user(user).tasks(TaskQuery::new()).unwrap().iter().map(|task| task.id).collect()
+        };
+        staff(&["anna", "boris", "vera"]);
+        (0..3).for_each(|_| drop(engine.start(Start::new("desk")).unwrap()));
+        let tasks = inbox("vera");
+        engine.as_user("anna").claim(tasks[0]).unwrap();
+        engine.as_user("boris").claim(tasks[1]).unwrap();
+        assert_eq!(inbox("vera"), [tasks[2]], "{kind:?}");
+
+        staff(&["boris", "vera"]);
+        assert_eq!((inbox("anna"), inbox("vera"), inbox("boris")), (vec![], vec![tasks[0], tasks[2]], tasks.clone()));
+        engine.as_user("vera").claim(tasks[0]).unwrap();
+        assert_eq!(inbox("boris"), tasks[1..], "{kind:?}");
+    }
+}
+
+#[test]
+fn events_name_their_token_and_the_version_of_their_instance() {
+    let child =
+        "{ process: child, nodes: { a: { type: start, next: b }, b: { type: user_task, next: c }, c: { type: end } } }";
+    let nodes = "{ a: { type: start, next: b }, b: { type: call, process: child, each: { in: 0..2 }, next: c }, c: { type: end } }";
+    for kind in Kind::all() {
+        let store = Store::new(kind);
+        let engine = store.engine();
+        engine.load_str(child).unwrap();
+        engine.load_str(&format!("{child} # changed")).unwrap();
+        engine.load_str(&format!("{{ process: parent, nodes: {nodes} }}")).unwrap();
+        let parent = engine.start(Start::new("parent")).unwrap().id;
+
+        let history = store.engine().history(parent).unwrap();
+        for event in &history {
+            assert_eq!(event.version, if event.instance == parent { 1 } else { 2 }, "{event:?}");
+            assert_eq!(event.token.is_some(), event.node.is_some(), "{event:?}");
+        }
+        let created = history.iter().filter(|event| event.event == EventKind::TaskCreated);
+        let waiting: Vec<_> = engine.tokens(parent).unwrap().iter().map(|token| (Some(token.id), token.task)).collect();
+        assert_eq!(created.map(|event| (event.token, event.task)).collect::<Vec<_>>(), waiting, "{kind:?}");
+        assert_eq!(waiting.len(), 2);
+    }
+}

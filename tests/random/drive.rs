@@ -11,7 +11,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tokenway::*;
 
-use crate::generate::processes;
+use tokenway_generator::processes;
 
 /// After this many steps, boundary events and event subprocesses are not set off on purpose, so that the run ends.
 const UNRULY_STEPS: usize = 100;
@@ -40,7 +40,7 @@ pub fn run(seed: u64, open: Open) -> Vec<String> {
     let clock = now.clone();
     let builder =
         Engine::builder().clock(move || Timestamp::from_unix_micros(clock.load(Ordering::SeqCst))).directory(directory);
-    let files = processes(&mut rng).into_iter().fold(Deploy::new(), |deploy, file| deploy.text("random", file));
+    let files = processes(&mut rng, 4).into_iter().fold(Deploy::new(), |deploy, file| deploy.text("random", file));
     open(builder.clone()).deploy(files).unwrap();
     let id = open(builder.clone()).start(Start::new("main").seed(seed)).unwrap().id;
 

@@ -1,7 +1,6 @@
 //! Seeded random processes, run in random orders.
 
 mod drive;
-mod generate;
 
 use tokenway_tests::stores::{Kind, Store};
 

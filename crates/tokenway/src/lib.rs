@@ -38,32 +38,37 @@
 //! `accounts` the passwords and keys that a server needs. `schemars` gives requests and views their JSON Schemas.
 #![warn(missing_docs)]
 
-mod builder;
+#[cfg(feature = "accounts")]
+mod accounts;
 mod callbacks;
 #[cfg(feature = "draw")]
 mod diagram;
 mod engine;
+mod environment;
+mod errors;
 mod findings;
 #[cfg(feature = "bpmn")]
 mod interchange;
+mod locks;
 mod period;
-mod recent;
+mod receipts;
 mod request;
-mod roots;
 mod roster;
+mod runtime;
 mod sources;
 mod store;
+#[cfg(test)]
+mod tests;
 mod text;
-mod turns;
 mod values_file;
 mod view;
 
-pub use builder::Builder;
+#[cfg(feature = "accounts")]
+pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 #[cfg(feature = "draw")]
 pub use diagram::{Diagram, DiagramNode, draw};
-#[cfg(feature = "accounts")]
-pub use engine::{Account, AccountKind, ApiKey, NewAccount};
-pub use engine::{Background, Engine, JobFailure, Member};
+pub use engine::{Background, Builder, Engine, JobFailure, Member};
+pub use errors::Result;
 pub use findings::{Report, Soundness, check};
 #[cfg(feature = "bpmn")]
 pub use interchange::{Export, Import, ProcessFile, export, import};
@@ -81,9 +86,6 @@ pub use tokenway_script::{Decimal, JsonError, TimeError, Timestamp, Value, Value
 pub use values_file::load_values;
 pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
-
-/// A result whose error is a refusal.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The JSON Schema of process files, for editors.
 pub fn schema() -> String {

@@ -8,7 +8,7 @@ use rand::Rng;
 use tokenway::*;
 
 use super::Driver;
-use crate::generate::{ERROR, JOBS, MESSAGES, SIGNALS};
+use tokenway_generator::{ERROR, JOBS, MESSAGES, SIGNALS};
 
 /// A message that is not kept for a later receiver.
 fn message(name: &str, key: Option<&str>) -> Message {

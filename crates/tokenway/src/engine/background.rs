@@ -6,38 +6,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
+use tokenway_core::ErrorCode;
+use tokenway_script::Values;
 
 use super::Engine;
 use super::jobs::POLL;
 use crate::callbacks::or_nothing;
-use crate::{FailJob, FinishJob, Job, Result, TakeJobs, Values};
+use crate::errors::Result;
+use crate::request::{FailJob, FinishJob, TakeJobs};
+use crate::view::Job;
 
 /// The longest that the timer thread sleeps, and so how late it may see another engine's timer.
 const TIMER_POLL: Duration = Duration::from_secs(1);
-
-/// Wakes sleeping threads when this engine has made a timer or a job.
-#[derive(Default)]
-pub(super) struct Wake {
-    count: Mutex<u64>,
-    changed: Condvar,
-}
-
-impl Wake {
-    pub fn all(&self) {
-        *self.count.lock() += 1;
-        self.changed.notify_all();
-    }
-
-    pub fn count(&self) -> u64 {
-        *self.count.lock()
-    }
-
-    /// Sleeps, unless there has been a wake-up since `seen`.
-    pub fn wait(&self, seen: u64, longest: Duration) {
-        self.changed.wait_while_for(&mut self.count.lock(), |count| *count == seen, longest);
-    }
-}
 
 /// A thread that works for an engine. Dropping it lets the thread finish what it is doing, and waits for that.
 #[derive(Debug)]
@@ -51,7 +31,7 @@ pub struct Background {
 impl Drop for Background {
     fn drop(&mut self) {
         self.stop.store(true, Ordering::Relaxed);
-        self.engine.shared.wake.all();
+        self.engine.runtime.notifier.notify_all();
         if self.thread.take().is_some_and(|thread| thread.join().is_err()) {
             tracing::error!("a background thread had panicked");
         }
@@ -93,8 +73,8 @@ impl Engine {
     /// Starts a thread that calls [`tick`](Self::tick) whenever a timer is due. Failures go to `tracing`.
     pub fn timer_thread(&self) -> Background {
         self.in_background(TIMER_POLL, |engine| {
-            let next_due = engine.tick()?.next_due;
-            Ok(next_due.map_or(TIMER_POLL, |due| due.duration_since(engine.now()).min(TIMER_POLL)))
+            let Some(next_due) = engine.tick()?.next_due else { return Ok(TIMER_POLL) };
+            Ok(next_due.duration_since(engine.runtime.now()).min(TIMER_POLL))
         })
     }
 
@@ -119,28 +99,30 @@ impl Engine {
         // The thread does its own waiting, so that it can be stopped meanwhile. A second job's lease would run out unused.
         let jobs = jobs.wait(Duration::ZERO).max(1);
         self.in_background(POLL, move |engine| {
-            let taken = engine.take_jobs(jobs.clone())?;
-            for job in &taken {
-                let outcome = catch_unwind(AssertUnwindSafe(|| work(job)));
-                if let Err(error) =
-                    engine.report(job, outcome.unwrap_or_else(|_| Err(JobFailure::retry("the worker panicked"))))
-                {
-                    tracing::warn!(%error, job = %job.id, "a job's outcome was not taken");
-                }
+            let Some(job) = engine.take_jobs(jobs.clone())?.pop() else { return Ok(POLL) };
+            let outcome = match catch_unwind(AssertUnwindSafe(|| work(&job))) {
+                Ok(outcome) => outcome,
+                Err(_) => Err(JobFailure::retry("the worker panicked")),
+            };
+            if let Err(error) = engine.report(&job, outcome) {
+                tracing::warn!(%error, job = %job.id, "a job's outcome was not taken");
             }
-            Ok(if taken.is_empty() { POLL } else { Duration::ZERO })
+            Ok(Duration::ZERO)
         })
     }
 
     fn report(&self, job: &Job, outcome: Result<Values, JobFailure>) -> Result<()> {
-        let JobFailure { error, message } =
-            match outcome.map(|values| self.finish_job(FinishJob::new(job.lease).values(values))) {
+        let failure = match outcome {
+            Err(failure) => failure,
+            Ok(values) => match self.finish_job(FinishJob::new(job.lease).values(values)) {
+                Ok(_) => return Ok(()),
                 // Results that are too large would be so at every attempt, and someone has to hear of it.
-                Ok(Err(refusal)) if refusal.code() == crate::ErrorCode::Limit => refusal.into(),
-                Ok(finished) => return finished.map(drop),
-                Err(failure) => failure,
-            };
-        self.fail_job(FailJob { lease: job.lease, error, message }).map(drop)
+                Err(refusal) if refusal.code() == ErrorCode::Limit => refusal.into(),
+                Err(refusal) => return Err(refusal),
+            },
+        };
+        self.fail_job(FailJob { lease: job.lease, error: failure.error, message: failure.message })?;
+        Ok(())
     }
 
     /// `round` says how long to sleep before the next.
@@ -149,17 +131,25 @@ impl Engine {
         after_failure: Duration,
         mut round: impl FnMut(&Self) -> Result<Duration> + Send + 'static,
     ) -> Background {
-        let (engine, stop) = (Self { request_id: None, ..self.clone() }, Arc::new(AtomicBool::new(false)));
+        let engine = Self { request_id: None, ..self.clone() };
+        let stop = Arc::new(AtomicBool::new(false));
         let stopped = Arc::clone(&stop);
         let thread = std::thread::spawn(move || {
-            let wake = &engine.shared.wake;
-            while let Some(seen) = Some(wake.count()).filter(|_| !stopped.load(Ordering::Relaxed)) {
-                let pause = or_nothing("background work", || {
-                    round(&engine)
-                        .inspect_err(|error| tracing::warn!(%error, "background work failed, and will be tried again"))
-                        .ok()
-                });
-                wake.wait(seen, pause.unwrap_or(after_failure));
+            let notifier = &engine.runtime.notifier;
+            loop {
+                let seen = notifier.count();
+                if stopped.load(Ordering::Relaxed) {
+                    break;
+                }
+                let pause = match or_nothing("background work", || Some(round(&engine))) {
+                    Some(Ok(pause)) => pause,
+                    Some(Err(error)) => {
+                        tracing::warn!(%error, "background work failed, and will be tried again");
+                        after_failure
+                    }
+                    None => after_failure,
+                };
+                notifier.wait(seen, pause);
             }
         });
         Background { engine: self.clone(), stop, thread: Some(thread) }

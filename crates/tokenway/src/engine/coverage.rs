@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tokenway_core::{Entry, records_flows};
+use tokenway_core::{Catalog, DefIx, Entry, EventKind, records_flows};
 use tokenway_model::{Definition, FlowIx, NodeIx};
 
 use super::Engine;
-use crate::{Coverage, EventKind, InstanceQuery, Result};
+use crate::errors::Result;
+use crate::request::InstanceQuery;
+use crate::view::Coverage;
 
 /// The nodes and flows of one process that tokens have reached.
 #[derive(Default)]
@@ -22,9 +24,11 @@ impl Trail {
         let named = entry.detail.as_ref().and_then(|detail| detail.flow.as_ref());
         let all_taken = entry.event == EventKind::NodeCompleted && !records_flows(definition, node);
         self.nodes.insert(ix);
-        for &flow in node.outgoing.iter().filter(|&&flow| all_taken || Some(&definition[flow].id) == named) {
-            self.flows.insert(flow);
-            self.nodes.insert(definition[flow].to);
+        for &flow in &node.outgoing {
+            if all_taken || Some(&definition[flow].id) == named {
+                self.flows.insert(flow);
+                self.nodes.insert(definition[flow].to);
+            }
         }
         self.nodes.extend(node.parent);
     }
@@ -36,34 +40,38 @@ impl Engine {
     /// It reads all history, so it is meant for tests. For the operator.
     pub fn coverage(&self) -> Result<Vec<Coverage>> {
         self.require_operator("see coverage")?;
-        let records = self.shared.store.instances(&InstanceQuery::new(), None)?;
-        let known = self.known()?;
+        let store = &self.runtime.store;
+        let records = store.instances(&InstanceQuery::new(), None)?;
+        let catalog = &self.runtime.deployments()?.catalog;
         let mut trails = BTreeMap::new();
-        for key in known.catalog.keys() {
-            trails.insert(known.catalog.latest(key)?, Trail::default());
+        for key in catalog.keys() {
+            trails.insert(catalog.latest(key)?, Trail::default());
         }
-        let versions =
-            records.iter().map(|record| Ok((record.id, known.catalog.version(&record.process, record.version)?)));
-        let versions = versions.collect::<Result<HashMap<_, _>>>()?;
-        for record in records.iter().filter(|record| record.parent.is_none()) {
-            for entry in self.shared.store.history(record.id, 0, usize::MAX)? {
-                if let Some((&ix, trail)) = versions.get(&entry.instance).and_then(|ix| Some((ix, trails.get_mut(ix)?)))
+        let mut definitions = HashMap::new();
+        for record in &records {
+            definitions.insert(record.id, catalog.version(&record.process, record.version)?);
+        }
+        for root in records.iter().filter(|record| record.parent.is_none()) {
+            for entry in store.history(root.id, 0, usize::MAX)? {
+                if let Some(definition) = definitions.get(&entry.instance)
+                    && let Some(trail) = trails.get_mut(definition)
                 {
-                    trail.follow(&known.catalog[ix], &entry);
+                    trail.follow(&catalog[*definition], &entry);
                 }
             }
         }
-        let report = |(ix, trail): (_, Trail)| {
-            let definition: &Definition = &known.catalog[ix];
-            let nodes = (0..).zip(&definition.nodes).filter(|(place, _)| !trail.nodes.contains(&NodeIx(*place)));
-            let flows = (0..).zip(&definition.flows).filter(|(place, _)| !trail.flows.contains(&FlowIx(*place)));
-            Coverage {
-                process: definition.key.to_string(),
-                version: known.catalog.deployed(ix).version,
-                missed_nodes: nodes.map(|(_, node)| node.id.to_string()).collect(),
-                missed_flows: flows.map(|(_, flow)| flow.id.to_string()).collect(),
-            }
-        };
-        Ok(trails.into_iter().map(report).collect())
+        Ok(trails.iter().map(|(&definition, trail)| missed(catalog, definition, trail)).collect())
+    }
+}
+
+fn missed(catalog: &Catalog, ix: DefIx, trail: &Trail) -> Coverage {
+    let definition = &catalog[ix];
+    let nodes = (0..).zip(&definition.nodes).filter(|(place, _)| !trail.nodes.contains(&NodeIx(*place)));
+    let flows = (0..).zip(&definition.flows).filter(|(place, _)| !trail.flows.contains(&FlowIx(*place)));
+    Coverage {
+        process: definition.key.to_string(),
+        version: catalog.deployed(ix).version,
+        missed_nodes: nodes.map(|(_, node)| node.id.to_string()).collect(),
+        missed_flows: flows.map(|(_, flow)| flow.id.to_string()).collect(),
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_core::Entry;
+use tokenway_core::{Entry, InstanceId};
 
 use super::Engine;
-use crate::{Event, HistoryQuery, InstanceId, Result, view};
+use crate::errors::Result;
+use crate::request::HistoryQuery;
+use crate::view::{self, Event};
 
 /// How many entries are read at a time.
 const BATCH: usize = 1024;
@@ -14,21 +16,39 @@ impl Engine {
     /// What has happened in an instance and its children, oldest first. A participant gets no values or
     /// incident texts.
     pub fn history(&self, query: impl Into<HistoryQuery>) -> Result<Vec<Event>> {
-        let HistoryQuery { instance, limit, after } = query.into();
+        let query: HistoryQuery = query.into();
+        let instance = query.instance;
         if self.viewer()?.is_some() {
             self.inspect(instance, |_, _, _| ())?;
         }
         let root = self.record(instance)?.root;
-        let family = (root != instance).then(|| self.descendants(root, instance)).transpose()?;
-        let (mut events, mut sequence, limit) = (Vec::new(), after.unwrap_or(0), limit.unwrap_or(usize::MAX));
+        let family = if root == instance { None } else { Some(self.descendants(root, instance)?) };
+        let limit = query.limit.unwrap_or(usize::MAX);
+        let mut events = Vec::new();
+        let mut sequence = query.after.unwrap_or(0);
+        let mut old_versions = HashMap::new();
         self.read_history(root, sequence, |entry| {
             sequence += 1;
             if events.len() < limit && family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
-                events.push(view::event(sequence, entry, self.caller.privileged));
+                let version = self.version_of(entry, &mut old_versions)?;
+                events.push(view::event(root, sequence, version, entry, self.caller.privileged));
             }
-            events.len() < limit
+            Ok(events.len() < limit)
         })?;
         Ok(events)
+    }
+
+    /// An event that schema 1 stored names no version, and gets its instance's. `known` saves asking twice.
+    fn version_of(&self, entry: &Entry, known: &mut HashMap<InstanceId, u32>) -> Result<u32> {
+        if entry.version != 0 {
+            return Ok(entry.version);
+        }
+        if let Some(&version) = known.get(&entry.instance) {
+            return Ok(version);
+        }
+        let version = self.record(entry.instance)?.version;
+        known.insert(entry.instance, version);
+        Ok(version)
     }
 
     /// Shows a root's entries after the first `skip` to `visit`, for as long as it wants more.
@@ -36,11 +56,16 @@ impl Engine {
         &self,
         root: InstanceId,
         mut skip: u64,
-        mut visit: impl FnMut(&Entry) -> bool,
+        mut visit: impl FnMut(&Entry) -> Result<bool>,
     ) -> Result<()> {
         loop {
-            let entries = self.shared.store.history(root, skip, BATCH)?;
-            if !entries.iter().all(&mut visit) || entries.len() < BATCH {
+            let entries = self.runtime.store.history(root, skip, BATCH)?;
+            for entry in &entries {
+                if !visit(entry)? {
+                    return Ok(());
+                }
+            }
+            if entries.len() < BATCH {
                 return Ok(());
             }
             skip += BATCH as u64;
@@ -50,10 +75,11 @@ impl Engine {
     /// An instance and all that it called.
     fn descendants(&self, root: InstanceId, top: InstanceId) -> Result<HashSet<InstanceId>> {
         let mut children: HashMap<InstanceId, Vec<InstanceId>> = HashMap::new();
-        for (child, parent) in self.shared.store.family(root)? {
+        for (child, parent) in self.runtime.store.children(root)? {
             children.entry(parent).or_default().push(child);
         }
-        let (mut found, mut stack) = (HashSet::new(), vec![top]);
+        let mut found = HashSet::new();
+        let mut stack = vec![top];
         while let Some(instance) = stack.pop() {
             found.insert(instance);
             stack.extend(children.remove(&instance).unwrap_or_default());

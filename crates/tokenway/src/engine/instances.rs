@@ -1,59 +1,86 @@
 //! Looking at instances and their tokens, and who may.
 
-use tokenway_core::{Context, InstanceRecord, Root, TokenIx, Topic, WaitKind};
+use tokenway_core::{Context, ErrorCode, InstanceId, InstanceRecord, Root, Status, TokenIx, Topic, WaitKind};
 
+use super::Engine;
 use super::tasks::is_open_to;
-use super::{Engine, not_found};
-use crate::store::WaitQuery;
-use crate::{ErrorCode, Incident, IncidentQuery, Instance, InstanceId, InstanceQuery, Result, Status, Token, view};
+use crate::errors::{Result, not_found};
+use crate::request::{IncidentQuery, InstanceQuery};
+use crate::store::{OpenWait, WaitQuery};
+use crate::view::{self, Incident, Instance, Token};
 
 /// An instance's root and its token there, unless it has ended.
 pub(super) fn running(root: Option<&Root>, id: InstanceId) -> Option<(&Root, TokenIx)> {
-    root.and_then(|root| Some((root, root.find_instance(id)?)))
+    let root = root?;
+    Some((root, root.find_instance(id)?))
 }
 
 impl Engine {
     /// An instance as it stands. A participant gets no variables or incident texts; to others it is `not_found`.
     pub fn instance(&self, id: InstanceId) -> Result<Instance> {
-        let running =
-            self.inspect(id, |context, root, key| view::running_instance(context, root, key, self.caller.privileged))?;
-        running.map_or_else(|| self.ended(&self.record(id)?), Ok)
+        let sees_all = self.caller.privileged;
+        match self.inspect(id, |context, root, top| view::running_instance(context, root, top, sees_all))? {
+            Some(instance) => Ok(instance),
+            None => self.ended(&self.record(id)?),
+        }
+    }
+
+    /// The same without asking whether the caller is a participant, for the answer to their own command.
+    pub(super) fn instance_for_any_caller(&self, id: InstanceId) -> Result<Instance> {
+        let sees_all = self.caller.privileged;
+        let found = self.runtime.read(self.root_of_instance(id)?, |context, root| {
+            Ok(running(root, id).map(|(root, top)| view::running_instance(context, root, top, sees_all)))
+        })?;
+        match found {
+            Some(instance) => Ok(instance),
+            None => self.ended(&self.record(id)?),
+        }
     }
 
     /// Instances, in order of starting.
     pub fn instances(&self, query: InstanceQuery) -> Result<Vec<Instance>> {
-        let records = self.shared.store.instances(&query, self.viewer()?)?;
-        let show = |record: &InstanceRecord| {
-            if record.status == Status::Running { self.instance(record.id) } else { self.ended(record) }
-        };
-        // One that was purged meanwhile is shown as it was listed.
-        let or_as_listed = |record: &InstanceRecord| match show(record) {
+        let records = self.runtime.store.instances(&query, self.viewer()?)?;
+        records.iter().map(|record| self.listed(record)).collect()
+    }
+
+    fn listed(&self, record: &InstanceRecord) -> Result<Instance> {
+        if record.status != Status::Running {
+            return self.ended(record);
+        }
+        match self.instance_for_any_caller(record.id) {
+            // One that was purged meanwhile is shown as it was listed.
             Err(error) if error.code() == ErrorCode::NotFound => self.ended(record),
             shown => shown,
-        };
-        records.iter().map(or_as_listed).collect()
+        }
     }
 
     /// The open incidents of all instances, oldest first. For the operator.
     pub fn incidents(&self, query: IncidentQuery) -> Result<Vec<Incident>> {
         self.require_operator("list incidents")?;
-        let (mut incidents, limit) = (Vec::new(), query.limit.unwrap_or(usize::MAX));
-        let mut waits =
-            WaitQuery { after: query.after.map(|after| (0, after.into())), ..WaitQuery::on(&Topic::Incident, limit) };
-        while waits.limit > 0 {
-            let open = self.shared.store.waits(&waits)?;
-            for found in &open {
-                incidents.extend(self.read(found.root, |context, root| {
-                    Ok(root.and_then(|root| {
-                        view::incident(context, root, root.find_wait(WaitKind::Incident, found.id)?, true)
-                    }))
-                })?);
+        let limit = query.limit.unwrap_or(usize::MAX);
+        let mut after = query.after.map(|after| (0, after.into()));
+        let mut incidents = Vec::new();
+        // Some may be closed meanwhile, so a page can take more than one look.
+        while incidents.len() < limit {
+            let wanted = limit - incidents.len();
+            let open = self.runtime.store.waits(&WaitQuery { after, ..WaitQuery::on(&Topic::Incident, wanted) })?;
+            for wait in &open {
+                incidents.extend(self.incident(wait)?);
             }
-            // Some may have been closed meanwhile.
-            waits.limit = if open.len() < waits.limit { 0 } else { limit - incidents.len() };
-            waits.after = open.last().map(|last| (last.due, last.id));
+            if open.len() < wanted {
+                break;
+            }
+            after = open.last().map(|last| (last.due, last.id));
         }
         Ok(incidents)
+    }
+
+    fn incident(&self, wait: &OpenWait) -> Result<Option<Incident>> {
+        self.runtime.read(wait.root, |context, root| {
+            let Some(root) = root else { return Ok(None) };
+            let Some(token) = root.find_wait(WaitKind::Incident, wait.id) else { return Ok(None) };
+            Ok(view::incident(context, root, token, true))
+        })
     }
 
     /// Where the tokens of an instance and its children are, and why each waits.
@@ -80,19 +107,15 @@ impl Engine {
     }
 
     fn ended(&self, record: &InstanceRecord) -> Result<Instance> {
-        let mut known = self.last_known();
-        if known.catalog.version(&record.process, record.version).is_err() {
-            known = self.known()?;
+        let mut deployments = self.runtime.cached_deployments();
+        if deployments.catalog.version(&record.process, record.version).is_err() {
+            deployments = self.runtime.deployments()?;
         }
-        self.with_context(&known, |context| view::ended_instance(context, record, self.caller.privileged))
+        self.runtime.with_context(&deployments, |context| view::ended_instance(context, record, self.caller.privileged))
     }
 
     pub(super) fn record(&self, id: InstanceId) -> Result<InstanceRecord> {
-        self.shared.store.instance(id)?.ok_or_else(|| not_found("instance", id))
-    }
-
-    pub(super) fn root_of_instance(&self, id: InstanceId) -> Result<InstanceId> {
-        if self.shared.roots.holds(id) { Ok(id) } else { Ok(self.record(id)?.root) }
+        self.runtime.store.instance(id)?.ok_or_else(|| not_found("instance", id))
     }
 
     /// Looks at an instance if the caller is a participant. Gives `None` if it has ended.
@@ -102,18 +125,20 @@ impl Engine {
         look: impl FnOnce(&Context, &Root, TokenIx) -> T,
     ) -> Result<Option<T>> {
         let viewer = self.viewer()?;
-        self.read(self.root_of_instance(id)?, |context, root| {
+        self.runtime.read(self.root_of_instance(id)?, |context, root| {
             let running = running(root, id);
-            let has_task = |(root, top): (&Root, TokenIx)| {
-                root.waits(WaitKind::Task, None)
-                    .any(|key| root.is_within(key, top) && is_open_to(context, root, key, viewer))
-            };
-            match viewer {
-                Some(user) if !self.shared.store.has_acted(user, id)? && !running.is_some_and(has_task) => {
-                    Err(not_found("instance", id))
-                }
-                _ => Ok(running.map(|(root, key)| look(context, root, key))),
+            if let Some(user) = viewer
+                && !self.runtime.store.has_acted(user, id)?
+                && !running.is_some_and(|(root, top)| has_task_in(context, root, top, user))
+            {
+                return Err(not_found("instance", id));
             }
+            Ok(running.map(|(root, top)| look(context, root, top)))
         })
     }
+}
+
+fn has_task_in(context: &Context, root: &Root, instance: TokenIx, user: &str) -> bool {
+    let mut tasks = root.waits(WaitKind::Task, None);
+    tasks.any(|token| root.is_within(token, instance) && is_open_to(context, root, token, Some(user)))
 }

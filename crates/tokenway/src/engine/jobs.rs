@@ -1,15 +1,17 @@
 //! Workers' commands.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tokenway_core::{self as core, Command, Topic, WaitKind};
+use tokenway_core::{self as core, Command, Context, Effects, Error, ErrorCode, Root, Topic, WaitKind};
 
+use super::Engine;
 use super::instances::running;
-use super::requests::Request;
-use super::transaction::Terms;
-use super::{Engine, unless_late};
-use crate::store::{Found, WaitQuery};
-use crate::{Error, ErrorCode, FailJob, FinishJob, Instance, Job, Result, TakeJobs, view};
+use crate::errors::{Result, unless_late};
+use crate::receipts::{Request, remember};
+use crate::request::{FailJob, FinishJob, TakeJobs};
+use crate::runtime::Preconditions;
+use crate::store::{OpenWait, WaitQuery};
+use crate::view::{self, Instance, Job};
 
 /// How often a waiting worker looks for what other engines have done, and for backoffs and leases that have ended.
 pub(super) const POLL: Duration = Duration::from_millis(250);
@@ -28,76 +30,93 @@ impl Engine {
         if request.lease.is_zero() {
             return Err(Error::new(ErrorCode::InvalidInput, "a lease must be longer than no time"));
         }
-        self.once(&("take", &request.job, request.lease, request.max, request.instance), |once| {
+        self.idempotent(&("take", &request.job, request.lease, request.max, request.instance), |id| {
             let jobs = self.take_several(&request)?;
+            if jobs.is_empty() {
+                return Ok(jobs);
+            }
             // Says where the answer ended. If it is lost, a repeat still gets these jobs, by their own receipts.
-            self.remember(once.filter(|_| !jobs.is_empty()), jobs)
+            remember(&*self.runtime.store, id, jobs)
         })
     }
 
     fn take_several(&self, request: &TakeJobs) -> Result<Vec<Job>> {
-        let (began, mut jobs, mut candidates) = (Instant::now(), Vec::new(), Vec::new());
+        let runtime = &self.runtime;
+        let began = runtime.environment.uptime();
+        let mut jobs = Vec::new();
+        let mut candidates = Vec::new();
         while jobs.len() < request.max {
-            let seen = self.shared.wake.count();
+            let seen = runtime.notifier.count();
             // Each job is a command of its own, with a request id of its own.
-            let part = self
-                .request_id
-                .as_ref()
-                .map_or_else(|| self.clone(), |id| self.with_request_id(format!("{id}\0{}", jobs.len())));
-            match part
-                .once(&("take", &request.job, request.lease), |once| self.take_one(request, &mut candidates, once))
-            {
+            let handle = match &self.request_id {
+                Some(id) => self.with_request_id(format!("{id}\0{}", jobs.len())),
+                None => self.clone(),
+            };
+            let command = ("take", &request.job, request.lease);
+            match handle.idempotent(&command, |id| self.take_one(request, &mut candidates, id)) {
                 Ok(Some(job)) => jobs.push(job),
-                Ok(None) if jobs.is_empty() && began.elapsed() < request.wait => {
-                    self.shared.wake.wait(seen, POLL.min(request.wait.saturating_sub(began.elapsed())));
-                }
-                Err(error) if jobs.is_empty() => return Err(error),
                 // What has been leased must reach the worker.
-                Ok(None) | Err(_) => break,
+                Ok(None) | Err(_) if !jobs.is_empty() => break,
+                Err(error) => return Err(error),
+                Ok(None) => {
+                    let time_left = request.wait.saturating_sub(runtime.elapsed(began));
+                    if time_left.is_zero() {
+                        break;
+                    }
+                    runtime.notifier.wait(seen, POLL.min(time_left));
+                }
             }
         }
         Ok(jobs)
     }
 
-    fn take_one(&self, request: &TakeJobs, candidates: &mut Vec<Found>, once: Option<&Request>) -> Result<Option<Job>> {
+    /// `candidates` are jobs that were due at the last look, the first to take last.
+    fn take_one(
+        &self,
+        request: &TakeJobs,
+        candidates: &mut Vec<OpenWait>,
+        id: Option<&Request>,
+    ) -> Result<Option<Job>> {
         let mut tried = Vec::new();
         loop {
             if candidates.is_empty() {
                 *candidates = self.due_jobs(request)?;
-                candidates.retain(|found| !tried.contains(found));
+                candidates.retain(|candidate| !tried.contains(candidate));
                 candidates.reverse();
             }
-            let Some(found) = candidates.pop() else { return Ok(None) };
-            let command = Command::TakeJob { listed_as: found.id.into(), lease: request.lease };
-            let taken = self.step(found.root, command, &Terms::of(once), |context, root, effects| {
-                let lease = effects.waits.last().map(|wait| wait.id).unwrap_or_default();
-                let (key, job) = core::find_job(root, lease.into())?;
-                Ok(view::job(context, root, key, job))
-            });
+            let Some(candidate) = candidates.pop() else { return Ok(None) };
+            let command = Command::TakeJob { listed_as: candidate.id.into(), lease: request.lease };
+            let taken = self.runtime.step(candidate.root, &self.caller, command, &Preconditions::of(id), leased_job);
             match unless_late(taken)? {
-                Some((job, _)) => return Ok(Some(job)),
-                None => tried.push(found),
+                Some(committed) => return Ok(Some(committed.answer)),
+                None => tried.push(candidate),
             }
         }
     }
 
-    fn due_jobs(&self, request: &TakeJobs) -> Result<Vec<Found>> {
-        let (now, limit) = (self.now(), request.max.clamp(16, 256));
+    fn due_jobs(&self, request: &TakeJobs) -> Result<Vec<OpenWait>> {
+        let now = self.runtime.now();
+        let limit = request.max.clamp(16, 256);
         let Some(instance) = request.instance else {
             let topic = Topic::Job(request.job.as_str().into());
-            return self.shared.store.waits(&WaitQuery { due_by: now.unix_micros(), ..WaitQuery::on(&topic, limit) });
+            return self.runtime.store.waits(&WaitQuery { due_by: now.unix_micros(), ..WaitQuery::on(&topic, limit) });
         };
-        self.read(self.root_of_instance(instance)?, |_, root| {
-            let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
-            let jobs = root
-                .waits(WaitKind::Job, None)
-                .filter(|&key| root.is_within(key, top))
-                .filter_map(|key| root[key].job());
-            let due = jobs.filter(|job| *job.kind == *request.job && job.due <= now);
-            Ok(due
-                .take(limit)
-                .map(|job| Found { due: job.due.unix_micros(), id: job.lease.into(), root: root.id })
-                .collect())
+        self.runtime.read(self.root_of_instance(instance)?, |_, root| {
+            let mut due = Vec::new();
+            let Some((root, top)) = running(root, instance) else { return Ok(due) };
+            for token in root.waits(WaitKind::Job, None) {
+                if due.len() == limit {
+                    break;
+                }
+                if let Some(job) = root[token].job()
+                    && *job.kind == *request.job
+                    && job.due <= now
+                    && root.is_within(token, top)
+                {
+                    due.push(OpenWait { due: job.due.unix_micros(), id: job.lease.into(), root: root.id });
+                }
+            }
+            Ok(due)
         })
     }
 
@@ -106,22 +125,32 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all, fields(lease = %request.lease))]
     pub fn finish_job(&self, request: FinishJob) -> Result<Instance> {
         self.require_worker("finish a job")?;
-        let FinishJob { lease, values } = &request;
-        self.steer(self.root_of_wait("lease", *lease)?, Command::FinishJob { lease: *lease, values }, None)
+        let lease = request.lease;
+        self.run_command(self.root_of_wait("lease", lease)?, Command::FinishJob { lease, values: &request.values })
     }
 
     /// Gives a job up, to be tried again after its backoff; or answers it with an error for the process to catch.
     #[tracing::instrument(level = "debug", skip_all, fields(lease = %request.lease))]
     pub fn fail_job(&self, request: FailJob) -> Result<Instance> {
         self.require_worker("fail a job")?;
-        fn shortened(text: &str) -> &str {
-            &text[..(0..=MESSAGE_BYTES.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)]
-        }
-        let (error, message) = (request.error.as_deref().map(shortened), request.message.as_deref().map(shortened));
-        self.steer(
-            self.root_of_wait("lease", request.lease)?,
-            Command::FailJob { lease: request.lease, error, message },
-            None,
-        )
+        let lease = request.lease;
+        let error = request.error.as_deref().map(shortened);
+        let message = request.message.as_deref().map(shortened);
+        self.run_command(self.root_of_wait("lease", lease)?, Command::FailJob { lease, error, message })
     }
+}
+
+/// The job that a command has just leased: its new lease is the last wait that was opened.
+fn leased_job(context: &Context, root: &Root, effects: &Effects) -> Result<Job> {
+    let lease = effects.waits.last().map(|wait| wait.id).unwrap_or_default();
+    let (token, job) = core::find_job(root, lease.into())?;
+    Ok(view::job(context, root, token, job))
+}
+
+fn shortened(text: &str) -> &str {
+    let mut end = MESSAGE_BYTES.min(text.len());
+    while !text.is_char_boundary(end) {
+        end -= 1;
+    }
+    &text[..end]
 }

@@ -1,8 +1,9 @@
-//! The engine's handle: who is calling, and what all handles share.
+//! The public handle. Each of its methods checks the caller's rights, and has `runtime` or `accounts` do the work.
 
 #[cfg(feature = "accounts")]
 mod accounts;
 mod background;
+mod builder;
 mod commands;
 mod coverage;
 mod definitions;
@@ -11,34 +12,25 @@ mod diagrams;
 mod history;
 mod instances;
 mod jobs;
-mod mail;
+mod messages;
 mod people;
 mod requests;
-#[cfg(feature = "accounts")]
-mod sessions;
+mod rights;
 mod tasks;
-mod timers;
-mod transaction;
 mod upkeep;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
-use parking_lot::Mutex;
-use tokenway_core::Actor;
+use tokenway_core::{Actor, InstanceId};
+use uuid::Uuid;
 
-use crate::recent::RecentWaits;
-use crate::roots::Roots;
-use crate::store::Store;
-use crate::turns::Turns;
-use crate::{Builder, Error, ErrorCode, Result, Timestamp};
-#[cfg(feature = "accounts")]
-pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
-use background::Wake;
 pub use background::{Background, JobFailure};
-use definitions::Known;
+pub use builder::Builder;
 pub use people::Member;
+
+use crate::errors::{Result, not_found};
+use crate::runtime::Runtime;
 
 /// A handle to a workflow engine. It is cheap to clone and may be shared between threads.
 ///
@@ -46,23 +38,11 @@ pub use people::Member;
 /// do what has a role. [`as_user`](Self::as_user) gives a handle that can do and see only what one user may.
 #[derive(Clone)]
 pub struct Engine {
-    shared: Arc<Shared>,
+    pub(crate) runtime: Arc<Runtime>,
     caller: Actor,
-    /// A worker's account may do jobs and send mail, and nothing else.
+    /// A worker's account may do jobs and send messages and signals, and nothing else.
     is_worker: bool,
     request_id: Option<Arc<str>>,
-}
-
-struct Shared {
-    settings: Builder,
-    store: Box<dyn Store>,
-    known: Mutex<Arc<Known>>,
-    roots: Roots,
-    recent: RecentWaits,
-    turns: Turns,
-    wake: Wake,
-    /// How many instances have had a seed from [`Builder::seed`].
-    seeded: AtomicU64,
 }
 
 impl Engine {
@@ -90,23 +70,9 @@ impl Engine {
         Builder::default()
     }
 
-    pub(crate) fn new(settings: Builder, store: Box<dyn Store>) -> Self {
-        let shared = Shared {
-            settings,
-            store,
-            known: Mutex::default(),
-            roots: Roots::default(),
-            recent: RecentWaits::default(),
-            turns: Turns::default(),
-            wake: Wake::default(),
-            seeded: AtomicU64::new(0),
-        };
-        Self {
-            shared: Arc::new(shared),
-            caller: Actor { user: None, privileged: true },
-            is_worker: false,
-            request_id: None,
-        }
+    pub(crate) fn new(runtime: Runtime) -> Self {
+        let operator = Actor { user: None, privileged: true };
+        Self { runtime: Arc::new(runtime), caller: operator, is_worker: false, request_id: None }
     }
 
     /// A handle that can do and see only what this user may. Your application vouches for who the user is.
@@ -115,57 +81,20 @@ impl Engine {
     #[must_use]
     pub fn as_user(&self, user: impl AsRef<str>) -> Self {
         let user = user.as_ref();
-        let may = self.caller.privileged || self.caller.user.as_deref() == Some(user);
-        let user = (may && !user.trim().is_empty()).then(|| user.into());
+        let may_be_user = self.caller.privileged || self.caller.user.as_deref() == Some(user);
+        let user = if may_be_user && !user.trim().is_empty() { Some(user.into()) } else { None };
         Self { caller: Actor { user, privileged: false }, ..self.clone() }
     }
 
-    fn now(&self) -> Timestamp {
-        self.shared.settings.clock.as_ref().map_or_else(Timestamp::now, |clock| clock())
+    /// `kind` says in the refusal what was looked for.
+    fn root_of_wait(&self, kind: &str, id: impl Into<Uuid>) -> Result<InstanceId> {
+        let id = id.into();
+        self.runtime.root_of_wait(id)?.ok_or_else(|| not_found(kind, id))
     }
 
-    /// The user whose view this is, or `None` for a caller who sees everything.
-    fn viewer(&self) -> Result<Option<&str>> {
-        match &self.caller {
-            Actor { privileged: true, .. } => Ok(None),
-            _ if self.is_worker => {
-                Err(Error::new(ErrorCode::Forbidden, "a worker may only do jobs, and send messages and signals"))
-            }
-            Actor { user: Some(user), .. } => Ok(Some(user)),
-            Actor { user: None, .. } => Err(Error::new(
-                ErrorCode::Forbidden,
-                "this handle has no user: the id was empty, or was another user's",
-            )),
-        }
+    fn root_of_instance(&self, id: InstanceId) -> Result<InstanceId> {
+        self.runtime.root_of_instance(id)?.ok_or_else(|| not_found("instance", id))
     }
-
-    fn require_worker(&self, action: &str) -> Result<()> {
-        match self.is_worker || self.caller.privileged {
-            true => Ok(()),
-            false => {
-                Err(Error::new(ErrorCode::Forbidden, format!("only a worker, an admin or the operator may {action}")))
-            }
-        }
-    }
-
-    fn require_operator(&self, action: &str) -> Result<()> {
-        match self.viewer()? {
-            None => Ok(()),
-            Some(_) => Err(Error::new(ErrorCode::Forbidden, format!("only the operator or an admin may {action}"))),
-        }
-    }
-}
-
-/// Losing a race for a timer, job or letter is no failure: the winner has done the work.
-fn unless_late<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.code() == ErrorCode::Conflict => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-fn not_found(kind: &str, id: impl fmt::Display) -> Error {
-    Error::new(ErrorCode::NotFound, format!("there is no {kind} {id}"))
 }
 
 impl fmt::Debug for Engine {

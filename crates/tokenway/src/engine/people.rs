@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::Engine;
-use crate::{Result, Roster};
+use crate::errors::Result;
+use crate::roster::Roster;
 
 /// A user in a group.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -20,27 +21,32 @@ impl Engine {
     /// Replaces the stored directory. An engine that was built with a directory of its own goes on using that.
     pub fn set_directory(&self, roster: &Roster) -> Result<()> {
         self.require_operator("set the directory")?;
-        self.known()?;
-        self.shared.store.set_directory(roster)?;
-        self.known().map(drop)
+        // Refuses a schema that another engine has upgraded.
+        self.runtime.deployments()?;
+        self.runtime.store.set_directory(roster)?;
+        // An engine in memory reads it back only when asked to.
+        self.runtime.deployments()?;
+        Ok(())
     }
 
     /// The stored directory. For the operator.
     pub fn directory(&self) -> Result<Roster> {
         self.require_operator("see the whole directory")?;
-        Ok(Roster::clone(&self.known()?.roster))
+        Ok(Roster::clone(&self.runtime.deployments()?.roster))
     }
 
     /// The users in a group, for a picker.
     pub fn members(&self, group: &str) -> Result<Vec<Member>> {
-        let (_, known) = (self.viewer()?, self.known()?);
-        let directory = self.directory_in(&known);
+        self.viewer()?;
+        let deployments = self.runtime.deployments()?;
+        let directory = self.runtime.directory(&deployments);
         let member = |id: String| Member { name: directory.display_name(&id).unwrap_or_else(|| id.clone()), id };
         Ok(directory.members(group).into_iter().map(member).collect())
     }
 
     /// What to call a user: their name in the directory, or else their id.
     pub fn display_name(&self, user: &str) -> Result<String> {
-        Ok(self.directory_in(&*self.known()?).display_name(user).unwrap_or_else(|| user.to_owned()))
+        let deployments = self.runtime.deployments()?;
+        Ok(self.runtime.directory(&deployments).display_name(user).unwrap_or_else(|| user.to_owned()))
     }
 }

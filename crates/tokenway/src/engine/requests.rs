@@ -1,33 +1,20 @@
-//! Request ids: a command's answer is stored with the command, so that repeating it is safe.
+//! Making a command safe to repeat.
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::Engine;
-use crate::store::{Receipt, Written, digest, internal, to_json};
-use crate::{Error, ErrorCode, Result, Timestamp};
-
-/// A command that has a request id.
-pub(super) struct Request {
-    id: String,
-    at: Timestamp,
-    fingerprint: String,
-}
-
-/// What to store with a command, if it has a request id.
-pub(super) fn receipt(request: Option<&Request>, answer: &impl Serialize) -> Result<Option<Receipt>> {
-    let Some(Request { id, at, fingerprint }) = request else { return Ok(None) };
-    Ok(Some(Receipt { request: id.clone(), at: *at, fingerprint: fingerprint.clone(), answer: to_json(answer)? }))
-}
+use crate::errors::Result;
+use crate::receipts::{Answer, Request};
 
 impl Engine {
     /// A handle for one command that is safe to repeat, for instance after a `storage` error or a crash has left
     /// its outcome unknown.
     ///
     /// The id is stored in the command's own transaction. Repeating the command with it changes nothing and gives
-    /// the first answer again; another command with it is a `conflict`. A refused command does not use it up. Ids
-    /// are each caller's own, and are kept until their instance is purged; those without one, until a purge reaches
-    /// their time.
+    /// the first answer again; another command with it is a `conflict`. A refused command does not use it up.
+    ///
+    /// Each caller has its own request ids. [`purge`](Self::purge) deletes an id with its instance or, if it has
+    /// none, once it is older than the time given.
     ///
     /// ```
     /// # use tokenway::{Engine, Start};
@@ -44,51 +31,24 @@ impl Engine {
     }
 
     /// Runs a command unless it has been done before. `run` must commit the request's receipt.
-    pub(super) fn once<T: DeserializeOwned>(
+    ///
+    /// The JSON of `command` tells a repeat from another use of the id, so its shape is a released format.
+    pub(super) fn idempotent<T: Answer>(
         &self,
         command: &impl Serialize,
         run: impl FnOnce(Option<&Request>) -> Result<T>,
     ) -> Result<T> {
         let Some(id) = &self.request_id else { return run(None) };
-        let id = digest(&to_json(&(&self.caller.user, id))?);
-        let request =
-            Request { id, at: self.now(), fingerprint: digest(&to_json(&(self.caller.privileged, command))?) };
-        let _turn = self.shared.turns.take(request.id.clone());
-        if let Some(answer) = self.earlier_answer(&request)? {
+        let store = &*self.runtime.store;
+        let request = Request::new(&self.caller, id, command, self.runtime.now())?;
+        let _lock = self.runtime.locks.lock(request.id.clone());
+        if let Some(answer) = request.earlier_answer(store)? {
             return Ok(answer);
         }
-        // Another engine may have done it meanwhile, and that is then why it was refused here.
-        run(Some(&request)).or_else(|refusal| self.earlier_answer(&request)?.ok_or(refusal))
-    }
-
-    /// Stores the answer after the fact, for a command of several transactions that are each safe to run again.
-    pub(super) fn remember<T: Serialize>(&self, request: Option<&Request>, answer: T) -> Result<T> {
-        match receipt(request, &answer)?.map(|receipt| self.shared.store.post(Vec::new(), Some(receipt))).transpose()? {
-            Some(Written::Repeated) => Err(repeated()),
-            _ => Ok(answer),
+        match run(Some(&request)) {
+            Ok(answer) => Ok(answer),
+            // Another engine may have done it meanwhile, and that is then why it was refused here.
+            Err(refusal) => request.earlier_answer(store)?.ok_or(refusal),
         }
     }
-
-    /// Replaces the answer that was committed, when deliveries have changed it since. The command is done by now,
-    /// so a failure is no refusal.
-    pub(super) fn amend<T: Serialize>(&self, request: Option<&Request>, answer: T) -> T {
-        if let Some(request) = request
-            && let Err(error) = to_json(&answer).and_then(|json| self.shared.store.amend_receipt(&request.id, json))
-        {
-            tracing::warn!(%error, "a repeat of this request will get the answer from before its deliveries");
-        }
-        answer
-    }
-
-    fn earlier_answer<T: DeserializeOwned>(&self, request: &Request) -> Result<Option<T>> {
-        let Some(receipt) = self.shared.store.receipt(&request.id)? else { return Ok(None) };
-        if receipt.fingerprint != request.fingerprint {
-            return Err(repeated());
-        }
-        serde_json::from_str(&receipt.answer).map(Some).map_err(internal)
-    }
-}
-
-pub(super) fn repeated() -> Error {
-    Error::new(ErrorCode::Conflict, "the request id has already been used for another command")
 }

@@ -1,97 +1,89 @@
 //! Listing and doing user tasks.
 
-use tokenway_core::{self as core, Command, Context, Effects, Root, TokenIx, Topic, WaitKind, may_do};
+use tokenway_core::{self as core, Command, Context, Effects, Error, ErrorCode, InstanceId, Preview, Root, TaskId};
+use tokenway_core::{TokenIx, WaitKind, may_do};
 
 use super::Engine;
 use super::instances::running;
-use super::transaction::Terms;
-use crate::store::WaitQuery;
-use crate::{Complete, Error, ErrorCode, Instance, InstanceId, Preview, Result, Task, TaskId, TaskQuery, view};
+use crate::errors::Result;
+use crate::request::{Complete, TaskQuery};
+use crate::runtime::Preconditions;
+use crate::store::{IndexedTask, TaskList};
+use crate::view::{self, Instance, Task};
 
-/// How many index entries are read at a time.
-const BATCH: usize = 256;
+/// The fewest and the most index entries that are read at a time.
+const SMALLEST_BATCH: usize = 16;
+const LARGEST_BATCH: usize = 256;
 
 /// Whether the token has a task that this viewer may do. The operator sees all.
-pub(super) fn is_open_to(context: &Context, root: &Root, key: TokenIx, viewer: Option<&str>) -> bool {
-    root[key].task().is_some_and(|task| viewer.is_none_or(|user| may_do(context, root, key, task, user).is_ok()))
+pub(super) fn is_open_to(context: &Context, root: &Root, token: TokenIx, viewer: Option<&str>) -> bool {
+    let Some(task) = root[token].task() else { return false };
+    viewer.is_none_or(|user| may_do(context, root, token, task, user).is_ok())
 }
 
 impl Engine {
     /// Open tasks, in order of creation. A user gets those that they may do now.
     pub fn tasks(&self, query: TaskQuery) -> Result<Vec<Task>> {
-        let (viewer, limit) = (self.viewer()?, query.limit.unwrap_or(usize::MAX));
+        let limit = query.limit.unwrap_or(usize::MAX);
         match query.instance {
-            Some(instance) => self.tasks_of(instance, viewer, query.after, limit),
-            None => self.indexed_tasks(viewer, query.after, limit),
+            Some(instance) => self.tasks_of_instance(instance, query.after, limit),
+            None => self.tasks_from_index(query.after, limit),
         }
     }
 
-    fn tasks_of(
-        &self,
-        instance: InstanceId,
-        viewer: Option<&str>,
-        after: Option<TaskId>,
-        limit: usize,
-    ) -> Result<Vec<Task>> {
+    fn tasks_of_instance(&self, instance: InstanceId, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
+        let viewer = self.viewer()?;
         let root = match self.root_of_instance(instance) {
             // A user must not learn which instances exist.
             Err(error) if viewer.is_some() && error.code() == ErrorCode::NotFound => return Ok(Vec::new()),
             found => found?,
         };
-        self.read(root, |context, root| {
+        self.runtime.read(root, |context, root| {
             let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
             let open = root.waits(WaitKind::Task, after.map(Into::into));
-            let wanted = open.filter(|&key| root.is_within(key, top) && is_open_to(context, root, key, viewer));
-            wanted.take(limit).map(|key| view::task(context, root, key)).collect()
+            let wanted = open.filter(|&token| root.is_within(token, top) && is_open_to(context, root, token, viewer));
+            wanted.take(limit).map(|token| view::task(context, root, token)).collect()
         })
     }
 
-    fn indexed_tasks(&self, viewer: Option<&str>, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
-        let known = self.known()?;
-        let topics: Option<Vec<Topic>> = viewer.map(|user| {
-            let mut groups = self.directory_in(&known).groups(user);
-            groups.sort_unstable();
-            groups.dedup();
-            groups
-                .into_iter()
-                .map(|group| Topic::Group(group.into()))
-                .chain([Topic::User(user.into()), Topic::Anyone])
-                .collect()
-        });
-        let (mut tasks, mut after) = (Vec::new(), after.map(|task| (0, task.into())));
+    fn tasks_from_index(&self, mut after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
+        let viewer = self.viewer()?;
+        let deployments = self.runtime.deployments()?;
+        let lists = match viewer {
+            Some(user) => self.runtime.task_lists(self.runtime.directory(&deployments), user)?,
+            None => vec![TaskList::All],
+        };
+        let mut tasks = Vec::new();
         while tasks.len() < limit {
-            let wanted = BATCH.min(limit - tasks.len()).max(16);
-            let found = self.shared.store.waits(&WaitQuery {
-                topics: topics.as_deref(),
-                after,
-                due_by: i64::MAX,
-                limit: wanted,
-            })?;
-            // The index cannot judge `except`, so each root has the last word.
-            for same_root in found.chunk_by(|a, b| a.root == b.root) {
-                let room = limit - tasks.len();
-                if room == 0 {
-                    break;
+            let wanted = (limit - tasks.len()).clamp(SMALLEST_BATCH, LARGEST_BATCH);
+            let batch = self.runtime.first_tasks(&lists, after, wanted)?;
+            for same_root in batch.chunk_by(|a, b| a.root == b.root) {
+                if tasks.len() < limit {
+                    tasks.extend(self.show_tasks(same_root, viewer, limit - tasks.len())?);
                 }
-                tasks.extend(self.read(same_root[0].root, |context, root| {
-                    let Some(root) = root else { return Ok(Vec::new()) };
-                    let open = same_root.iter().filter_map(|found| root.find_wait(WaitKind::Task, found.id));
-                    let allowed = open.filter(|&key| is_open_to(context, root, key, viewer));
-                    allowed.take(room).map(|key| view::task(context, root, key)).collect()
-                })?);
             }
-            if found.len() < wanted {
+            if batch.len() < wanted {
                 break;
             }
-            after = found.last().map(|last| (last.due, last.id));
+            after = batch.last().map(|last| last.id);
         }
         Ok(tasks)
+    }
+
+    /// The index cannot judge `except`, so the root has the last word on which of its tasks are shown.
+    fn show_tasks(&self, same_root: &[IndexedTask], viewer: Option<&str>, limit: usize) -> Result<Vec<Task>> {
+        self.runtime.read(same_root[0].root, |context, root| {
+            let Some(root) = root else { return Ok(Vec::new()) };
+            let open = same_root.iter().filter_map(|task| root.find_wait(WaitKind::Task, task.id));
+            let allowed = open.filter(|&token| is_open_to(context, root, token, viewer));
+            allowed.take(limit).map(|token| view::task(context, root, token)).collect()
+        })
     }
 
     /// One open task. Another user's is `forbidden`, and a closed one is a `conflict`.
     pub fn task(&self, id: TaskId) -> Result<Task> {
         let viewer = self.viewer()?;
-        self.read(self.root_of_wait("task", id)?, |context, root| {
+        self.runtime.read(self.root_of_wait("task", id)?, |context, root| {
             let root = root.ok_or_else(|| Command::Claim(id).too_late())?;
             let (key, task) = core::find_open(root, id)?;
             if let Some(user) = viewer {
@@ -112,7 +104,7 @@ impl Engine {
             return self.try_completing(request);
         }
         let Complete { task, values, .. } = &request;
-        self.steer(self.root_of_wait("task", *task)?, Command::Complete { task: *task, values }, None)
+        self.run_command(self.root_of_wait("task", *task)?, Command::Complete { task: *task, values })
     }
 
     /// Refuses the values as `complete` would, and otherwise gives the root instance as it stands.
@@ -132,7 +124,7 @@ impl Engine {
     /// A task's form, and what these values would be refused for. Changes nothing.
     pub fn preview_task(&self, request: Complete) -> Result<Preview> {
         self.viewer()?;
-        self.read(self.root_of_wait("task", request.task)?, |context, root| {
+        self.runtime.read(self.root_of_wait("task", request.task)?, |context, root| {
             let root = root.ok_or_else(|| Command::Claim(request.task).too_late())?;
             core::preview_task(context, root, &self.caller, request.task, &request.values)
         })
@@ -160,8 +152,12 @@ impl Engine {
     fn hand_over(&self, task: TaskId, command: Command) -> Result<Task> {
         self.viewer()?;
         let root = self.root_of_wait("task", task)?;
-        let view =
-            |context: &Context, root: &Root, _: &Effects| view::task(context, root, core::find_open(root, task)?.0);
-        self.once(&command, |request| Ok(self.step(root, command, &Terms::of(request), view)?.0))
+        let answer = |context: &Context, root: &Root, _: &Effects| {
+            let (token, _) = core::find_open(root, task)?;
+            view::task(context, root, token)
+        };
+        self.idempotent(&command, |request| {
+            Ok(self.runtime.step(root, &self.caller, command, &Preconditions::of(request), answer)?.answer)
+        })
     }
 }

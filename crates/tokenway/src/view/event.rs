@@ -4,7 +4,7 @@ use serde::Serialize;
 use tokenway_core::{Detail, Entry};
 
 use super::text;
-use crate::{EventKind, InstanceId, TaskId, Timestamp, Values};
+use crate::{EventKind, InstanceId, TaskId, Timestamp, TokenId, Values};
 
 /// Something that happened in an instance.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -17,6 +17,11 @@ pub struct Event {
     pub at: Timestamp,
     /// The instance that it happened in, which may be a child.
     pub instance: InstanceId,
+    /// The version of that instance's process.
+    pub version: u32,
+    /// The token that it happened to. An event about the whole instance has none, nor has one from schema 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<TokenId>,
     /// What happened.
     pub event: EventKind,
     /// The node's id, unless the event is about the whole instance.
@@ -40,7 +45,7 @@ pub struct Event {
     pub values: Values,
 }
 
-pub(crate) fn event(sequence: u64, entry: &Entry, sees_all: bool) -> Event {
+pub(crate) fn event(root: InstanceId, sequence: u64, version: u32, entry: &Entry, sees_all: bool) -> Event {
     let nothing = Detail::default();
     let detail = entry.detail.as_deref().unwrap_or(&nothing);
     let private = if sees_all { detail } else { &nothing };
@@ -48,6 +53,8 @@ pub(crate) fn event(sequence: u64, entry: &Entry, sees_all: bool) -> Event {
         sequence,
         at: entry.at,
         instance: entry.instance,
+        version,
+        token: entry.token_id(root),
         event: entry.event,
         node: text(&entry.node),
         user: text(&detail.user),

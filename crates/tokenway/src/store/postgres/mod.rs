@@ -7,7 +7,7 @@ mod tls;
 
 use parking_lot::Mutex;
 
-use super::sql::{Cell, Database, Dialect, Row, Statement, migrations, storage_error};
+use super::sql::{Cell, DataError, Database, Dialect, Row, Statement, migrations};
 use super::{Store, Written};
 use crate::{InstanceId, Result};
 use connection::Connection;
@@ -54,7 +54,7 @@ fn schema_version(connection: &mut Connection) -> Result<i64> {
     }
     match connection.query("SELECT schema_version FROM tokenway_meta", &[])?.concat()[..] {
         [Cell::Integer(version)] => Ok(version),
-        _ => Err(storage_error("the database is damaged: the table tokenway_meta does not hold one schema version")),
+        _ => Err(DataError::Missing("the schema version in tokenway_meta").into()),
     }
 }
 

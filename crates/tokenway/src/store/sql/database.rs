@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use tokenway_core::InstanceId;
 use uuid::Uuid;
 
+use crate::errors::Result;
 use crate::store::{Store, Written};
-use crate::{Error, ErrorCode, InstanceId, Result};
 
 /// A parameter, or a cell of a result. Every integer column is 64 bits wide.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,7 +38,7 @@ pub(crate) struct Dialect {
     pub id_digits: &'static str,
 }
 
-/// Every failure is an [`ErrorCode::Storage`] error that names its cause, and no password.
+/// Every failure is a `storage` error that names its cause, and no password.
 pub(crate) trait Database: Send + Sync {
     fn dialect(&self) -> &'static Dialect;
 
@@ -51,8 +52,4 @@ pub(crate) trait Database: Send + Sync {
     /// or returned, as far as the database allows that without holding up other roots. It is only used after
     /// a commit has lost a race.
     fn hold(&self, root: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()>;
-}
-
-pub(crate) fn storage_error(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::Storage, message)
 }

@@ -1,23 +1,20 @@
 //! Between the engine's types and cells. What is written here is a released format.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use tokenway_core::{Detail, Entry, Topic};
-use tokenway_script::Name;
+use tokenway_core::{InstanceId, Topic};
+use tokenway_script::Timestamp;
 use uuid::Uuid;
 
-use super::{Cell, Row, Statement, storage_error};
-use crate::store::{Written, digest};
-use crate::{Error, EventKind, InstanceId, Result, Timestamp};
+use super::{Cell, DataError, Row, Statement};
+use crate::errors::Result;
+use crate::store::{Written, digest, to_json};
 
-/// The most events in one row of history.
-pub(super) const HISTORY_CHUNK: usize = 256;
-
-pub(super) fn damaged(what: impl std::fmt::Display) -> Error {
-    storage_error(format!("the database is damaged: {what}"))
-}
+/// The most rows that one statement lists.
+const ROWS_AT_ONCE: usize = 256;
 
 impl From<i64> for Cell {
     fn from(number: i64) -> Self {
@@ -37,6 +34,12 @@ impl From<InstanceId> for Cell {
     }
 }
 
+impl From<Timestamp> for Cell {
+    fn from(time: Timestamp) -> Self {
+        Self::Integer(time.unix_micros())
+    }
+}
+
 impl<T: Into<Cell>> From<Option<T>> for Cell {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
@@ -44,8 +47,8 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
 }
 
 impl Cell {
-    pub(super) fn count(count: usize) -> Self {
-        Self::Integer(i64::try_from(count).unwrap_or(i64::MAX))
+    pub(super) fn count(count: impl TryInto<i64>) -> Self {
+        Self::Integer(count.try_into().unwrap_or(i64::MAX))
     }
 }
 
@@ -53,23 +56,32 @@ pub(super) trait Columns {
     fn integer(&self, column: usize) -> Result<i64>;
     fn text(&self, column: usize) -> Result<&str>;
     fn id(&self, column: usize) -> Result<Uuid>;
+
+    fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
+        Ok(serde_json::from_str(self.text(column)?).map_err(DataError::Json)?)
+    }
 }
 
 impl Columns for Row {
     fn integer(&self, column: usize) -> Result<i64> {
-        if let Some(Cell::Integer(number)) = self.get(column) {
-            Ok(*number)
-        } else {
-            Err(damaged("a number is missing"))
+        match self.get(column) {
+            Some(Cell::Integer(number)) => Ok(*number),
+            _ => Err(DataError::Missing("a number").into()),
         }
     }
 
     fn text(&self, column: usize) -> Result<&str> {
-        if let Some(Cell::Text(text)) = self.get(column) { Ok(text) } else { Err(damaged("a text is missing")) }
+        match self.get(column) {
+            Some(Cell::Text(text)) => Ok(text),
+            _ => Err(DataError::Missing("a text").into()),
+        }
     }
 
     fn id(&self, column: usize) -> Result<Uuid> {
-        if let Some(Cell::Id(id)) = self.get(column) { Ok(*id) } else { Err(damaged("an id is missing")) }
+        match self.get(column) {
+            Some(Cell::Id(id)) => Ok(*id),
+            _ => Err(DataError::Missing("an id").into()),
+        }
     }
 }
 
@@ -85,35 +97,36 @@ impl Statement {
 
     /// Fills `{rows}` with these rows. Each statement takes a power of two, which keeps the different texts few.
     pub(super) fn for_rows(sql: &str, rows: Vec<Row>) -> Vec<Self> {
-        let (mut statements, mut rows) = (Vec::new(), rows.into_iter());
-        while let Some(power) = rows.len().min(256).checked_ilog2() {
-            let (mut list, mut parameters) = (String::new(), Vec::new());
-            for row in rows.by_ref().take(1 << power) {
-                for (column, cell) in row.into_iter().enumerate() {
-                    let opening = if column > 0 {
-                        ", $"
-                    } else if parameters.is_empty() {
-                        "($"
-                    } else {
-                        "), ($"
-                    };
-                    parameters.push(cell);
-                    list.extend([opening, &parameters.len().to_string()]);
-                }
-            }
-            list.push(')');
+        let mut statements = Vec::new();
+        let mut rows = rows.into_iter();
+        while let Some(power) = rows.len().min(ROWS_AT_ONCE).checked_ilog2() {
+            let count = 1 << power;
+            let parameters: Vec<Cell> = rows.by_ref().take(count).flatten().collect();
+            let list = placeholders(count, parameters.len() / count);
             statements.push(Self::new(sql.replace("{rows}", &list), parameters));
         }
         statements
     }
 }
 
-pub(super) fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Cell> {
-    crate::store::to_json(value).map(Cell::Text)
+/// For two rows of two columns: `($1, $2), ($3, $4)`.
+fn placeholders(rows: usize, columns: usize) -> String {
+    let mut list = String::new();
+    for place in 0..rows * columns {
+        let opening = match place {
+            0 => "(",
+            _ if place % columns == 0 => "), (",
+            _ => ", ",
+        };
+        // Writing to a string cannot fail.
+        let _ = write!(list, "{opening}${}", place + 1);
+    }
+    list.push(')');
+    list
 }
 
-pub(super) fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(damaged)
+pub(super) fn json_cell<T: Serialize + ?Sized>(value: &T) -> Result<Cell> {
+    to_json(value).map(Cell::Text)
 }
 
 /// Users' text as an index can hold it: PostgreSQL refuses NUL, and long entries.
@@ -122,7 +135,7 @@ pub(super) fn indexable(text: &str) -> Cell {
     Cell::Text(if is_plain { text.to_owned() } else { format!("#{}", digest(text)) })
 }
 
-pub(super) fn topic_text(topic: &Topic) -> Cell {
+pub(super) fn topic_cell(topic: &Topic) -> Cell {
     indexable(&match topic {
         Topic::User(user) => format!("user:{user}"),
         Topic::Group(group) => format!("group:{group}"),
@@ -134,47 +147,4 @@ pub(super) fn topic_text(topic: &Topic) -> Cell {
         Topic::Message(name, key) => format!("message:{}:{name}:{key}", name.len()),
         Topic::Signal(name) => format!("signal:{name}"),
     })
-}
-
-/// Events of one command, which all have the same time.
-#[derive(Serialize, Deserialize)]
-struct Chunk {
-    at: Timestamp,
-    events: Vec<StoredEntry>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredEntry {
-    event: EventKind,
-    /// Left out for the root.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    instance: Option<InstanceId>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    node: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    detail: Option<Box<Detail>>,
-}
-
-pub(super) fn encode_history(root: InstanceId, at: Timestamp, entries: impl Iterator<Item = Entry>) -> Result<Cell> {
-    let store = |Entry { instance, event, node, detail, .. }| StoredEntry {
-        event,
-        instance: (instance != root).then_some(instance),
-        node,
-        detail,
-    };
-    encode(&Chunk { at, events: entries.map(store).collect() })
-}
-
-pub(super) fn decode_history(root: InstanceId, json: &str) -> Result<Vec<Entry>> {
-    let Chunk { at, events } = decode(json)?;
-    let restore = |StoredEntry { event, instance, node, detail }| Entry {
-        at,
-        instance: instance.unwrap_or(root),
-        version: 0,
-        token: 0,
-        event,
-        node,
-        detail,
-    };
-    Ok(events.into_iter().map(restore).collect())
 }

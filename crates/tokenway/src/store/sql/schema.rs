@@ -1,10 +1,10 @@
 //! The tables, as a list of migrations. A released migration is never changed: add another.
 
-use super::{Dialect, storage_error};
-use crate::Result;
+use super::{DataError, Dialect};
+use crate::errors::Result;
 
 /// The first takes an empty database to version 1, and so on.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 const CURRENT: i64 = MIGRATIONS.len() as i64;
 
@@ -14,23 +14,23 @@ pub(crate) fn migrations(dialect: &Dialect, found: i64) -> Result<Vec<String>> {
 }
 
 fn pending(all: &[&str], dialect: &Dialect, found: i64) -> Result<Vec<String>> {
-    let rest = usize::try_from(found).ok().and_then(|found| all.get(found..)).ok_or_else(|| unknown(found))?;
-    let spell = |(version, sql): (i64, &&str)| {
-        let sql = sql.replace("{id}", dialect.id_type).replace("{small_rows}", dialect.small_rows);
-        format!("{sql}\nUPDATE tokenway_meta SET schema_version = {version};")
+    let Some(missing) = usize::try_from(found).ok().and_then(|found| all.get(found..)) else {
+        return Err(DataError::UnknownSchema { found, known: CURRENT }.into());
     };
-    Ok((found + 1..).zip(rest).map(spell).collect())
+    let mut batches = Vec::new();
+    for (version, sql) in (found + 1..).zip(missing) {
+        let sql = sql.replace("{id}", dialect.id_type).replace("{small_rows}", dialect.small_rows);
+        batches.push(format!("{sql}\nUPDATE tokenway_meta SET schema_version = {version};"));
+    }
+    Ok(batches)
 }
 
 /// Another engine may migrate the database while this one runs.
 pub(super) fn require_current(found: i64) -> Result<()> {
-    if found == CURRENT { Ok(()) } else { Err(unknown(found)) }
-}
-
-fn unknown(found: i64) -> crate::Error {
-    storage_error(format!(
-        "the database has schema version {found}, and this Tokenway knows only up to {CURRENT}; use a newer Tokenway"
-    ))
+    if found != CURRENT {
+        return Err(DataError::UnknownSchema { found, known: CURRENT }.into());
+    }
+    Ok(())
 }
 
 #[test]

@@ -44,8 +44,8 @@ impl Database for Sqlite {
     fn query(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Row>> {
         let idle = self.readers.lock().pop();
         let connection =
-            idle.map_or_else(|| open::connect(&self.path, false), Ok).map_err(|error| explain(&self.path, &error))?;
-        let rows = read_rows(&connection, sql, parameters).map_err(|error| explain(&self.path, &error))?;
+            idle.map_or_else(|| open::connect(&self.path, false), Ok).map_err(|error| explain(&self.path, error))?;
+        let rows = read_rows(&connection, sql, parameters).map_err(|error| explain(&self.path, error))?;
         let mut readers = self.readers.lock();
         if readers.len() < IDLE_READERS {
             readers.push(connection);
@@ -95,7 +95,7 @@ fn read_rows(connection: &Connection, sql: &str, parameters: &[Cell]) -> rusqlit
     statement.query_map(rusqlite::params_from_iter(parameters), read)?.collect()
 }
 
-fn explain(path: &Path, error: &rusqlite::Error) -> Error {
+fn explain(path: &Path, error: rusqlite::Error) -> Error {
     let cause = match error.sqlite_error_code() {
         Some(SqliteCode::NotADatabase) => "it is not a Tokenway database",
         Some(SqliteCode::DiskFull) => "the disk is full",
@@ -110,5 +110,5 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Error {
         Some(SqliteCode::SystemIoFailure) => "reading or writing failed; the disk may be full",
         _ => "SQLite failed",
     };
-    storage_error(format!("cannot use the database {}: {cause} ({error})", path.display()))
+    storage_error(format!("cannot use the database {}: {cause} ({error})", path.display())).caused_by(error)
 }

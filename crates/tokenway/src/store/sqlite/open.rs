@@ -33,15 +33,16 @@ pub(super) fn connect(path: &Path, may_create: bool) -> rusqlite::Result<Connect
     Ok(connection)
 }
 
+#[derive(Debug, thiserror::Error)]
 enum Failure {
-    Sqlite(rusqlite::Error),
-    Refused(Error),
-}
-
-impl From<rusqlite::Error> for Failure {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Sqlite(error)
-    }
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("it is not a Tokenway database")]
+    NotADatabase,
+    #[error("it is not a Tokenway database, but another program's")]
+    AnotherPrograms,
+    #[error(transparent)]
+    Schema(Error),
 }
 
 /// A connection to a file that has the current schema.
@@ -55,9 +56,10 @@ pub(super) fn prepare(path: &Path) -> Result<Connection> {
             {
                 std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
             }
-            Err(Failure::Sqlite(error)) => return Err(explain(path, &error)),
-            Err(Failure::Refused(error)) => {
-                return Err(storage_error(format!("cannot use the database {}: {}", path.display(), error.message())));
+            Err(Failure::Sqlite(error)) => return Err(explain(path, error)),
+            Err(failure) => {
+                let message = format!("cannot use the database {}: {failure}", path.display());
+                return Err(storage_error(message).caused_by(failure));
             }
             Ok(connection) => return Ok(connection),
         }
@@ -67,7 +69,7 @@ pub(super) fn prepare(path: &Path) -> Result<Connection> {
 fn try_to_prepare(path: &Path) -> Result<Connection, Failure> {
     // SQLite takes a file of one byte for an empty one, and would overwrite it.
     if path.metadata().is_ok_and(|found| found.is_file() && found.len() == 1) {
-        return Err(Failure::Refused(storage_error("it is not a Tokenway database")));
+        return Err(Failure::NotADatabase);
     }
     let mut connection = connect(path, true)?;
     let is_current = pending(&connection)?.1.is_empty();
@@ -95,7 +97,7 @@ fn pending(connection: &Connection) -> Result<(i64, Vec<String>), Failure> {
         (0 | APPLICATION_ID, in_header, _, 1) => connection
             .query_row("SELECT schema_version FROM tokenway_meta", [], |row| row.get::<_, i64>(0))?
             .max(in_header),
-        _ => return Err(Failure::Refused(storage_error("it is not a Tokenway database, but another program's"))),
+        _ => return Err(Failure::AnotherPrograms),
     };
-    Ok((version, migrations(&DIALECT, version).map_err(Failure::Refused)?))
+    Ok((version, migrations(&DIALECT, version).map_err(Failure::Schema)?))
 }

@@ -27,10 +27,10 @@ struct Queue {
 
 struct Job {
     statements: Vec<Statement>,
-    caller: SyncSender<Turn>,
+    caller: SyncSender<Reply>,
 }
 
-enum Turn {
+enum Reply {
     Lead,
     Answer(Result<Written>),
 }
@@ -41,7 +41,7 @@ impl Writer {
     }
 
     pub fn commit(&self, statements: Vec<Statement>) -> Result<Written> {
-        let (caller, turns) = sync_channel(1);
+        let (caller, replies) = sync_channel(1);
         let mut queue = self.queue.lock();
         queue.jobs.push(Job { statements, caller });
         let leads = !std::mem::replace(&mut queue.has_leader, true);
@@ -50,9 +50,9 @@ impl Writer {
             self.lead();
         }
         loop {
-            match turns.recv() {
-                Ok(Turn::Lead) => self.lead(),
-                Ok(Turn::Answer(answer)) => return answer,
+            match replies.recv() {
+                Ok(Reply::Lead) => self.lead(),
+                Ok(Reply::Answer(answer)) => return answer,
                 Err(_) => return Err(storage_error("the database's writer has failed")),
             }
         }
@@ -60,14 +60,14 @@ impl Writer {
 
     fn lead(&self) {
         let jobs = std::mem::take(&mut self.queue.lock().jobs);
-        let outcomes = self.write(&jobs).map_err(|error| explain(&self.path, &error));
+        let outcomes = self.write(&jobs).map_err(|error| explain(&self.path, error));
         let mut queue = self.queue.lock();
-        queue.has_leader = queue.jobs.first().is_some_and(|next| next.caller.send(Turn::Lead).is_ok());
+        queue.has_leader = queue.jobs.first().is_some_and(|next| next.caller.send(Reply::Lead).is_ok());
         drop(queue);
         for (place, job) in jobs.iter().enumerate() {
             let answer = outcomes.as_ref().map(|outcomes| outcomes[place]).map_err(Clone::clone);
             // A caller waits until it is answered, so sending cannot fail.
-            let _ = job.caller.send(Turn::Answer(answer));
+            let _ = job.caller.send(Reply::Answer(answer));
         }
     }
 

@@ -10,7 +10,7 @@ pub use events::{ERROR, JOBS, MESSAGES, SIGNALS};
 
 type Nodes = Map<String, Value>;
 
-pub struct Generator<'a> {
+struct Generator<'a> {
     rng: &'a mut ChaCha8Rng,
     ids: usize,
     files: Vec<String>,
@@ -18,10 +18,10 @@ pub struct Generator<'a> {
     guarded: bool,
 }
 
-/// The files of a process with the key `main`, and of those that it calls.
-pub fn processes(rng: &mut ChaCha8Rng) -> Vec<String> {
+/// The files of a process with the key `main`, and of those that it calls. Blocks nest `depth` deep.
+pub fn processes(rng: &mut ChaCha8Rng, depth: u32) -> Vec<String> {
     let mut generator = Generator { rng, ids: 0, files: Vec::new(), guarded: false };
-    generator.process("main", 4);
+    generator.process("main", depth);
     generator.files
 }
 

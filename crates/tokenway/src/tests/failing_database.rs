@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::sql::{Cell, Database, Dialect, Row, Statement, storage_error};
-use super::{Sqlite, Store, Written};
+use crate::store::sql::{Cell, Database, Dialect, Row, Statement, storage_error};
+use crate::store::sqlite::Sqlite;
+use crate::store::{Store, Written};
 use crate::*;
 
 /// Fails once, at the point when the countdown reaches zero.
@@ -61,10 +62,8 @@ fn retried<T>(command: impl Fn() -> Result<T>) -> T {
 fn run(fail_at: i64, padding: usize) -> (bool, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let (path, countdown) = (folder.path().join("t.db"), Arc::new(AtomicI64::new(fail_at)));
-    let engine = Engine::new(
-        Engine::builder(),
-        Box::new(Faulty { inner: Sqlite::open(&path).unwrap(), countdown: countdown.clone() }),
-    );
+    let engine =
+        Engine::builder().on(Box::new(Faulty { inner: Sqlite::open(&path).unwrap(), countdown: countdown.clone() }));
 
     retried(|| engine.load_str(PROCESS));
     let start = Start::new("count").key("k").seed(1).set("padding", "x".repeat(padding));

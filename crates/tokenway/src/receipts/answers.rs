@@ -1,0 +1,177 @@
+//! How receipts hold answers. This is a released format, and it is spelled out here so that a view's JSON can change
+//! without touching it.
+//!
+//! When a view gains a field, this file stops compiling until its twin here has the field too, with a default for the
+//! receipts that were stored without it.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tokenway_core::{Form, IncidentId, IncidentKind, InstanceId, JobId, LeaseId, Status, TaskId};
+use tokenway_script::{Timestamp, Values};
+
+use crate::errors::{Result, bad_json};
+use crate::store::to_json;
+use crate::view::{Delivery, Incident, Instance, Job, ProcessVersion, Summary, Task, Tick};
+
+/// What a command gives back, in the form that a receipt holds.
+pub(crate) trait Answer: Sized {
+    fn store<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+    fn restore<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
+}
+
+pub(super) fn write(answer: &impl Answer) -> Result<String> {
+    to_json(&Storing(answer))
+}
+
+pub(super) fn read<T: Answer>(json: &str) -> Result<T> {
+    serde_json::from_str::<Restored<T>>(json).map(|restored| restored.0).map_err(bad_json)
+}
+
+#[derive(Serialize)]
+struct Storing<'a, T: Answer>(#[serde(serialize_with = "store_borrowed")] &'a T);
+
+fn store_borrowed<T: Answer, S: Serializer>(answer: &&T, serializer: S) -> Result<S::Ok, S::Error> {
+    answer.store(serializer)
+}
+
+#[derive(Deserialize)]
+struct Restored<T: Answer>(#[serde(deserialize_with = "T::restore")] T);
+
+impl<T: Answer> Answer for Vec<T> {
+    fn store<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().map(Storing))
+    }
+
+    fn restore<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let items = Vec::<Restored<T>>::deserialize(deserializer)?;
+        Ok(items.into_iter().map(|item| item.0).collect())
+    }
+}
+
+impl<T: Answer> Answer for Option<T> {
+    fn store<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_ref().map(Storing).serialize(serializer)
+    }
+
+    fn restore<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Option::<Restored<T>>::deserialize(deserializer)?.map(|item| item.0))
+    }
+}
+
+/// Makes a type an [`Answer`] by way of its twin, which has `#[serde(remote = "...")]`.
+macro_rules! stored_as {
+    ($($answer:ty => $twin:ty),+ $(,)?) => {$(
+        impl $crate::receipts::Answer for $answer {
+            fn store<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                <$twin>::serialize(self, serializer)
+            }
+
+            fn restore<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                <$twin>::deserialize(deserializer)
+            }
+        }
+    )+};
+}
+#[cfg(feature = "accounts")]
+pub(crate) use stored_as;
+
+stored_as! {
+    () => (),
+    u64 => u64,
+    Instance => StoredInstance,
+    Incident => StoredIncident,
+    Task => StoredTask,
+    Job => StoredJob,
+    Delivery => StoredDelivery,
+    Tick => StoredTick,
+    ProcessVersion => StoredProcessVersion,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Instance")]
+struct StoredInstance {
+    id: InstanceId,
+    process: String,
+    name: String,
+    version: u32,
+    status: Status,
+    key: Option<String>,
+    parent: Option<InstanceId>,
+    started_by: Option<String>,
+    started_at: Timestamp,
+    ended_at: Option<Timestamp>,
+    variables: Values,
+    #[serde(with = "StoredSummary")]
+    summary: Summary,
+    #[serde(serialize_with = "Answer::store", deserialize_with = "Answer::restore")]
+    incidents: Vec<Incident>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Summary")]
+struct StoredSummary {
+    text: String,
+    columns: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Incident")]
+struct StoredIncident {
+    id: IncidentId,
+    instance: InstanceId,
+    node: String,
+    kind: IncidentKind,
+    message: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Task")]
+struct StoredTask {
+    id: TaskId,
+    instance: InstanceId,
+    process: String,
+    node: String,
+    name: String,
+    description: Option<String>,
+    role: Option<String>,
+    assignee: Option<String>,
+    group: Option<String>,
+    created: Timestamp,
+    due: Option<Timestamp>,
+    /// As a stored root holds it.
+    form: Form,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Job")]
+struct StoredJob {
+    id: JobId,
+    lease: LeaseId,
+    instance: InstanceId,
+    node: String,
+    job: String,
+    values: Values,
+    attempt: u32,
+    lease_until: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Delivery")]
+struct StoredDelivery {
+    delivered: u64,
+    buffered: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Tick")]
+struct StoredTick {
+    fired: u64,
+    next_due: Option<Timestamp>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ProcessVersion")]
+struct StoredProcessVersion {
+    process: String,
+    version: u32,
+}

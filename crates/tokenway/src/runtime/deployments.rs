@@ -1,0 +1,72 @@
+//! The engine's copy of the definitions and the directory, which keeps up with what other engines deploy.
+
+use std::sync::{Arc, OnceLock};
+
+use tokenway_core::{Catalog, Directory};
+
+use super::Runtime;
+use crate::errors::Result;
+use crate::roster::Roster;
+use crate::store::{Stamp, Store, Updates};
+
+/// The definitions and the directory, as they were stored at one moment.
+#[derive(Default)]
+pub(crate) struct Deployments {
+    pub catalog: Catalog,
+    pub roster: Arc<Roster>,
+    directory_version: u64,
+    /// Worked out at the first tick.
+    pub(super) timer_starts: OnceLock<Vec<super::starts::TimerStart>>,
+}
+
+impl Deployments {
+    pub fn stamp(&self) -> Stamp {
+        Stamp { definitions: self.catalog.size(), directory: self.directory_version }
+    }
+
+    fn updated(&self, updates: Updates) -> Self {
+        let mut catalog = self.catalog.clone();
+        for deployed in updates.definitions {
+            catalog.push(deployed);
+        }
+        let (directory_version, roster) = match updates.directory {
+            Some((version, roster)) => (version, Arc::new(roster)),
+            None => (self.directory_version, Arc::clone(&self.roster)),
+        };
+        Self { catalog, roster, directory_version, timer_starts: OnceLock::new() }
+    }
+}
+
+impl Runtime {
+    /// The application's directory, or else the stored one.
+    pub fn directory<'a>(&'a self, deployments: &'a Deployments) -> &'a dyn Directory {
+        self.settings.directory.as_deref().unwrap_or(&*deployments.roster)
+    }
+
+    /// As this engine last read them.
+    pub fn cached_deployments(&self) -> Arc<Deployments> {
+        Arc::clone(&self.deployments.lock())
+    }
+
+    /// As they are in the store now.
+    pub fn deployments(&self) -> Result<Arc<Deployments>> {
+        self.deployments_in(&*self.store)
+    }
+
+    pub(super) fn deployments_in(&self, store: &dyn Store) -> Result<Arc<Deployments>> {
+        loop {
+            let before = self.cached_deployments();
+            let updates = store.updates_since(before.stamp())?;
+            if updates.definitions.is_empty() && updates.directory.is_none() {
+                return Ok(before);
+            }
+            let after = Arc::new(before.updated(updates));
+            // Only one thread's catalog may grow, since running roots point into it.
+            let mut current = self.deployments.lock();
+            if Arc::ptr_eq(&current, &before) {
+                *current = Arc::clone(&after);
+                return Ok(after);
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! What all handles of one engine share, and the work that is the same whoever asks for it. Nothing here knows of
+//! permissions: `engine` checks those first.
+
+mod delivery;
+mod deployments;
+mod notifier;
+mod outbox;
+mod root_cache;
+mod starts;
+mod task_index;
+mod timers;
+mod transaction;
+mod wait_cache;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokenway_core::{Context, Directory, InstanceId, Limits};
+use tokenway_script::{Dice, RandomSource, Timestamp};
+use uuid::Uuid;
+
+pub(crate) use deployments::Deployments;
+pub(crate) use transaction::{Committed, Preconditions};
+
+use crate::environment::Environment;
+use crate::errors::Result;
+use crate::locks::NamedLocks;
+use crate::store::Store;
+use notifier::Notifier;
+use root_cache::RootCache;
+use wait_cache::WaitCache;
+
+/// What the application has chosen.
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
+    pub limits: Limits,
+    pub seed: Option<u64>,
+    pub random: Option<RandomSource>,
+    pub directory: Option<Arc<dyn Directory>>,
+}
+
+pub(crate) struct Runtime {
+    pub settings: Settings,
+    pub environment: Box<dyn Environment>,
+    pub store: Box<dyn Store>,
+    pub locks: NamedLocks,
+    pub notifier: Notifier,
+    deployments: Mutex<Arc<Deployments>>,
+    root_cache: RootCache,
+    wait_cache: WaitCache,
+    /// How many instances have had a seed from the settings.
+    seeds_used: AtomicU64,
+}
+
+impl Runtime {
+    pub fn new(settings: Settings, environment: Box<dyn Environment>, store: Box<dyn Store>) -> Self {
+        Self {
+            settings,
+            environment,
+            store,
+            locks: NamedLocks::default(),
+            notifier: Notifier::default(),
+            deployments: Mutex::default(),
+            root_cache: RootCache::default(),
+            wait_cache: WaitCache::default(),
+            seeds_used: AtomicU64::new(0),
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.environment.now()
+    }
+
+    /// The time since an earlier reading of [`Environment::uptime`].
+    pub fn elapsed(&self, since: Duration) -> Duration {
+        self.environment.uptime().saturating_sub(since)
+    }
+
+    /// Gives `work` all that the core needs from outside, with one reading of the clock.
+    pub fn with_context<T>(&self, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
+        // Started by the first step, so that a mere look at an instance reads no clock for it.
+        let began = OnceCell::new();
+        let stopwatch = || {
+            let now = self.environment.uptime();
+            now - *began.get_or_init(|| now)
+        };
+        work(&Context {
+            catalog: &deployments.catalog,
+            directory: self.directory(deployments),
+            limits: &self.settings.limits,
+            now: self.now(),
+            new_id: &|| self.environment.new_id(),
+            random: self.settings.random.as_ref(),
+            stopwatch: &stopwatch,
+            ends_chain: false,
+        })
+    }
+
+    /// The random numbers of a new instance.
+    pub fn dice(&self, seed: Option<u64>) -> Dice {
+        match (seed, self.settings.seed) {
+            (Some(seed), _) => Dice::from_seed(seed),
+            (None, Some(first)) => Dice::from_seed(first.wrapping_add(self.seeds_used.fetch_add(1, Ordering::Relaxed))),
+            (None, None) => Dice::from_key(self.environment.random_bytes()),
+        }
+    }
+
+    /// The root of a task, incident or lease, open or closed.
+    pub fn root_of_wait(&self, wait: Uuid) -> Result<Option<InstanceId>> {
+        match self.wait_cache.root_of(wait) {
+            Some(root) => Ok(Some(root)),
+            None => self.store.root_of(wait),
+        }
+    }
+
+    pub fn root_of_instance(&self, id: InstanceId) -> Result<Option<InstanceId>> {
+        if self.root_cache.is_running(id) {
+            return Ok(Some(id));
+        }
+        Ok(self.store.instance(id)?.map(|record| record.root))
+    }
+}

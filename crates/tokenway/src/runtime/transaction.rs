@@ -1,0 +1,252 @@
+//! How a command flows: lock the root, bring it up to date, step it, work out the answer, and commit.
+//!
+//! The first try takes no lock in the database: the commit is refused if another engine was quicker. Later tries
+//! hold the root, so that many people finishing tasks of one instance do not thrash.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokenway_core::{self as core, Actor, Command, Context, Effects, Error, ErrorCode, InstanceId, InstanceRecord};
+use tokenway_core::{Root, Status, WaitKind};
+
+use super::outbox::FollowUp;
+use super::root_cache::CachedRoot;
+use super::{Deployments, Runtime, task_index};
+use crate::errors::Result;
+use crate::receipts::{Answer, Request, id_in_use, receipt};
+use crate::request::InstanceQuery;
+use crate::store::{Claim, Commit, Receipt, Store, StoredRoot, Written};
+
+/// How long a reader waits for a busy root before it reads its own copy from the database.
+const READ_PATIENCE: Duration = Duration::from_millis(100);
+/// How long a command keeps trying while other engines keep being quicker.
+const WRITE_PATIENCE: Duration = Duration::from_secs(120);
+
+/// What must also hold for a command to be committed.
+#[derive(Default)]
+pub(crate) struct Preconditions<'a> {
+    /// Its id must be unused.
+    pub request: Option<&'a Request>,
+    /// It must not have been used up.
+    pub claim: Option<Claim>,
+    /// The command is one link too many in a chain of messages or timers, so its tokens stop with incidents.
+    pub ends_chain: bool,
+}
+
+impl<'a> Preconditions<'a> {
+    pub fn of(request: Option<&'a Request>) -> Self {
+        Self { request, ..Self::default() }
+    }
+}
+
+pub(crate) struct Committed<T> {
+    pub answer: T,
+    pub follow_up: FollowUp,
+}
+
+/// How one try at a command ended, unless it was refused.
+enum Attempt<T> {
+    Done(T),
+    LostRace,
+}
+
+/// A command that has run on a root, and is yet to be stored.
+struct Change {
+    root: InstanceId,
+    /// The revision that it began from.
+    revision: u64,
+    effects: Effects,
+    claim: Option<Claim>,
+    receipt: Option<Receipt>,
+}
+
+impl Runtime {
+    /// Looks at a root, which is `None` once it has ended.
+    pub fn read<T>(&self, id: InstanceId, look: impl FnOnce(&Context, Option<&Root>) -> Result<T>) -> Result<T> {
+        let patience = self.store.keeps_roots().then_some(READ_PATIENCE);
+        self.root_cache.lock(id, patience, |cached| {
+            let deployments = self.refresh(&*self.store, id, cached)?;
+            self.with_context(&deployments, |context| look(context, cached.root.as_ref()))
+        })
+    }
+
+    /// Applies a command to a root. `answer` is worked out before the commit, so that it can be stored with it.
+    pub fn step<T: Answer>(
+        &self,
+        id: InstanceId,
+        actor: &Actor,
+        command: Command,
+        preconditions: &Preconditions,
+        answer: impl Fn(&Context, &Root, &Effects) -> Result<T>,
+    ) -> Result<Committed<T>> {
+        let try_step = |store: &dyn Store, cached: &mut CachedRoot| {
+            let deployments = self.refresh(store, id, cached)?;
+            self.with_context(&deployments, |context| {
+                let context = &Context { ends_chain: preconditions.ends_chain, ..*context };
+                let Some(root) = &mut cached.root else { return Err(command.too_late()) };
+                // Until the commit it equals no stored revision, so after any failure it is read again.
+                let revision = std::mem::take(&mut cached.revision);
+                let effects = match core::step(context, root, actor, command) {
+                    Ok(effects) => effects,
+                    Err(refusal) => {
+                        cached.revision = revision;
+                        return Err(refusal);
+                    }
+                };
+                // The root has changed by now, so it is committed even if no answer can be given.
+                let answer = answer(context, root, &effects);
+                let receipt = match &answer {
+                    Ok(answer) => receipt(preconditions.request, answer)?,
+                    Err(_) => None,
+                };
+                let change = Change { root: id, revision, effects, claim: preconditions.claim.clone(), receipt };
+                match self.commit(store, context, cached, change)? {
+                    Attempt::Done(follow_up) => Ok(Attempt::Done(Committed { answer: answer?, follow_up })),
+                    Attempt::LostRace => Ok(Attempt::LostRace),
+                }
+            })
+        };
+        self.root_cache.lock(id, None, |cached| match try_step(&*self.store, cached)? {
+            Attempt::Done(committed) => Ok(committed),
+            Attempt::LostRace => self.retry_holding(id, |store| try_step(store, cached)),
+        })
+    }
+
+    fn retry_holding<T>(&self, id: InstanceId, mut attempt: impl FnMut(&dyn Store) -> Result<Attempt<T>>) -> Result<T> {
+        let began = self.environment.uptime();
+        while self.elapsed(began) < WRITE_PATIENCE {
+            let mut outcome = Ok(Attempt::LostRace);
+            self.store.hold(id, &mut |store| outcome = attempt(store))?;
+            if let Attempt::Done(done) = outcome? {
+                return Ok(done);
+            }
+        }
+        Err(Error::new(ErrorCode::Storage, format!("other engines keep changing the instance {id}; try again")))
+    }
+
+    /// Stores the new root that `start` makes.
+    pub fn create<T: Answer>(
+        &self,
+        preconditions: &Preconditions,
+        start: impl Fn(&Context) -> Result<(T, Root, Effects)>,
+    ) -> Result<Committed<T>> {
+        loop {
+            let mut same_key = None;
+            let attempt = self.with_context(&*self.deployments()?, |context| {
+                let context = &Context { ends_chain: preconditions.ends_chain, ..*context };
+                let (answer, root, effects) = start(context)?;
+                same_key = effects.instances.first().and_then(running_with_same_key);
+                let receipt = receipt(preconditions.request, &answer)?;
+                let change =
+                    Change { root: root.id, revision: 0, effects, claim: preconditions.claim.clone(), receipt };
+                Ok::<_, Error>((answer, self.commit_new(context, root, change)?))
+            })?;
+            if let (answer, Attempt::Done(follow_up)) = attempt {
+                return Ok(Committed { answer, follow_up });
+            }
+            // The key was in use. If its holder has ended since, the start is tried again.
+            if let Some(query) = same_key
+                && let Some(holder) = self.store.instances(&query, None)?.first()
+            {
+                let message = format!("the key is in use by the running instance {}", holder.id);
+                return Err(Error::new(ErrorCode::Conflict, message).about(holder.id));
+            }
+        }
+    }
+
+    fn commit_new(&self, context: &Context, root: Root, change: Change) -> Result<Attempt<FollowUp>> {
+        // Locked before the commit makes its tasks visible.
+        self.root_cache.lock(root.id, None, |cached| {
+            cached.root = Some(root);
+            let attempt = self.commit(&*self.store, context, cached, change);
+            if !matches!(attempt, Ok(Attempt::Done(_))) {
+                *cached = CachedRoot::default();
+            }
+            attempt
+        })
+    }
+
+    /// Makes the cached root equal to what is stored.
+    fn refresh(&self, store: &dyn Store, id: InstanceId, cached: &mut CachedRoot) -> Result<Arc<Deployments>> {
+        if !store.keeps_roots() {
+            return Ok(self.cached_deployments());
+        }
+        let (stamp, stored) = store.load(id, cached.revision)?;
+        let mut deployments = self.cached_deployments();
+        if deployments.stamp() != stamp {
+            deployments = self.deployments_in(store)?;
+        }
+        match stored {
+            StoredRoot::Same => {}
+            StoredRoot::Ended => *cached = CachedRoot::default(),
+            StoredRoot::Changed { revision, history_length, patches } => {
+                let root = Root::restore(id, &patches, &deployments.catalog).map_err(|cause| {
+                    Error::new(ErrorCode::Storage, format!("the stored instance {id} is damaged: {cause}"))
+                })?;
+                *cached = CachedRoot::restored(root, revision, history_length, &patches);
+            }
+        }
+        Ok(deployments)
+    }
+
+    fn commit(
+        &self,
+        store: &dyn Store,
+        context: &Context,
+        cached: &mut CachedRoot,
+        change: Change,
+    ) -> Result<Attempt<FollowUp>> {
+        let Change { root, revision, mut effects, claim, receipt } = change;
+        let has_changed = !effects.history.is_empty() || cached.root.as_ref().is_some_and(Root::has_unstored_changes);
+        if !has_changed && claim.is_none() && receipt.is_none() {
+            cached.revision = revision;
+            return Ok(Attempt::Done(FollowUp::default()));
+        }
+        let state =
+            if has_changed && store.keeps_roots() { Some(cached.state_to_write(context.catalog)?) } else { None };
+        let tasks = cached.root.as_ref().map(|root| task_index::changed_tasks(root, &effects)).unwrap_or_default();
+        let outbox = self.address_thrown(store, context, root, &mut effects)?;
+        let follow_up = FollowUp::new(&outbox, &effects.waits);
+        let makes_work =
+            effects.waits.iter().any(|wait| wait.open && matches!(wait.topic.kind(), WaitKind::Timer | WaitKind::Job));
+        let history_length = cached.history_length;
+        let new_events = effects.history.len() as u64;
+        self.wait_cache.update(root, &effects.waits);
+
+        let at = context.now;
+        match store.commit(Commit {
+            root,
+            at,
+            revision,
+            history_length,
+            state,
+            effects,
+            tasks,
+            outbox,
+            claim,
+            receipt,
+        })? {
+            Written::Done => {}
+            Written::Stale | Written::KeyInUse => return Ok(Attempt::LostRace),
+            Written::Repeated => return Err(id_in_use()),
+            Written::Taken => return Err(Error::new(ErrorCode::Conflict, "another engine has already done this")),
+        }
+        cached.revision = revision + u64::from(has_changed);
+        cached.history_length += new_events;
+        if makes_work {
+            self.notifier.notify_all();
+        }
+        Ok(Attempt::Done(follow_up))
+    }
+
+    /// Shows each root in the cache to `look`.
+    #[cfg(test)]
+    pub fn for_each_cached_root(&self, look: impl FnMut(&Root)) {
+        self.root_cache.for_each(look);
+    }
+}
+
+fn running_with_same_key(record: &InstanceRecord) -> Option<InstanceQuery> {
+    let key = record.key.as_deref()?;
+    Some(InstanceQuery::new().process(&*record.process).key(key).status(Status::Running).limit(1))
+}

@@ -1,0 +1,33 @@
+//! The deployed processes and the directory.
+
+use std::sync::Arc;
+
+use tokenway_core::Deployed;
+
+use super::{Receipt, Written};
+use crate::errors::Result;
+use crate::roster::Roster;
+
+/// How much of the definitions and the directory an engine has read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub definitions: u32,
+    pub directory: u64,
+}
+
+/// What has been deployed since a [`Stamp`].
+#[derive(Default)]
+pub(crate) struct Updates {
+    pub definitions: Vec<Arc<Deployed>>,
+    /// The directory with its version, if it has changed.
+    pub directory: Option<(u64, Roster)>,
+}
+
+pub(crate) trait DeploymentStore {
+    fn updates_since(&self, stamp: Stamp) -> Result<Updates>;
+
+    /// Appends definitions, if there are still exactly `count`.
+    fn deploy(&self, count: u32, definitions: Vec<Deployed>, receipt: Option<Receipt>) -> Result<Written>;
+
+    fn set_directory(&self, roster: &Roster) -> Result<()>;
+}

@@ -1,0 +1,58 @@
+//! In memory: the deployed processes and the directory.
+
+use std::sync::Arc;
+
+use tokenway_core::Deployed;
+
+use super::Memory;
+use crate::errors::Result;
+use crate::roster::Roster;
+use crate::store::{DeploymentStore, Receipt, Stamp, Updates, Written};
+
+#[derive(Default)]
+pub(super) struct Deployments {
+    definitions: Vec<Arc<Deployed>>,
+    directory: Roster,
+    directory_version: u64,
+}
+
+impl Deployments {
+    pub fn stamp(&self) -> Stamp {
+        Stamp { definitions: self.definitions.len() as u32, directory: self.directory_version }
+    }
+}
+
+impl DeploymentStore for Memory {
+    fn updates_since(&self, stamp: Stamp) -> Result<Updates> {
+        self.read(|data| {
+            let stored = &data.deployments;
+            let mut updates = Updates::default();
+            updates.definitions.extend(stored.definitions.iter().skip(stamp.definitions as usize).cloned());
+            if stored.directory_version != stamp.directory {
+                updates.directory = Some((stored.directory_version, stored.directory.clone()));
+            }
+            updates
+        })
+    }
+
+    fn deploy(&self, count: u32, definitions: Vec<Deployed>, receipt: Option<Receipt>) -> Result<Written> {
+        self.write(|data| {
+            if data.receipts.is_repeat(&receipt) {
+                return Written::Repeated;
+            }
+            if data.deployments.definitions.len() != count as usize {
+                return Written::Stale;
+            }
+            data.deployments.definitions.extend(definitions.into_iter().map(Arc::new));
+            data.receipts.add(receipt, None);
+            Written::Done
+        })
+    }
+
+    fn set_directory(&self, roster: &Roster) -> Result<()> {
+        self.write(|data| {
+            data.deployments.directory = roster.clone();
+            data.deployments.directory_version += 1;
+        })
+    }
+}

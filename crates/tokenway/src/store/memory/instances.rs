@@ -1,0 +1,156 @@
+//! In memory: instances and their history.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Bound;
+
+use tokenway_core::{Entry, InstanceId, InstanceRecord, Status};
+use tokenway_script::{Name, Timestamp};
+use uuid::Uuid;
+
+use super::Memory;
+use crate::errors::Result;
+use crate::request::InstanceQuery;
+use crate::store::InstanceStore;
+
+/// The room that a history gets at its second command, so that a short one is not moved again.
+const SHORT_HISTORY: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Instances {
+    rows: BTreeMap<InstanceId, Box<InstanceRow>>,
+    /// Root and child.
+    children: BTreeSet<(InstanceId, InstanceId)>,
+    /// By process and business key.
+    running_keys: HashMap<(Name, Name), InstanceId>,
+    pub participants: BTreeSet<(Name, InstanceId)>,
+}
+
+struct InstanceRow {
+    record: InstanceRecord,
+    /// Empty for a child: its events are with its root's.
+    history: Vec<Entry>,
+}
+
+fn business_key(record: &InstanceRecord) -> Option<(Name, Name)> {
+    let key = record.key.clone()?;
+    Some((record.process.clone(), key))
+}
+
+impl Instances {
+    /// Whether another running instance holds this one's business key.
+    pub fn has_rival_for_key(&self, record: &InstanceRecord) -> bool {
+        let holder = business_key(record).and_then(|key| self.running_keys.get(&key));
+        holder.is_some_and(|&holder| holder != record.id)
+    }
+
+    pub fn put(&mut self, record: InstanceRecord) {
+        if let Some(key) = business_key(&record) {
+            if record.status == Status::Running {
+                self.running_keys.insert(key, record.id);
+            } else {
+                self.running_keys.remove(&key);
+            }
+        }
+        if record.parent.is_some() {
+            self.children.insert((record.root, record.id));
+        }
+        if let Some(row) = self.rows.get_mut(&record.id) {
+            row.record = record;
+        } else {
+            self.rows.insert(record.id, Box::new(InstanceRow { record, history: Vec::new() }));
+        }
+    }
+
+    pub fn append_history(&mut self, root: InstanceId, entries: Vec<Entry>) {
+        let Some(row) = self.rows.get_mut(&root) else { return };
+        // No spare room until the second command: most instances that wait are at their first.
+        if row.history.is_empty() {
+            row.history.reserve_exact(entries.len());
+        } else {
+            row.history.reserve(entries.len().max(SHORT_HISTORY.saturating_sub(row.history.len())));
+        }
+        row.history.extend(entries);
+    }
+
+    fn matches(&self, record: &InstanceRecord, query: &InstanceQuery, user: Option<&Name>) -> bool {
+        query.process.as_deref().is_none_or(|process| *process == *record.process)
+            && query.status.is_none_or(|status| status == record.status)
+            && query.key.as_deref().is_none_or(|key| record.key.as_deref() == Some(key))
+            && user.is_none_or(|user| self.participants.contains(&(user.clone(), record.id)))
+    }
+
+    /// Gives the roots that it has deleted.
+    fn purge(&mut self, before: Timestamp) -> BTreeSet<InstanceId> {
+        let mut roots = BTreeSet::new();
+        for row in self.rows.values() {
+            if row.record.parent.is_none() && row.record.ended_at.is_some_and(|at| at < before) {
+                roots.insert(row.record.id);
+            }
+        }
+        self.rows.retain(|_, row| !roots.contains(&row.record.root));
+        self.children.retain(|(root, _)| !roots.contains(root));
+        self.participants.retain(|(_, instance)| self.rows.contains_key(instance));
+        roots
+    }
+}
+
+impl InstanceStore for Memory {
+    fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
+        self.read(|data| data.instances.rows.get(&id).map(|row| row.record.clone()))
+    }
+
+    fn instances(&self, query: &InstanceQuery, user: Option<&str>) -> Result<Vec<InstanceRecord>> {
+        let user = user.map(Name::from);
+        let after = query.after.map_or(Bound::Unbounded, Bound::Excluded);
+        self.read(|data| {
+            let rows = &data.instances.rows;
+            let ordered: Box<dyn Iterator<Item = _>> = if query.newest_first {
+                Box::new(rows.range((Bound::Unbounded, after)).rev())
+            } else {
+                Box::new(rows.range((after, Bound::Unbounded)))
+            };
+            let records = ordered.map(|(_, row)| &row.record);
+            let wanted = records.filter(|record| data.instances.matches(record, query, user.as_ref()));
+            wanted.take(query.limit.unwrap_or(usize::MAX)).cloned().collect()
+        })
+    }
+
+    fn children(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>> {
+        self.read(|data| {
+            let links = data.instances.children.range((root, Uuid::nil().into())..=(root, Uuid::max().into()));
+            let with_parent = |child: InstanceId| Some((child, data.instances.rows.get(&child)?.record.parent?));
+            links.filter_map(|&(_, child)| with_parent(child)).collect()
+        })
+    }
+
+    fn has_acted(&self, user: &str, instance: InstanceId) -> Result<bool> {
+        self.read(|data| data.instances.participants.contains(&(user.into(), instance)))
+    }
+
+    fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
+        self.read(|data| {
+            let rest = data.instances.rows.get(&root).and_then(|row| row.history.get(skip as usize..));
+            rest.unwrap_or_default().iter().take(limit).cloned().collect()
+        })
+    }
+
+    fn purge(&self, before: Timestamp) -> Result<u64> {
+        self.write(|data| {
+            let roots = data.instances.purge(before);
+            data.receipts.purge(&roots, before);
+            data.waits.purge(&roots);
+            roots.len() as u64
+        })
+    }
+
+    fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>> {
+        self.read(|data| {
+            let ids: Box<dyn Iterator<Item = Uuid>> = if kind == "instance" {
+                Box::new(data.instances.rows.keys().map(|&id| id.into()))
+            } else {
+                Box::new(data.waits.ids(kind))
+            };
+            ids.filter(|id| id.simple().to_string().contains(digits)).take(limit).collect()
+        })
+    }
+}

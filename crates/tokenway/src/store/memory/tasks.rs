@@ -1,0 +1,113 @@
+//! In memory: the index of open tasks.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use tokenway_core::{InstanceId, TaskId, Topic};
+use tokenway_script::Name;
+
+use super::Memory;
+use crate::errors::Result;
+use crate::store::{Audience, IndexedTask, TaskList, TaskStore, Written};
+
+/// Tasks with their roots and audiences. An audience that follows from the topic alone is left out, to save room.
+type List = BTreeMap<TaskId, (InstanceId, Option<Arc<Audience>>)>;
+
+#[derive(Default)]
+pub(super) struct Tasks {
+    by_topic: BTreeMap<Topic, List>,
+    /// The tasks that have a group once more.
+    by_group: BTreeMap<Name, BTreeMap<Arc<Audience>, List>>,
+}
+
+impl Tasks {
+    pub fn put(&mut self, task: IndexedTask) {
+        let topic = task.audience.topic();
+        let mut entry = (task.root, None);
+        if let Some(group) = task.audience.group.clone() {
+            let lists = self.by_group.entry(group).or_default();
+            let audience = match lists.get_key_value(&task.audience) {
+                Some((shared, _)) => Arc::clone(shared),
+                None => Arc::new(task.audience),
+            };
+            entry.1 = Some(Arc::clone(&audience));
+            lists.entry(audience).or_default().insert(task.id, entry.clone());
+        }
+        self.by_topic.entry(topic).or_default().insert(task.id, entry);
+    }
+
+    pub fn remove(&mut self, topic: &Topic, id: TaskId) {
+        let Some(list) = self.by_topic.get_mut(topic) else { return };
+        let removed = list.remove(&id);
+        // Topics with names come and go without end.
+        if list.is_empty() && *topic != Topic::Anyone {
+            self.by_topic.remove(topic);
+        }
+        if let Some((_, Some(audience))) = removed
+            && let Some(lists) = audience.group.as_ref().and_then(|group| self.by_group.get_mut(group))
+            && let Some(list) = lists.get_mut(&audience)
+        {
+            list.remove(&id);
+            if list.is_empty() {
+                lists.remove(&audience);
+            }
+        }
+    }
+
+    fn of_audience(&self, audience: &Audience) -> Option<&List> {
+        self.by_group.get(audience.group.as_ref()?)?.get(audience)
+    }
+}
+
+fn page(topic: &Topic, list: &List, after: Option<TaskId>, limit: usize) -> Vec<IndexedTask> {
+    let plain = match topic {
+        Topic::User(user) => Audience { assignee: Some(user.clone()), ..Audience::default() },
+        _ => Audience::default(),
+    };
+    let mut tasks = Vec::new();
+    for (&id, (root, audience)) in
+        list.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)).take(limit)
+    {
+        tasks.push(IndexedTask { id, root: *root, audience: audience.as_deref().unwrap_or(&plain).clone() });
+    }
+    tasks
+}
+
+impl TaskStore for Memory {
+    fn tasks(&self, list: &TaskList, after: Option<TaskId>, limit: usize) -> Result<Vec<IndexedTask>> {
+        self.read(|data| match list {
+            TaskList::All => {
+                let lists = data.tasks.by_topic.iter();
+                let mut tasks: Vec<IndexedTask> =
+                    lists.flat_map(|(topic, list)| page(topic, list, after, limit)).collect();
+                tasks.sort_unstable_by_key(|task| task.id);
+                tasks.truncate(limit);
+                tasks
+            }
+            TaskList::Topic(topic) => {
+                data.tasks.by_topic.get(topic).map(|list| page(topic, list, after, limit)).unwrap_or_default()
+            }
+            TaskList::Audience(audience) => {
+                let list = data.tasks.of_audience(audience);
+                list.map(|list| page(&audience.topic(), list, after, limit)).unwrap_or_default()
+            }
+        })
+    }
+
+    fn assigned_audiences(&self, group: &str) -> Result<Vec<Audience>> {
+        self.read(|data| {
+            let audiences = data.tasks.by_group.get(group).into_iter().flat_map(BTreeMap::keys);
+            audiences.filter(|audience| audience.assignee.is_some()).map(|audience| Audience::clone(audience)).collect()
+        })
+    }
+
+    /// Memory has no older schema.
+    fn roots_to_reindex(&self, _: usize) -> Result<Vec<InstanceId>> {
+        Ok(Vec::new())
+    }
+
+    fn reindex(&self, _: &[InstanceId], _: Vec<IndexedTask>) -> Result<Written> {
+        Ok(Written::Stale)
+    }
+}

@@ -1,0 +1,69 @@
+//! Running roots, and the commit of one command.
+
+use tokenway_core::{Effects, InstanceId};
+use tokenway_script::Timestamp;
+use uuid::Uuid;
+
+use super::{IndexedTask, OutboxMessage, Receipt, Schedule, Stamp, Store, Written};
+use crate::errors::Result;
+
+/// A root in the store, compared with the revision that the engine has.
+pub(crate) enum StoredRoot {
+    Same,
+    Ended,
+    Changed { revision: u64, history_length: u64, patches: Vec<String> },
+}
+
+/// All that one command did.
+pub(crate) struct Commit {
+    pub root: InstanceId,
+    pub at: Timestamp,
+    /// The revision that the command began from, which is 0 for a new root. Storing the state adds one.
+    pub revision: u64,
+    /// How many events the root had before the command.
+    pub history_length: u64,
+    /// `None` if the root is as it was, or the store keeps no roots.
+    pub state: Option<StateWrite>,
+    pub effects: Effects,
+    /// The tasks that were opened or changed. Those that were closed are among the effects' waits.
+    pub tasks: Vec<IndexedTask>,
+    pub outbox: Vec<OutboxMessage>,
+    pub claim: Option<Claim>,
+    pub receipt: Option<Receipt>,
+}
+
+/// What a commit uses up, so that only one commit can.
+#[derive(Clone)]
+pub(crate) enum Claim {
+    /// Deletes a message from the outbox.
+    Message(Uuid),
+    /// Moves a schedule on by one firing.
+    Schedule(String, Schedule),
+}
+
+pub(crate) struct StateWrite {
+    /// The whole root, if it is small enough to lie in its own row.
+    pub inline: Option<String>,
+    /// Whether to delete the earlier patches first.
+    pub drop_patches: bool,
+    pub patch: Option<String>,
+}
+
+impl StateWrite {
+    pub fn has_ended(&self) -> bool {
+        self.inline.is_none() && self.patch.is_none()
+    }
+}
+
+pub(crate) trait RootStore {
+    /// If not, the engine's copy of a running root is the only one, and no commit to it is refused.
+    fn keeps_roots(&self) -> bool;
+
+    fn load(&self, root: InstanceId, revision: u64) -> Result<(Stamp, StoredRoot)>;
+
+    /// Stores all that one command did, or none of it.
+    fn commit(&self, commit: Commit) -> Result<Written>;
+
+    /// Calls `work` once, with a store on which it is unlikely to lose a race for this root.
+    fn hold(&self, root: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()>;
+}

@@ -1,0 +1,95 @@
+//! In SQL: history, in chunks of the events of one command. What is written here is a released format.
+
+use serde::{Deserialize, Serialize};
+use tokenway_core::{Detail, Entry, EventKind, InstanceId};
+use tokenway_script::{Name, Timestamp};
+
+use super::encoding::{Columns, json_cell};
+use super::{Cell, Database, Statement};
+use crate::errors::Result;
+
+/// The most events in one row.
+const CHUNK_LENGTH: usize = 256;
+
+#[derive(Serialize, Deserialize)]
+struct Chunk {
+    at: Timestamp,
+    /// The version of the events that name none. Schema 1 stored no versions, and no tokens.
+    #[serde(default)]
+    version: u32,
+    events: Vec<StoredEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredEntry {
+    event: EventKind,
+    /// Left out for the root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    instance: Option<InstanceId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    version: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    token: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    node: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    detail: Option<Box<Detail>>,
+}
+
+impl Chunk {
+    fn push(&mut self, root: InstanceId, entry: Entry) {
+        if self.events.is_empty() {
+            self.version = entry.version;
+        }
+        self.events.push(StoredEntry {
+            event: entry.event,
+            instance: (entry.instance != root).then_some(entry.instance),
+            version: (entry.version != self.version).then_some(entry.version),
+            token: (entry.token != 0).then_some(entry.token),
+            node: entry.node,
+            detail: entry.detail,
+        });
+    }
+
+    fn into_entries(self, root: InstanceId) -> impl Iterator<Item = Entry> {
+        let Self { at, version, events } = self;
+        events.into_iter().map(move |stored| Entry {
+            at,
+            instance: stored.instance.unwrap_or(root),
+            version: stored.version.unwrap_or(version),
+            token: stored.token.unwrap_or(0),
+            event: stored.event,
+            node: stored.node,
+            detail: stored.detail,
+        })
+    }
+}
+
+/// Adds the events of one command to a history that has `length` events.
+pub(super) fn append(root: InstanceId, at: Timestamp, mut length: u64, entries: Vec<Entry>) -> Result<Vec<Statement>> {
+    let mut rows = Vec::new();
+    let mut entries = entries.into_iter();
+    while entries.len() > 0 {
+        let mut chunk = Chunk { at, version: 0, events: Vec::with_capacity(entries.len().min(CHUNK_LENGTH)) };
+        for entry in entries.by_ref().take(CHUNK_LENGTH) {
+            chunk.push(root, entry);
+        }
+        length += chunk.events.len() as u64;
+        rows.push(vec![root.into(), Cell::count(length), json_cell(&chunk)?]);
+    }
+    Ok(Statement::for_rows("INSERT INTO tokenway_history (root, last, entries) VALUES {rows}", rows))
+}
+
+pub(super) fn read(database: &impl Database, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
+    let skip = usize::try_from(skip).unwrap_or(usize::MAX);
+    let end = skip.saturating_add(limit).saturating_add(CHUNK_LENGTH);
+    let sql = "SELECT last, entries FROM tokenway_history WHERE root = $1 AND last > $2 AND last < $3 ORDER BY last";
+    let mut entries = Vec::new();
+    for row in database.query(sql, &[root.into(), Cell::count(skip), Cell::count(end)])? {
+        let chunk: Chunk = row.json(1)?;
+        let before_chunk = (row.integer(0)? as usize).saturating_sub(chunk.events.len());
+        entries.extend(chunk.into_entries(root).skip(skip.saturating_sub(before_chunk)));
+    }
+    entries.truncate(limit);
+    Ok(entries)
+}

@@ -1,0 +1,29 @@
+-- A root's revision counts its commits. Until now it was the length of its history, which gets a column of its own.
+ALTER TABLE tokenway_roots ADD COLUMN history_length BIGINT NOT NULL DEFAULT 0;
+UPDATE tokenway_roots SET history_length = revision;
+
+-- Open tasks. The audience, as JSON, says who a task is for; the columns after it are for finding it.
+CREATE TABLE tokenway_tasks (
+    id {id} PRIMARY KEY,
+    root {id} NOT NULL,
+    audience TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    task_group TEXT,
+    is_assigned BIGINT NOT NULL,
+    audience_key TEXT
+) {small_rows};
+INSERT INTO tokenway_tasks (id, root, audience, topic, is_assigned)
+    SELECT id, root, '{}', topic, 0 FROM tokenway_waits WHERE kind = 'task' AND topic IS NOT NULL;
+CREATE INDEX tokenway_tasks_by_topic ON tokenway_tasks (topic, id);
+CREATE INDEX tokenway_tasks_by_group ON tokenway_tasks (task_group, is_assigned, audience_key, id)
+    WHERE task_group IS NOT NULL;
+
+-- A task's row in tokenway_waits now only leads to its root.
+UPDATE tokenway_waits SET topic = NULL WHERE kind = 'task' AND topic IS NOT NULL;
+DROP INDEX tokenway_open_tasks;
+
+-- Only a root's state has the rest of what the index holds. An engine works these off before its first command.
+CREATE TABLE tokenway_reindex (root {id} PRIMARY KEY) {small_rows};
+INSERT INTO tokenway_reindex SELECT DISTINCT root FROM tokenway_tasks;
+
+CREATE INDEX tokenway_letters_by_expiry ON tokenway_letters (expires, id);

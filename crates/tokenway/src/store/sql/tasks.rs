@@ -1,0 +1,101 @@
+//! In SQL: the index of open tasks.
+
+use std::collections::BTreeSet;
+
+use tokenway_core::{InstanceId, TaskId, Wait, WaitKind};
+use uuid::Uuid;
+
+use super::encoding::{Columns, indexable, json_cell, topic_cell};
+use super::{Cell, Database, Row, Statement};
+use crate::errors::Result;
+use crate::store::{Audience, IndexedTask, TaskList, TaskStore, Written, to_json};
+
+/// Steps from one `audience_key` to the next through the index, without reading the tasks in between.
+const DISTINCT_AUDIENCES: &str = "WITH RECURSIVE keys (found) AS (
+        SELECT min(audience_key) FROM tokenway_tasks WHERE task_group = $1 AND is_assigned = $2
+        UNION ALL
+        SELECT (SELECT min(audience_key) FROM tokenway_tasks
+            WHERE task_group = $1 AND is_assigned = $2 AND audience_key > found)
+        FROM keys WHERE found IS NOT NULL
+    )
+    SELECT (SELECT audience FROM tokenway_tasks
+        WHERE task_group = $1 AND is_assigned = $2 AND audience_key = found ORDER BY id LIMIT 1)
+    FROM keys WHERE found IS NOT NULL";
+
+/// The columns `task_group`, `is_assigned` and `audience_key`.
+fn group_columns(audience: &Audience) -> Result<[Cell; 3]> {
+    let is_assigned = i64::from(audience.assignee.is_some()).into();
+    Ok(match &audience.group {
+        Some(group) => [indexable(group), is_assigned, indexable(&to_json(audience)?)],
+        None => [Cell::Null, is_assigned, Cell::Null],
+    })
+}
+
+pub(super) fn upsert(tasks: &[IndexedTask]) -> Result<Vec<Statement>> {
+    let mut rows = Vec::new();
+    for task in tasks {
+        let audience = &task.audience;
+        let mut row =
+            vec![Cell::Id(task.id.into()), task.root.into(), topic_cell(&audience.topic()), json_cell(audience)?];
+        row.extend(group_columns(audience)?);
+        rows.push(row);
+    }
+    let sql =
+        "INSERT INTO tokenway_tasks (id, root, topic, audience, task_group, is_assigned, audience_key) VALUES {rows}
+        ON CONFLICT (id) DO UPDATE SET topic = excluded.topic, audience = excluded.audience,
+            task_group = excluded.task_group, is_assigned = excluded.is_assigned, audience_key = excluded.audience_key";
+    Ok(Statement::for_rows(sql, rows))
+}
+
+pub(super) fn delete_closed(waits: &[Wait], still_open: &[IndexedTask]) -> Vec<Statement> {
+    let closed = waits.iter().filter(|wait| !wait.open && wait.topic.kind() == WaitKind::Task);
+    let mut ids: BTreeSet<Uuid> = closed.map(|wait| wait.id).collect();
+    for task in still_open {
+        ids.remove(&task.id.into());
+    }
+    let rows = ids.into_iter().map(|id| vec![Cell::Id(id)]);
+    Statement::for_rows("DELETE FROM tokenway_tasks WHERE id IN ({rows})", rows.collect())
+}
+
+fn read_task(row: &Row) -> Result<IndexedTask> {
+    Ok(IndexedTask { id: row.id(0)?.into(), root: row.id(1)?.into(), audience: row.json(2)? })
+}
+
+impl<D: Database> TaskStore for D {
+    fn tasks(&self, list: &TaskList, after: Option<TaskId>, limit: usize) -> Result<Vec<IndexedTask>> {
+        let mut parameters = vec![Cell::Id(after.map(Uuid::from).unwrap_or_default()), Cell::count(limit)];
+        let condition = match list {
+            TaskList::All => "",
+            TaskList::Topic(topic) => {
+                parameters.push(topic_cell(topic));
+                "AND topic = $3"
+            }
+            TaskList::Audience(audience) => {
+                parameters.extend(group_columns(audience)?);
+                "AND task_group = $3 AND is_assigned = $4 AND audience_key = $5"
+            }
+        };
+        let sql =
+            format!("SELECT id, root, audience FROM tokenway_tasks WHERE id > $1 {condition} ORDER BY id LIMIT $2");
+        self.query(&sql, &parameters)?.iter().map(read_task).collect()
+    }
+
+    fn assigned_audiences(&self, group: &str) -> Result<Vec<Audience>> {
+        self.query(DISTINCT_AUDIENCES, &[indexable(group), 1.into()])?.iter().map(|row| row.json(0)).collect()
+    }
+
+    fn roots_to_reindex(&self, limit: usize) -> Result<Vec<InstanceId>> {
+        let rows = self.query("SELECT root FROM tokenway_reindex ORDER BY root LIMIT $1", &[Cell::count(limit)])?;
+        rows.iter().map(|row| Ok(row.id(0)?.into())).collect()
+    }
+
+    fn reindex(&self, roots: &[InstanceId], tasks: Vec<IndexedTask>) -> Result<Written> {
+        let mut statements = Vec::new();
+        for &root in roots {
+            let sql = "DELETE FROM tokenway_reindex WHERE root = $1";
+            statements.push(Statement::new(sql, [root.into()]).or(Written::Stale));
+        }
+        statements.extend(upsert(&tasks)?);
+        self.transact(statements)
+    }
+}
