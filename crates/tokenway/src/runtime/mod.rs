@@ -10,6 +10,7 @@ mod starts;
 mod task_index;
 mod timers;
 mod transaction;
+mod unreadable;
 mod wait_cache;
 
 use std::cell::OnceCell;

@@ -75,7 +75,12 @@ impl Runtime {
             }
             let mut tasks = Vec::new();
             for &root in &roots {
-                tasks.extend(self.all_tasks(root)?);
+                match self.all_tasks(root) {
+                    Ok(found) => tasks.extend(found),
+                    // The migration has listed its tasks as far as it could.
+                    Err(error) if super::unreadable::Unreadable::is_cause_of(&error) => tracing::error!(%error),
+                    Err(error) => return Err(error),
+                }
             }
             self.store.reindex(&roots, tasks)?;
         }

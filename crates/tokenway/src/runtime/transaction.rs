@@ -11,6 +11,7 @@ use tokenway_core::{Root, Status, WaitKind};
 
 use super::outbox::FollowUp;
 use super::root_cache::CachedRoot;
+use super::unreadable::Unreadable;
 use super::{Deployments, Runtime, task_index};
 use crate::errors::Result;
 use crate::receipts::{Answer, Request, id_in_use, receipt};
@@ -180,9 +181,8 @@ impl Runtime {
             StoredRoot::Same => {}
             StoredRoot::Ended => *cached = CachedRoot::default(),
             StoredRoot::Changed { revision, history_length, patches } => {
-                let root = Root::restore(id, &patches, &deployments.catalog).map_err(|cause| {
-                    Error::new(ErrorCode::Storage, format!("the stored instance {id} is damaged: {cause}"))
-                })?;
+                let root = Root::restore(id, &patches, &deployments.catalog)
+                    .map_err(|source| Unreadable { root: id, source })?;
                 *cached = CachedRoot::restored(root, revision, history_length, &patches);
             }
         }

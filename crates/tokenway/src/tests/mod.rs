@@ -4,4 +4,5 @@
 mod account_races;
 #[cfg(feature = "sqlite")]
 mod failing_database;
+mod layers;
 mod simulation;
