@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use tokenway::*;
-use tokenway_tests::stores::Store;
+use tokenway_tests::stores::{Kind, Store};
 
 use crate::{ERRAND, code, complete_first, instance_ids, on_each_store, open_tasks};
 
