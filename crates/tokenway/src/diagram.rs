@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use tokenway_draw::Overlay;
-use tokenway_model::{Definition, NodeIx, NodeKind};
+use tokenway_model::{Definition, NodeIx};
 
 use crate::request::Input;
 use crate::sources::Sources;
@@ -110,8 +110,8 @@ fn diagram_node(definition: &Definition, ix: NodeIx, overlay: &Overlay) -> Diagr
     DiagramNode {
         node: node.id.to_string(),
         name: node.label(),
-        is_subprocess: matches!(node.kind, NodeKind::Subprocess(_)),
-        calls: if let NodeKind::Call(process) = &node.kind { Some(process.to_string()) } else { None },
+        is_subprocess: node.kind.inside().is_some(),
+        calls: node.kind.called().map(ToString::to_string),
         tokens: overlay.tokens.get(&ix).copied().unwrap_or(0),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tokenway_core::{DefIx, InstanceId, Root, State, TokenIx};
+use tokenway_core::{DefIx, InstanceId, Root, TokenIx};
 use tokenway_draw::Overlay;
 
 use super::Engine;
@@ -76,7 +76,7 @@ fn running_pictures(root: &Root, top: TokenIx) -> Vec<Picture> {
     }
     for &innermost in tokens.iter().filter(|&&ix| root[ix].is_innermost()) {
         for (ix, token) in root.lineage(innermost) {
-            let is_drawn = ix == innermost || matches!(token.state, State::Scope | State::Calling);
+            let is_drawn = ix == innermost || token.is_path_step();
             if is_drawn && let Some(&place) = places.get(&token.instance) {
                 let overlay = &mut pictures[place].overlay;
                 *overlay.tokens.entry(token.node).or_default() += 1;
