@@ -111,9 +111,10 @@ fn days_started(kind: Kind, timer_of_day: impl Fn(i64) -> &'static str) -> Vec<i
         let engine = store.open(clock.builder(0)).unwrap();
         let nodes = format!("{{ go: {{ type: start, {}, next: done }}, done: {{ type: end }} }}", timer_of_day(day));
         engine.load_str(&format!("{{ process: report, name: Day {day}, nodes: {nodes} }}")).unwrap();
+        // No tick comes just before the next deployment.
         for _ in 0..4 {
-            clock.pass(6);
             engine.tick().unwrap();
+            clock.pass(6);
         }
     }
     let instances = store.engine().instances(InstanceQuery::new()).unwrap();
@@ -126,6 +127,7 @@ fn a_timer_start_keeps_counting_while_deployments_leave_it_as_it_is() {
         assert_eq!(days_started(kind, |_| "every: 2d"), [2, 4, 6], "{kind:?}");
         // One that changes counts from that deployment, and so does one that was over by then.
         assert_eq!(days_started(kind, |day| if day < 3 { "every: 2d" } else { "every: 3d" }), [2, 6], "{kind:?}");
+        assert_eq!(days_started(kind, |_| "after: 24h"), [1, 2, 3, 4, 5, 6], "{kind:?}");
         assert_eq!(days_started(kind, |_| "after: 60h"), [2, 5], "{kind:?}");
         assert_eq!(days_started(kind, |_| "every: 42h, times: 2"), [1, 3, 5], "{kind:?}");
     }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::Value as Json;
-use tokenway::{AccountKind, Engine, Timestamp};
+use tokenway::{AccountKind, Engine, IncidentQuery, Retry, SetVariables, TakeJobs, Timestamp};
 use tokenway_tests::repository;
 use tokenway_tests::stores::{Kind, Store};
 
@@ -59,4 +59,17 @@ fn sessions_keys_and_passwords_still_let_their_owners_in() {
             engine.sign_in("root", "fixture").unwrap();
         }
     }
+}
+
+/// In this database a job of `pay` failed, was retried with `to` given by name, and failed again.
+#[test]
+fn a_retry_keeps_an_input_that_was_corrected_before_the_upgrade() {
+    let store = Store::new(Kind::Sqlite);
+    fs::copy(repository("tests/fixtures/schema-1-corrected.sqlite"), store.address()).unwrap();
+    let engine = store.engine();
+    let incident = engine.incidents(IncidentQuery::new()).unwrap().remove(0);
+    engine.set(SetVariables::new(incident.instance).set("amount", 5)).unwrap();
+    engine.retry(Retry::new(incident.id)).unwrap();
+    let job = engine.take_jobs(TakeJobs::new("transfer")).unwrap().remove(0);
+    assert_eq!((&job.values["to"], &job.values["total"]), (&"CORRECTED".into(), &5.into()));
 }

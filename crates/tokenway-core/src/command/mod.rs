@@ -31,17 +31,45 @@ pub struct Actor {
 /// Its JSON identifies a repeated request.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub enum Command<'a> {
-    Complete { task: TaskId, values: &'a Values },
+    Complete {
+        task: TaskId,
+        values: &'a Values,
+    },
     Claim(TaskId),
     Release(TaskId),
-    Assign { task: TaskId, user: &'a str },
+    Assign {
+        task: TaskId,
+        user: &'a str,
+    },
     Cancel(InstanceId),
-    Retry { incident: IncidentId, values: &'a Values },
-    Set { instance: InstanceId, values: &'a Values },
-    Fire { triggers: &'a [Uuid], values: &'a Variables },
-    TakeJob { listed_as: LeaseId, lease: Duration },
-    FinishJob { lease: LeaseId, values: &'a Values },
-    FailJob { lease: LeaseId, error: Option<&'a str>, message: Option<&'a str> },
+    Retry {
+        incident: IncidentId,
+        values: &'a Values,
+        /// What retries gave under schema 1, whose state does not tell which inputs were corrected by name.
+        #[serde(skip)]
+        given_before: &'a Variables,
+    },
+    Set {
+        instance: InstanceId,
+        values: &'a Values,
+    },
+    Fire {
+        triggers: &'a [Uuid],
+        values: &'a Variables,
+    },
+    TakeJob {
+        listed_as: LeaseId,
+        lease: Duration,
+    },
+    FinishJob {
+        lease: LeaseId,
+        values: &'a Values,
+    },
+    FailJob {
+        lease: LeaseId,
+        error: Option<&'a str>,
+        message: Option<&'a str>,
+    },
 }
 
 impl Command<'_> {
@@ -95,10 +123,10 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
             let ix = outside::find_leased(run.root, lease)?;
             run.fail_job(ix, error, message, actor.user.clone());
         }
-        Command::Retry { incident, values } => {
+        Command::Retry { incident, values, given_before } => {
             let ix = live(run.root.find_wait(WaitKind::Incident, incident))?;
             set(&mut run, ix, actor, values, EventKind::IncidentRetried)?;
-            run.retry(ix, values);
+            run.retry(ix, values, given_before);
         }
     }
     Ok(run.run_until_waiting())

@@ -4,7 +4,7 @@ use tokenway_script::{Code, Fault, Name, Setting, Timestamp, Value, Values};
 
 use super::Run;
 use crate::token::{InputTimes, Step};
-use crate::{State, TokenIx, find};
+use crate::{State, TokenIx, Variables, find};
 
 impl<'a> Run<'a> {
     /// The names that a stopped token's `output` or `collect` reads, and that its job, message or call did not bring.
@@ -26,8 +26,13 @@ impl<'a> Run<'a> {
     }
 
     /// `given` has already been written.
-    pub fn retry(&mut self, ix: TokenIx, given: &Values) {
+    pub fn retry(&mut self, ix: TokenIx, given: &Values, given_before: &Variables) {
         let mut times = self.input_times(ix).into_vec();
+        for (name, value) in given_before {
+            if find(&self.root[ix].variables, name) == Some(value) {
+                times.retain(|(input, _)| input != name);
+            }
+        }
         let Some(incident) = self.root.update(ix, |token| token.incident.take()) else { return };
         if incident.resume != Step::Work {
             return self.advance(ix, incident.resume);

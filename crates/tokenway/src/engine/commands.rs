@@ -58,7 +58,8 @@ impl Engine {
     pub fn retry(&self, request: Retry) -> Result<Instance> {
         self.require_operator("retry an incident")?;
         let root = self.root_of_wait("incident", request.incident)?;
-        self.run_command(root, Command::Retry { incident: request.incident, values: &request.values })
+        let given_before = &self.retried_under_schema_1(root)?;
+        self.run_command(root, Command::Retry { incident: request.incident, values: &request.values, given_before })
     }
 
     /// Sets top-level variables of a running instance. For the operator.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_core::{Entry, InstanceId};
+use tokenway_core::{Entry, EventKind, InstanceId, Variables};
 
 use super::Engine;
 use crate::errors::Result;
@@ -49,6 +49,22 @@ impl Engine {
         let version = self.record(entry.instance)?.version;
         known.insert(entry.instance, version);
         Ok(version)
+    }
+
+    /// The values that retries gave before the upgrade to schema 2.
+    pub(super) fn retried_under_schema_1(&self, root: InstanceId) -> Result<Variables> {
+        let mut given = Vec::new();
+        self.read_history(root, 0, |entry| {
+            let is_from_schema_1 = entry.version == 0;
+            if is_from_schema_1
+                && entry.event == EventKind::IncidentRetried
+                && let Some(detail) = &entry.detail
+            {
+                given.extend(detail.values.iter().cloned());
+            }
+            Ok(is_from_schema_1)
+        })?;
+        Ok(given)
     }
 
     /// Shows a root's entries after the first `skip` to `visit`, for as long as it wants more.

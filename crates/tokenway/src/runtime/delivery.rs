@@ -46,7 +46,7 @@ pub(super) struct Dispatcher<'a> {
     /// That length for the topic in hand.
     chain_length: usize,
     /// How many deliveries have led to more.
-    fruitful: usize,
+    chained_deliveries: usize,
     /// What was sent in this round. However long the round takes, these have not expired before it gets to them.
     fresh: HashSet<Uuid>,
     outcomes: HashMap<Uuid, Outcome>,
@@ -128,7 +128,7 @@ impl<'a> Dispatcher<'a> {
             queue: VecDeque::new(),
             queued: BTreeSet::new(),
             chain_length: 0,
-            fruitful: 0,
+            chained_deliveries: 0,
             fresh: HashSet::new(),
             outcomes: HashMap::new(),
             reached: HashSet::new(),
@@ -136,7 +136,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub fn follow(&mut self, follow_up: FollowUp) {
-        self.fruitful += usize::from(!follow_up.topics.is_empty());
+        self.chained_deliveries += usize::from(!follow_up.topics.is_empty());
         self.fresh.extend(follow_up.sent);
         for topic in follow_up.topics {
             if self.queued.insert(topic.clone()) {
@@ -183,7 +183,7 @@ impl<'a> Dispatcher<'a> {
 
     /// One recipient's failure must not keep the others from their messages.
     fn try_to_deliver(&mut self, message: &OutboxMessage) -> Option<Outcome> {
-        match self.deliver(message) {
+        match self.deliver_one(message) {
             Ok(outcome) => {
                 self.outcomes.insert(message.id, outcome);
                 Some(outcome)
@@ -195,7 +195,7 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
-    fn deliver(&mut self, message: &OutboxMessage) -> Result<Outcome> {
+    fn deliver_one(&mut self, message: &OutboxMessage) -> Result<Outcome> {
         let is_delivered = match &message.to {
             Recipient::Anyone => return self.deliver_to_anyone(message),
             Recipient::Root { root, triggers } => self.fire(*root, triggers, message)?,
@@ -276,7 +276,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn preconditions(&self, claim: Claim) -> Preconditions<'static> {
-        let multiplies = self.chain_length >= MULTIPLYING_CHAIN && self.fruitful >= MULTIPLYING_DELIVERIES;
+        let multiplies = self.chain_length >= MULTIPLYING_CHAIN && self.chained_deliveries >= MULTIPLYING_DELIVERIES;
         Preconditions {
             request: None,
             claim: Some(claim),

@@ -73,7 +73,7 @@ pub(super) fn timer_starts(catalog: &Catalog, setting: &Setting) -> Vec<TimerSta
                 let id = format!("{} {} {}", process.key, process[start.node].id, timer.due);
                 found.push(TimerStart::new(start, vec![(id, timer)]));
             }
-            Ok(Some(timer)) => found.push(TimerStart::new(start, schedules(catalog, setting, start, timer))),
+            Ok(Some(timer)) => found.extend(counting_timers(catalog, setting, start, timer)),
             Ok(None) => {}
             Err(fault) => {
                 tracing::warn!(process = ?process.key, fault = ?fault.to_string(), "a timer start cannot be set")
@@ -83,37 +83,64 @@ pub(super) fn timer_starts(catalog: &Catalog, setting: &Setting) -> Vec<TimerSta
     found
 }
 
-/// A timer that a new version leaves as it is goes on counting, so this goes back through the versions with the same
-/// timer. It stops at one whose timer was over when the next was deployed: that deployment started it again.
-fn schedules(catalog: &Catalog, setting: &Setting, latest: StartNode, timer: Timer) -> Vec<(String, Timer)> {
+/// A start's timer in one version.
+struct VersionTimer {
+    version: u32,
+    deployed_at: Timestamp,
+    first: Timer,
+}
+
+/// A timer that a new version leaves as it is goes on counting. One that was over by then starts again.
+fn counting_timers(catalog: &Catalog, setting: &Setting, start: StartNode, timer: Timer) -> Vec<TimerStart> {
+    // Each run is the versions that share one count, oldest first.
+    let mut runs: Vec<Vec<VersionTimer>> = Vec::new();
+    for next in versions_with_same_timer(catalog, setting, start, timer) {
+        match runs.last_mut() {
+            Some(run) if run[0].first.last_due(run[0].deployed_at).is_none_or(|last| last > next.deployed_at) => {
+                run.push(next);
+            }
+            _ => runs.push(vec![next]),
+        }
+    }
+    let process = &catalog[start.definition];
+    let timer_start = |run: Vec<VersionTimer>| {
+        let named = |timer: VersionTimer| {
+            (format!("{} {} {}", process.key, process[start.node].id, timer.version), timer.first)
+        };
+        TimerStart::new(start, run.into_iter().rev().map(named).collect())
+    };
+    let current = runs.pop();
+    // A timer that fires once may have been due at the deployment, with no tick in between. That firing is not lost.
+    let previous = runs.pop().filter(|run| run[0].first.last_due(run[0].deployed_at) == Some(run[0].first.due));
+    previous.into_iter().chain(current).map(timer_start).collect()
+}
+
+/// The latest version, and those before it in which the start had the same id and timer. Oldest first.
+fn versions_with_same_timer(
+    catalog: &Catalog,
+    setting: &Setting,
+    latest: StartNode,
+    timer: Timer,
+) -> Vec<VersionTimer> {
     let deployed = catalog.deployed(latest.definition);
     let node_id = &catalog[latest.definition][latest.node].id;
-    let mut versions = vec![(deployed.version, deployed.at, timer.clone())];
+    let mut versions = vec![VersionTimer { version: deployed.version, deployed_at: deployed.at, first: timer.clone() }];
     for version in (1..deployed.version).rev() {
         let Ok(definition) = catalog.version(&deployed.key, version) else { break };
         let process = &catalog[definition];
-        let Some(node) = process.find(node_id).filter(|node| process.top.triggered_starts.contains(node)) else {
-            break;
-        };
+        let Some(node) = process.find(node_id) else { break };
         let start = StartNode { definition, node };
-        let is_same =
-            first_timer(catalog, setting, start, deployed.at).is_ok_and(|found| found.as_ref() == Some(&timer));
+        let is_same = process.startable
+            && process.top.triggered_starts.contains(&node)
+            && first_timer(catalog, setting, start, deployed.at).is_ok_and(|found| found.as_ref() == Some(&timer));
         let deployed_at = catalog.deployed(definition).at;
         match first_timer(catalog, setting, start, deployed_at) {
-            Ok(Some(first)) if is_same && process.startable => versions.push((version, deployed_at, first)),
+            Ok(Some(first)) if is_same => versions.push(VersionTimer { version, deployed_at, first }),
             _ => break,
         }
     }
-
-    let mut oldest_running = versions.len() - 1;
-    for next in (0..versions.len() - 1).rev() {
-        let (_, set_at, first) = &versions[oldest_running];
-        if first.last_due(*set_at).is_some_and(|last| last <= versions[next].1) {
-            oldest_running = next;
-        }
-    }
-    versions.truncate(oldest_running + 1);
-    versions.into_iter().map(|(version, _, first)| (format!("{} {node_id} {version}", deployed.key), first)).collect()
+    versions.reverse();
+    versions
 }
 
 fn first_timer(
