@@ -12,6 +12,7 @@ mod diagrams;
 mod history;
 mod instances;
 mod jobs;
+mod maintenance;
 mod messages;
 mod people;
 mod requests;

@@ -8,6 +8,7 @@
 
 mod deployments;
 mod instances;
+mod maintenance;
 mod outbox;
 mod receipts;
 mod records;
@@ -28,6 +29,7 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use deployments::{DeploymentStore, Stamp, Updates};
 pub(crate) use instances::InstanceStore;
+pub(crate) use maintenance::MaintenanceStore;
 pub(crate) use outbox::{OutboxMessage, OutboxStore, Recipient};
 pub(crate) use receipts::{Receipt, ReceiptStore};
 #[cfg_attr(not(feature = "accounts"), allow(unused_imports))]
@@ -47,6 +49,7 @@ pub(crate) trait Store:
     + OutboxStore
     + ReceiptStore
     + RecordStore
+    + MaintenanceStore
     + Send
     + Sync
 {

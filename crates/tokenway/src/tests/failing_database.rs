@@ -41,6 +41,10 @@ impl Database for Faulty {
         work(self);
         Ok(())
     }
+
+    fn probe(&self) -> Result<()> {
+        self.inner.probe()
+    }
 }
 
 /// The padding makes the root large enough to be stored as patches.

@@ -5,6 +5,7 @@
 
 mod deployments;
 mod instances;
+mod maintenance;
 mod outbox;
 mod receipts;
 mod records;

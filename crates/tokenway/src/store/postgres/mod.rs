@@ -7,7 +7,7 @@ mod tls;
 
 use parking_lot::Mutex;
 
-use super::sql::{Cell, DataError, Database, Dialect, Row, Statement, migrations};
+use super::sql::{Cell, DataError, Database, Dialect, PROBE_TIMEOUT, Row, Statement, migrations, probe_statements};
 use super::{Store, Written};
 use crate::{InstanceId, Result};
 use connection::Connection;
@@ -94,6 +94,11 @@ impl Database for Postgres {
         work(&Held(Mutex::new(lease)));
         Ok(())
     }
+
+    fn probe(&self) -> Result<()> {
+        let timeout = format!("SET LOCAL statement_timeout = {}", PROBE_TIMEOUT.as_millis());
+        self.pool.lease()?.batch(&format!("{timeout}; {}", probe_statements("''")))
+    }
 }
 
 /// One connection, whose open transaction has locked a root. Dropping it rolls back what was not committed.
@@ -118,5 +123,9 @@ impl Database for Held<'_> {
     fn hold(&self, _: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()> {
         work(self);
         Ok(())
+    }
+
+    fn probe(&self) -> Result<()> {
+        self.0.lock().batch(&probe_statements("''"))
     }
 }

@@ -52,4 +52,7 @@ pub(crate) trait Database: Send + Sync {
     /// or returned, as far as the database allows that without holding up other roots. It is only used after
     /// a commit has lost a race.
     fn hold(&self, root: InstanceId, work: &mut dyn FnMut(&dyn Store)) -> Result<()>;
+
+    /// Commits a write that leaves nothing behind, within `PROBE_TIMEOUT`, and without waiting for other work.
+    fn probe(&self) -> Result<()>;
 }

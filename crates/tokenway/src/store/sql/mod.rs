@@ -7,6 +7,7 @@ mod encoding;
 mod error;
 mod history;
 mod instances;
+mod maintenance;
 mod outbox;
 mod receipts;
 mod records;
@@ -17,6 +18,7 @@ mod waits;
 
 pub(crate) use database::{Cell, Database, Dialect, Row, Statement};
 pub(crate) use error::{DataError, storage_error};
+pub(crate) use maintenance::{PROBE_TIMEOUT, probe_statements};
 pub(crate) use schema::migrations;
 
 impl<D: Database> super::Store for D {}

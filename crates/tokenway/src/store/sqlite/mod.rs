@@ -1,6 +1,7 @@
 //! SQLite: a write-ahead log, full syncs, a pool of readers, and one writer that commits whatever is queued together.
 
 mod open;
+mod probe;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -64,6 +65,10 @@ impl Database for Sqlite {
         work(self);
         Ok(())
     }
+
+    fn probe(&self) -> Result<()> {
+        probe::probe(&self.path, self.writer.has_failed()).map_err(|error| explain(&self.path, error))
+    }
 }
 
 impl ToSql for Cell {
@@ -111,4 +116,10 @@ fn explain(path: &Path, error: rusqlite::Error) -> Error {
         _ => "SQLite failed",
     };
     storage_error(format!("cannot use the database {}: {cause} ({error})", path.display())).caused_by(error)
+}
+
+/// Before 3.51.3, connections that wrote and checkpointed at the same moment could lose commits.
+#[test]
+fn the_bundled_sqlite_resets_its_log_safely() {
+    assert!(rusqlite::version_number() >= 3_051_003, "{}", rusqlite::version());
 }

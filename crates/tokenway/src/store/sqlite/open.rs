@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{DIALECT, explain};
-use crate::store::sql::{migrations, storage_error};
+use crate::store::sql::{PROBE_TIMEOUT, migrations, storage_error};
 use crate::{Error, Result};
 
 /// "TkWy", in the file's header.
@@ -15,7 +15,31 @@ const APPLICATION_ID: i64 = 0x546B_5779;
 /// How long to wait for another process's write.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+const SETTINGS: &str = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
+    PRAGMA journal_size_limit = 67108864";
+
 pub(super) fn connect(path: &Path, may_create: bool) -> rusqlite::Result<Connection> {
+    let connection = open_for_writing(path, may_create)?;
+    // SQLite's own handler backs off to 100 ms, which lets a busy process starve the others.
+    connection.busy_handler(Some(|tries| {
+        std::thread::sleep(Duration::from_micros(rand::random_range(500..1500)));
+        u128::from(tries.unsigned_abs()) < PATIENCE.as_millis()
+    }))?;
+    connection.set_prepared_statement_cache_capacity(128);
+    connection.execute_batch(SETTINGS)?;
+    Ok(connection)
+}
+
+/// A connection that waits only this long for a lock.
+pub(super) fn connect_within(path: &Path, busy_timeout: Duration) -> rusqlite::Result<Connection> {
+    let connection = open_for_writing(path, false)?;
+    connection.busy_timeout(PROBE_TIMEOUT)?;
+    connection.execute_batch(SETTINGS)?;
+    connection.busy_timeout(busy_timeout)?;
+    Ok(connection)
+}
+
+fn open_for_writing(path: &Path, may_create: bool) -> rusqlite::Result<Connection> {
     let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     flags.set(OpenFlags::SQLITE_OPEN_CREATE, may_create);
     let connection = Connection::open_with_flags(path, flags)?;
@@ -23,13 +47,6 @@ pub(super) fn connect(path: &Path, may_create: bool) -> rusqlite::Result<Connect
     if connection.is_readonly(rusqlite::MAIN_DB)? {
         return Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_READONLY), None));
     }
-    // SQLite's own handler backs off to 100 ms, which lets a busy process starve the others.
-    connection.busy_handler(Some(|tries| {
-        std::thread::sleep(Duration::from_micros(rand::random_range(500..1500)));
-        u128::from(tries.unsigned_abs()) < PATIENCE.as_millis()
-    }))?;
-    connection.set_prepared_statement_cache_capacity(128);
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864")?;
     Ok(connection)
 }
 

@@ -23,6 +23,8 @@ pub(super) struct Writer {
 struct Queue {
     jobs: Vec<Job>,
     has_leader: bool,
+    /// Whether the latest commit failed.
+    has_failed: bool,
 }
 
 struct Job {
@@ -58,10 +60,15 @@ impl Writer {
         }
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.queue.lock().has_failed
+    }
+
     fn lead(&self) {
         let jobs = std::mem::take(&mut self.queue.lock().jobs);
         let outcomes = self.write(&jobs).map_err(|error| explain(&self.path, error));
         let mut queue = self.queue.lock();
+        queue.has_failed = outcomes.is_err();
         queue.has_leader = queue.jobs.first().is_some_and(|next| next.caller.send(Reply::Lead).is_ok());
         drop(queue);
         for (place, job) in jobs.iter().enumerate() {
