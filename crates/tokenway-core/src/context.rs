@@ -74,6 +74,9 @@ pub struct Limits {
     pub run_time: Duration,
     /// Live tokens in one instance and its children. Default 100,000.
     pub tokens: usize,
+    /// The size of one instance and its children, roughly as stored: a value counts each time that it is held. What
+    /// one command adds to the history and sends may be as large again. Default 192 MiB.
+    pub instance_bytes: usize,
     /// Depth of calls. Default 1,000.
     pub call_depth: u32,
 }
@@ -92,6 +95,7 @@ impl Default for Limits {
             run_steps: 250_000,
             run_time: Duration::from_secs(30),
             tokens: 100_000,
+            instance_bytes: 192 << 20,
             call_depth: 1_000,
         }
     }

@@ -14,6 +14,7 @@ mod ids;
 mod roles;
 mod root;
 mod run;
+mod size;
 mod state;
 mod stored;
 mod table;

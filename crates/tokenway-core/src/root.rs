@@ -14,7 +14,7 @@ use uuid::Uuid;
 use crate::state::{Instance, Standing};
 use crate::table::Table;
 use crate::token::{NO_PARENT, ROOT_INSTANCE};
-use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind};
+use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind, size};
 
 #[derive(Debug)]
 pub struct Root {
@@ -28,6 +28,7 @@ pub struct Root {
     children: BTreeSet<(TokenIx, Place, TokenIx)>,
     waits: BTreeMap<(WaitKind, Uuid), TokenIx>,
     innermost: usize,
+    size: usize,
     /// Changes to `waits` since the command began.
     pub(crate) changed_waits: Vec<Wait>,
     /// Instances that may have become stuck since the command began.
@@ -100,6 +101,7 @@ impl Root {
             children: BTreeSet::new(),
             waits: BTreeMap::new(),
             innermost: 0,
+            size: 0,
             changed_waits: Vec::new(),
             maybe_stuck: Vec::new(),
             journal: None,
@@ -121,6 +123,11 @@ impl Root {
 
     pub(crate) fn token_count(&self) -> usize {
         self.innermost
+    }
+
+    /// In bytes, as [`Limits::instance_bytes`](crate::Limits::instance_bytes) counts them.
+    pub fn size(&self) -> usize {
+        self.size
     }
 
     pub fn token_id(&self, ix: TokenIx) -> TokenId {
@@ -220,7 +227,9 @@ impl Root {
         }
     }
 
-    pub(crate) fn insert(&mut self, token: Token) -> TokenIx {
+    pub(crate) fn insert(&mut self, mut token: Token) -> TokenIx {
+        token.size = size::of_token(&token);
+        self.size += token.size;
         let ix = self.next_ix;
         self.next_ix += 1;
         if let Some(parent) = self.tokens.get_mut(token.parent) {
@@ -238,12 +247,17 @@ impl Root {
         ix
     }
 
+    /// For any change but to its variables.
     pub(crate) fn update<T>(&mut self, ix: TokenIx, change: impl FnOnce(&mut Token) -> T) -> T {
         let token = self.edit(ix);
         let before = IndexEntry::of(token);
+        let freed = size::of_bare_token(token);
         let result = change(token);
+        let added = size::of_bare_token(token);
+        token.size = token.size + added - freed;
         let instance = token.instance;
         let after = IndexEntry::of(token);
+        self.size = self.size + added - freed;
         self.reindex(ix, instance, before, after);
         result
     }
@@ -260,18 +274,30 @@ impl Root {
 
     /// For changes that no index cares about, such as the place of a moving token.
     pub(crate) fn edit(&mut self, ix: TokenIx) -> &mut Token {
-        self.edit_part(ix, || Change::Token(ix))
+        self.add_to_journal(|| Change::Token(ix));
+        self.tokens.get_mut(ix).expect("only live tokens are changed")
     }
 
-    pub(crate) fn edit_part(&mut self, ix: TokenIx, part: impl FnOnce() -> Change) -> &mut Token {
+    /// Changes variables or results. `change` gives the size of what it has replaced with `added` bytes.
+    pub(crate) fn edit_part(
+        &mut self,
+        ix: TokenIx,
+        part: impl FnOnce() -> Change,
+        added: usize,
+        change: impl FnOnce(&mut Token) -> usize,
+    ) {
         self.add_to_journal(part);
-        self.tokens.get_mut(ix).expect("only live tokens are changed")
+        let token = self.tokens.get_mut(ix).expect("only live tokens are changed");
+        let freed = change(token);
+        token.size = token.size + added - freed;
+        self.size = self.size + added - freed;
     }
 
     /// Removes a token that holds no others.
     pub(crate) fn remove(&mut self, ix: TokenIx) -> Token {
         self.add_to_journal(|| Change::Token(ix));
         let token = self.tokens.remove(ix).expect("only live tokens are removed");
+        self.size -= token.size;
         if let Some(parent) = self.tokens.get_mut(token.parent) {
             if token.armed().is_some() {
                 parent.armed -= 1;

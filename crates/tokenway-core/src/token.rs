@@ -35,6 +35,8 @@ pub struct Token {
     pub(crate) held: u32,
     /// How many triggers are armed on it.
     pub(crate) armed: u32,
+    /// Its share of the root's size, without the tokens that it holds.
+    pub(crate) size: usize,
 }
 
 words! {
@@ -118,6 +120,7 @@ impl Token {
             variables: Vec::new(),
             held: 0,
             armed: 0,
+            size: 0,
         }
     }
 

@@ -5,7 +5,7 @@ use tokenway_script::{Name, Value, Values, check_size, nearest};
 
 use crate::root::Change;
 use crate::state::Loop;
-use crate::{Error, ErrorCode, FieldError, Limits, Root, State, TokenIx};
+use crate::{Error, ErrorCode, FieldError, Limits, Root, State, TokenIx, size};
 
 /// In order of declaration. A scope has few, so searching beats hashing.
 pub type Variables = Vec<(Name, Value)>;
@@ -14,11 +14,13 @@ pub fn find<'a>(variables: &'a [(Name, Value)], name: &str) -> Option<&'a Value>
     variables.iter().find(|(found, _)| **found == *name).map(|(_, value)| value)
 }
 
-pub(crate) fn put(variables: &mut Variables, name: &Name, value: Value) {
-    match variables.iter_mut().find(|(found, _)| found == name) {
-        Some(variable) => variable.1 = value,
-        None => variables.push((name.clone(), value)),
+/// Gives the value that it replaces.
+pub(crate) fn put(variables: &mut Variables, name: &Name, value: Value) -> Option<Value> {
+    if let Some((_, old)) = variables.iter_mut().find(|(found, _)| found == name) {
+        return Some(std::mem::replace(old, value));
     }
+    variables.push((name.clone(), value));
+    None
 }
 
 /// What a name that nothing declares reads as.
@@ -56,19 +58,29 @@ impl Root {
     }
 
     pub(crate) fn declare(&mut self, owner: TokenIx, name: &Name, value: Value) {
-        put(&mut self.edit_part(owner, || Change::Variable(owner, name.clone())).variables, name, value);
+        let part = || Change::Variable(owner, name.clone());
+        self.edit_part(owner, part, size::of_variable(name, &value), |token| {
+            put(&mut token.variables, name, value).map_or(0, |old| size::of_variable(name, &old))
+        });
     }
 
     pub(crate) fn clear_variables(&mut self, ix: TokenIx) {
-        self.edit(ix).variables = Vec::new();
+        self.edit_part(ix, || Change::Token(ix), 0, |token| size::of_variables(&std::mem::take(&mut token.variables)));
     }
 
     /// Keeps the result of one item of a loop.
     pub(crate) fn collect(&mut self, ix: TokenIx, index: u32, result: Value) {
-        if let State::Loop(state) = &mut self.edit_part(ix, || Change::Result(ix, index)).state {
-            state.result_bytes += Loop::json_size(&result);
-            state.results[index as usize] = result;
-        }
+        let added = size::of_value(&result);
+        self.edit_part(
+            ix,
+            || Change::Result(ix, index),
+            added,
+            |token| {
+                let State::Loop(state) = &mut token.state else { return added };
+                state.result_bytes += Loop::json_size(&result);
+                size::of_value(&std::mem::replace(&mut state.results[index as usize], result))
+            },
+        );
     }
 
     pub(crate) fn visible_names(&self, from: TokenIx) -> Vec<&str> {

@@ -26,7 +26,7 @@ pub use load::{NameError, is_variable_name};
 pub use number::{InexactNumber, parse_number};
 pub use rust_decimal::Decimal;
 pub use setting::{ScriptLimits, Setting};
-pub use text::{nearest, printable};
+pub use text::{byte_size, nearest, printable, shorten};
 pub use time::{Period, TimeError, Timestamp};
 pub use value::{SizeError, Value, Values, check_size};
 

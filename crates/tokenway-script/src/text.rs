@@ -44,14 +44,14 @@ pub(crate) fn excerpt(text: &str) -> String {
     shorten(text, 60)
 }
 
-pub(crate) fn shorten(text: &str, characters: usize) -> String {
+pub fn shorten(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", printable(&text[..end])),
         None => printable(text).into_owned(),
     }
 }
 
-pub(crate) fn byte_size(bytes: usize) -> String {
+pub fn byte_size(bytes: usize) -> String {
     const MIB: usize = 1 << 20;
     if bytes > 0 && bytes.is_multiple_of(MIB) { format!("{} MiB", bytes / MIB) } else { format!("{bytes} bytes") }
 }

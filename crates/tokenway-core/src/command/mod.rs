@@ -117,7 +117,9 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
         Command::FinishJob { lease, values } => {
             let ix = outside::find_leased(run.root, lease)?;
             check_submission(values, context.limits)?;
-            run.finish_job(ix, crate::variables(values), actor.user.clone());
+            let values = crate::variables(values);
+            run.admit_job_result(ix, &values)?;
+            run.finish_job(ix, values, actor.user.clone());
         }
         Command::FailJob { lease, error, message } => {
             let ix = outside::find_leased(run.root, lease)?;
@@ -170,6 +172,7 @@ fn set(run: &mut Run, ix: TokenIx, actor: &Actor, values: &Values, event: EventK
     if !problems.is_empty() {
         return Err(problems.into());
     }
+    run.admit_writes(ix, &values, 0)?;
 
     for (name, value) in &values {
         if missing.contains(&&**name) {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::{Command, conflict};
 use crate::run::{NewInstance, Run};
 use crate::token::NO_PARENT;
-use crate::{Context, DefIx, Effects, Error, Job, LeaseId, Root, TokenIx, Variables, WaitKind};
+use crate::{Context, DefIx, Effects, Error, Job, LeaseId, Root, TokenIx, Variables, WaitKind, size};
 
 /// Starts an instance at a start node whose trigger has fired.
 pub fn start_at(
@@ -36,10 +36,11 @@ pub fn start_at(
 /// Fires those of these triggers that are still armed. One may disarm another.
 pub(super) fn fire(run: &mut Run, triggers: &[Uuid], values: &Variables) -> Result<(), Error> {
     let mut fired = false;
+    let bytes = size::of_variables(values);
     for &id in triggers {
         let kinds = [WaitKind::Timer, WaitKind::Message, WaitKind::Signal];
         if let Some(ix) = kinds.into_iter().find_map(|kind| run.root.find_wait(kind, id)) {
-            run.fire(ix, values.clone());
+            run.fire(ix, values, bytes);
             fired = true;
         }
     }

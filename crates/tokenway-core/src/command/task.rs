@@ -90,6 +90,7 @@ pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values
     if !problems.is_empty() {
         return Err(problems.into());
     }
+    run.admit_writes(ix, &values, run.root[ix].size)?;
     for (name, value) in &values {
         run.root.write(ix, name, value.clone());
     }

@@ -1,11 +1,11 @@
 //! Works out a task's texts, limits and options from its templates.
 
 use tokenway_model::{self as model, Definition, FieldType, Node, Template, read_as};
-use tokenway_script::{Fault, Setting, Value};
+use tokenway_script::{Fault, Setting, Value, byte_size};
 
 use super::validate::as_offered;
 use super::{Choice, Field, Form};
-use crate::Texts;
+use crate::{Texts, size};
 
 type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
 
@@ -46,6 +46,7 @@ pub(crate) fn evaluate_form(
 ) -> Result<Form, Fault> {
     let written = form.map_or(&[][..], |form| &form.fields);
     let mut fields: Vec<Field> = Vec::with_capacity(written.len());
+    let mut bytes = 0;
     for (place, source) in written.iter().enumerate() {
         let earlier = &written[..place];
         let with_defaults = |name: &str| match fields.iter().find(|field| field.name == name) {
@@ -72,6 +73,11 @@ pub(crate) fn evaluate_form(
         }
         if field.kind == FieldType::User && field.group.is_none() {
             field.group = definition.role(&field.name).and_then(|role| role.group.as_deref()).map(str::to_owned);
+        }
+        bytes += size::of_field(&field);
+        if bytes > setting.limits.memory {
+            let limit = byte_size(setting.limits.memory);
+            return Err(Fault::Limit(format!("the form needs more memory than the limit of {limit}")));
         }
         fields.push(field);
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{IndexEntry, Root};
-use crate::{TokenIx, Wait};
+use crate::{TokenIx, Wait, size};
 
 impl Root {
     /// Every open wait, from the tokens and not from the index.
@@ -37,7 +37,13 @@ impl Root {
         if innermost != self.innermost {
             return Some("innermost");
         }
+        if self.size != self.tokens().map(|(_, token)| token.size).sum::<usize>() {
+            return Some("size");
+        }
         for (ix, token) in self.tokens() {
+            if token.size != size::of_token(token) {
+                return Some("token size");
+            }
             if token.held as usize != self.held(ix).count() {
                 return Some("held");
             }

@@ -1,11 +1,11 @@
 //! The one life that every node has: enter, begin, work, finish. Only `work` differs between kinds.
 
 use tokenway_model::{Join, NodeKind, Position};
-use tokenway_script::{Code, Fault, Name, Value};
+use tokenway_script::{Code, Fault, Name};
 
 use super::{Outcome, Run};
 use crate::token::Step;
-use crate::{EventKind, State, Token, TokenIx};
+use crate::{EventKind, State, Token, TokenIx, find, size};
 
 impl Run<'_> {
     pub(super) fn enter(&mut self, ix: TokenIx) -> Outcome {
@@ -26,27 +26,23 @@ impl Run<'_> {
     pub(super) fn begin(&mut self, ix: TokenIx) -> Outcome {
         let node = self.node(ix);
         let input = self.evaluate_all(ix, node.local_input())?;
+        // An item's own variables win over initial values.
+        let is_own = |name: &Name| find(&self.root[ix].variables, name).is_some();
+        let mut locals = Vec::new();
         if let Some(scope) = node.kind.inside() {
-            for (name, value) in &scope.variables {
-                self.declare_unless_own(ix, name, value);
-            }
+            locals.extend(scope.variables.iter().filter(|(name, _)| !is_own(name)).cloned());
         }
         for name in &node.activity.local_fields {
-            // Until it is submitted, the task's texts and limits mean the outer variable by that name.
-            let outer = self.reader(ix)(name).unwrap_or_default();
-            self.declare_unless_own(ix, name, &outer);
+            if !is_own(name) && find(&locals, name).is_none() {
+                // Until it is submitted, the task's texts and limits mean the outer variable by that name.
+                locals.push((name.clone(), self.reader(ix)(name).unwrap_or_default()));
+            }
         }
-        for (name, value) in input {
+        self.check_room(size::of_variables(&locals) + size::of_variables(&input), 0)?;
+        for (name, value) in locals.into_iter().chain(input) {
             self.root.declare(ix, &name, value);
         }
         Ok(Some(Step::Work))
-    }
-
-    /// An item's own variables win over initial values.
-    fn declare_unless_own(&mut self, ix: TokenIx, name: &Name, value: &Value) {
-        if crate::find(&self.root[ix].variables, name).is_none() {
-            self.root.declare(ix, name, value.clone());
-        }
     }
 
     pub(super) fn work(&mut self, ix: TokenIx) -> Outcome {
@@ -80,7 +76,9 @@ impl Run<'_> {
         if let Err(Fault::Raised(code)) = &written {
             return self.throw_error(ix, code);
         }
-        for (name, value) in written? {
+        let written = written?;
+        self.check_writes(ix, &written, 0)?;
+        for (name, value) in written {
             self.root.write(ix, &name, value);
         }
         Ok(Some(Step::Finish))
@@ -100,6 +98,13 @@ impl Run<'_> {
         }
 
         let Token { parent, index, .. } = self.root[ix];
+        if !output.is_empty() || result.is_some() {
+            // The token's own variables go, and an item goes altogether.
+            let freed = self.root[ix].size - if index.is_some() { 0 } else { size::TOKEN };
+            let added = size::of_variables(&output) + result.as_ref().map_or(0, size::of_value);
+            self.check_room(added, freed)
+                .or_else(|_| self.check_room(added, freed + self.replaced(parent, &output)))?;
+        }
         for (name, value) in output {
             self.root.write(parent, &name, value);
         }

@@ -6,7 +6,7 @@ use tokenway_script::{Name, Timestamp, Value};
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Detail, EventKind, IncidentKind, Job, State, Token, TokenIx, Variables, find};
+use crate::{Detail, EventKind, IncidentKind, Job, State, Token, TokenIx, Variables, find, size};
 
 impl Run<'_> {
     pub(super) fn open_job(&mut self, ix: TokenIx, kind: &Template, backoff: &Template) -> Outcome {
@@ -15,6 +15,8 @@ impl Run<'_> {
             return Err(Failure::new(IncidentKind::Script, "the `job` type is empty"));
         }
         period("backoff", &self.evaluate_template(ix, backoff)?)?;
+        self.check_room(size::of_name(&kind), 0)?;
+        self.effect_bytes += size::of_name(&kind);
         let id = (self.context.new_id)();
         let now = self.context.now;
         self.record(ix, EventKind::JobCreated, None);

@@ -6,7 +6,7 @@ use tokenway_script::{Code, Name, Value, check_size};
 use super::{Failure, Outcome, Run};
 use crate::state::Loop;
 use crate::token::Step;
-use crate::{IncidentKind, State, Token, TokenIx, Variables};
+use crate::{IncidentKind, State, Token, TokenIx, Variables, size};
 
 impl Run<'_> {
     pub(super) fn open_loop(&mut self, ix: TokenIx) -> Outcome {
@@ -17,6 +17,11 @@ impl Run<'_> {
             (None, None) => return Ok(Some(Step::Begin)),
         };
         self.check_token_limit(runs)?;
+        let mut added = size::of_items(&state.items) + size::of_items(&state.results);
+        for index in 0..runs {
+            added += size::TOKEN + size::of_variables(&self.variables_of_run(ix, &state.items, index as u32));
+        }
+        self.check_room(added, 0)?;
         self.set_state(ix, State::Loop(Box::new(state)));
         if runs == 0 {
             return Ok(Some(Step::Close));
@@ -83,12 +88,16 @@ impl Run<'_> {
 
     /// The `as` and `index` of one item or pass.
     pub(super) fn iteration_variables(&self, loop_ix: TokenIx, index: u32) -> Variables {
+        let items = self.root[loop_ix].as_loop().map_or(&[][..], |state| &state.items);
+        self.variables_of_run(loop_ix, items, index)
+    }
+
+    fn variables_of_run(&self, loop_ix: TokenIx, items: &[Value], index: u32) -> Variables {
         let activity = &self.node(loop_ix).activity;
         let mut variables = Vec::new();
         if let Some(each) = &activity.each {
             if let Some(name) = &each.item
-                && let Some(state) = self.root[loop_ix].as_loop()
-                && let Some(item) = state.items.get(index as usize)
+                && let Some(item) = items.get(index as usize)
             {
                 variables.push((name.clone(), item.clone()));
             }

@@ -11,6 +11,7 @@ mod joins;
 mod loops;
 mod receive;
 mod retry;
+mod room;
 mod scopes;
 mod throws;
 mod triggers;
@@ -19,11 +20,11 @@ mod user_task;
 use std::collections::VecDeque;
 
 use tokenway_model::{Definition, Node, NodeIx, Template};
-use tokenway_script::{Code, Fault, Name, Setting, Value};
+use tokenway_script::{Code, Fault, Name, Setting, Value, byte_size};
 
 use crate::token::{NO_PARENT, Step};
 use crate::{
-    Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Root, State, Token, TokenIx, Variables,
+    Context, Detail, Effects, Entry, EventKind, Incident, IncidentKind, Root, State, Token, TokenIx, Variables, size,
 };
 
 pub use flows::records_flows;
@@ -40,6 +41,8 @@ pub(crate) struct Run<'a> {
     pub root: &'a mut Root,
     setting: Setting,
     effects: Effects,
+    /// The size of the values and texts in `effects`.
+    effect_bytes: usize,
     queue: VecDeque<(TokenIx, Step)>,
     /// Scopes whose inclusive joins must be looked at again, each with its subprocess.
     inclusive_scopes: Vec<(TokenIx, Option<NodeIx>)>,
@@ -84,6 +87,7 @@ impl<'a> Run<'a> {
             root,
             setting: context.setting(),
             effects: Effects { history: Vec::with_capacity(16), ..Effects::default() },
+            effect_bytes: 0,
             queue: VecDeque::new(),
             inclusive_scopes: Vec::new(),
             submitted: None,
@@ -119,6 +123,10 @@ impl<'a> Run<'a> {
         if steps > limits.run_steps {
             return Some(format!("ran {} steps without waiting, which is the limit", limits.run_steps));
         }
+        if self.effect_bytes > limits.instance_bytes {
+            let limit = byte_size(limits.instance_bytes);
+            return Some(format!("recorded and sent more than {limit} without waiting, which is the limit"));
+        }
         if self.context.ends_chain {
             let cause = "messages, signals or timers keep setting each other off without waiting";
             return Some(format!("{cause}, and have passed the limit"));
@@ -153,6 +161,7 @@ impl<'a> Run<'a> {
     }
 
     fn raise_incident(&mut self, ix: TokenIx, resume: Step, Failure { kind, message }: Failure) {
+        let message = self.fit_message(message);
         let submitted = self.submitted.take().map(|detail| *detail).unwrap_or_default();
         self.record_with(ix, EventKind::IncidentRaised, Detail { message: Some(message.as_str().into()), ..submitted });
         let incident = Incident { id: (self.context.new_id)().into(), kind, message, resume, input_times: None };
@@ -217,8 +226,14 @@ impl<'a> Run<'a> {
 
     fn evaluate_all(&self, ix: TokenIx, mapping: &[(Name, Code)]) -> Result<Variables, Fault> {
         let mut values = Vec::with_capacity(mapping.len());
+        let mut bytes = 0;
         for (name, code) in mapping {
-            values.push((name.clone(), self.evaluate(ix, code)?));
+            let value = self.evaluate(ix, code)?;
+            bytes += size::of_value(&value);
+            if bytes > self.context.limits.instance_bytes {
+                return Err(self.too_large());
+            }
+            values.push((name.clone(), value));
         }
         Ok(values)
     }
@@ -228,6 +243,7 @@ impl<'a> Run<'a> {
             Some(_) => (None, NO_PARENT),
             None => (Some(self.node(ix).id.clone()), ix),
         };
+        self.effect_bytes += node.as_deref().map_or(0, size::of_name) + detail.as_deref().map_or(0, size::of_detail);
         self.effects.history.push(Entry {
             at: self.context.now,
             instance: self.root.instance_of(ix).id,

@@ -21,6 +21,10 @@ impl Run<'_> {
     pub(super) fn receive(&mut self, ix: TokenIx) -> Outcome {
         let State::Received(values) = self.set_state(ix, State::Moving) else { return Ok(Some(Step::Finish)) };
         if !values.is_empty() {
+            if let Err(fault) = self.check_writes(ix, &values, self.root[ix].size) {
+                self.set_state(ix, State::Received(values));
+                return Err(fault.into());
+            }
             self.submitted.get_or_insert_default().values = values.to_vec();
         }
         let targets: Vec<Target> = values.iter().map(|(name, _)| self.target(ix, name)).collect();

@@ -4,7 +4,7 @@ use tokenway_script::{Code, Fault, Name, Setting, Timestamp, Value, Values};
 
 use super::Run;
 use crate::token::{InputTimes, Step};
-use crate::{State, TokenIx, Variables, find};
+use crate::{State, TokenIx, Variables, find, size};
 
 impl<'a> Run<'a> {
     /// The names that a stopped token's `output` or `collect` reads, and that its job, message or call did not bring.
@@ -88,7 +88,11 @@ impl<'a> Run<'a> {
                 None => times.push((name.clone(), now)),
             }
             // The others are kept even if one fails, since the next retry may correct only that one.
-            match self.evaluate_input(ix, code, now, given) {
+            let value = self.evaluate_input(ix, code, now, given).and_then(|value| {
+                let old = find(&self.root[ix].variables, name).map_or(0, size::of_value);
+                self.check_room(size::of_value(&value), old).map(|()| value)
+            });
+            match value {
                 Ok(value) => self.root.declare(ix, name, value),
                 Err(fault) => first_fault = first_fault.or(Some(fault)),
             }

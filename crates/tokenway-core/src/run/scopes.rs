@@ -8,7 +8,7 @@ use crate::command::called_values;
 use crate::state::Instance;
 use crate::token::{NO_PARENT, Step};
 use crate::variables::put;
-use crate::{DefIx, Detail, EventKind, IncidentKind, InstanceRecord, State, Status, Token, TokenIx, Variables};
+use crate::{DefIx, Detail, EventKind, IncidentKind, InstanceRecord, State, Status, Token, TokenIx, Variables, size};
 
 pub(crate) struct NewInstance {
     /// The call's token, or `NO_PARENT`.
@@ -80,6 +80,8 @@ impl Run<'_> {
         };
         let definition = self.context.catalog.latest_as_of(process, self.root.catalog_size).map_err(refused)?;
         let (start, values) = called_values(self.context, &self.context.catalog[definition], input).map_err(refused)?;
+        let initial = size::of_variables(&self.context.catalog[definition].top.variables);
+        self.check_room(2 * size::TOKEN + initial + size::of_variables(&values), 0)?;
         self.set_state(ix, State::Calling);
         self.open_instance(NewInstance {
             caller: ix,
@@ -141,7 +143,8 @@ impl Run<'_> {
         self.record(ix, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
         self.disarm(ix);
         let running = self.root.record(self.context.catalog, ix);
-        let variables = self.root.remove(ix).variables;
+        let Token { variables, size, .. } = self.root.remove(ix);
+        self.effect_bytes += size;
         self.effects.instances.pop_if(|last| last.id == running.id);
         self.effects.instances.push(InstanceRecord { status, ended_at: Some(self.context.now), variables, ..running });
     }

@@ -9,7 +9,7 @@ use super::triggers::event_starts;
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Awaits, EventKind, Sent, TokenIx, Topic, Variables, WaitKind};
+use crate::{Awaits, EventKind, Sent, TokenIx, Topic, Variables, WaitKind, size};
 
 /// How long a message waits for a receiver, unless its sender says.
 pub const TIME_TO_LIVE: Duration = Duration::from_secs(3600);
@@ -32,8 +32,14 @@ impl Run<'_> {
             },
         };
         self.record(ix, EventKind::NodeCompleted, None);
+        let bytes = size::of_variables(&sent.values);
+        self.effect_bytes += bytes;
+        if let Topic::Message(name, key) = &sent.topic {
+            self.effect_bytes += size::of_name(name) + size::of_name(key);
+        }
         if let Topic::Signal(name) = &sent.topic {
-            self.signal_within(name, &sent.values);
+            self.effect_bytes += size::of_name(name);
+            self.signal_within(name, &sent.values, bytes);
         }
         self.effects.sent.push(sent);
         // The signal may have interrupted the thrower's own scope.
@@ -44,7 +50,7 @@ impl Run<'_> {
     }
 
     /// The thrower's own root gets a signal at once.
-    fn signal_within(&mut self, name: &Name, values: &Variables) {
+    fn signal_within(&mut self, name: &Name, values: &Variables, bytes: usize) {
         let mut receivers = Vec::new();
         for ix in self.root.waits(WaitKind::Signal, None) {
             if let Some(armed) = self.root[ix].armed()
@@ -57,7 +63,7 @@ impl Run<'_> {
         for ix in receivers {
             // One receiver may have interrupted another.
             if self.root.get(ix).is_some() {
-                self.fire(ix, values.clone());
+                self.fire(ix, values, bytes);
             }
         }
     }

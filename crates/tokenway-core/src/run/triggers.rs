@@ -7,7 +7,7 @@ use tokenway_script::{Fault, Name};
 
 use super::{Failure, Outcome, Run};
 use crate::token::Step;
-use crate::{Armed, Awaits, Detail, EventKind, IncidentKind, State, Timer, Token, TokenIx, Variables};
+use crate::{Armed, Awaits, Detail, EventKind, IncidentKind, State, Timer, Token, TokenIx, Variables, size};
 
 /// The start nodes of a scope's event subprocesses.
 pub(super) fn event_starts<'a>(definition: &'a Definition, scope: &'a Scope) -> impl Iterator<Item = NodeIx> + 'a {
@@ -19,10 +19,15 @@ impl Run<'_> {
     pub(super) fn arm(&mut self, owner: TokenIx, nodes: impl Iterator<Item = NodeIx>) -> Result<(), Failure> {
         let definition = self.definition(owner);
         let mut triggers = Vec::new();
+        let mut added = 0;
         for node in nodes {
             let Some(event) = definition[node].event() else { continue };
             match self.awaits(owner, &event.trigger) {
-                Ok(Some(awaits)) => triggers.push((node, awaits)),
+                Ok(Some(awaits)) => {
+                    added += size::TOKEN + size::of_awaits(&awaits);
+                    self.check_room(added, 0)?;
+                    triggers.push((node, awaits));
+                }
                 Ok(None) => {}
                 Err(fault) => return Err(Failure::from(fault).at(&definition[node].id)),
             }
@@ -57,6 +62,7 @@ impl Run<'_> {
     }
 
     fn add_trigger(&mut self, owner: TokenIx, node: NodeIx, awaits: Awaits) {
+        self.effect_bytes += size::TOKEN + size::of_awaits(&awaits);
         let state = State::Armed(Box::new(Armed { id: (self.context.new_id)(), awaits }));
         self.root.insert(Token { state, ..self.new_token_in(owner, node) });
     }
@@ -103,7 +109,8 @@ impl Run<'_> {
         Ok(Some(Step::Leave))
     }
 
-    pub fn fire(&mut self, trigger: TokenIx, values: Variables) {
+    /// `bytes` is the size of the values, which are measured once for all their receivers.
+    pub fn fire(&mut self, trigger: TokenIx, values: &Variables, bytes: usize) {
         let Token { parent: owner, node, state: State::Armed(armed), .. } = &self.root[trigger] else { return };
         let (owner, node) = (*owner, *node);
         match &armed.awaits {
@@ -120,10 +127,19 @@ impl Run<'_> {
                 }
             }
         }
-        self.handle_event(owner, node, values);
+        if self.can_keep(bytes, 0) {
+            self.handle_event(owner, node, values.clone());
+            return;
+        }
+        self.handle_event(owner, node, Vec::new());
+        if let Some((receiver, step)) = self.queue.pop_back() {
+            let message =
+                format!("{}; the values that came were not kept, and a retry can give them", self.too_large());
+            self.raise_incident(receiver, step, Failure::new(IncidentKind::Limit, message));
+        }
     }
 
-    /// The event of this node has happened to the token that owns it.
+    /// The event of this node has happened to the token that owns it. The token that takes it goes last in the queue.
     pub(super) fn handle_event(&mut self, owner: TokenIx, event: NodeIx, values: Variables) {
         let node = &self.definition(owner)[event];
         let state = State::Received(values.into());

@@ -7,7 +7,7 @@ use super::{Failure, Outcome, Run};
 use crate::form::{evaluate_texts, is_fixed};
 use crate::roles::{check_role, excluded_users};
 use crate::timer::period;
-use crate::{Detail, EventKind, IncidentKind, State, Task, TokenIx};
+use crate::{Detail, EventKind, IncidentKind, State, Task, TokenIx, size};
 
 fn user_in(value: Option<Value>) -> Option<Name> {
     match value {
@@ -33,9 +33,11 @@ impl Run<'_> {
         };
         let task = Task { id: (self.context.new_id)().into(), assignee, group, due, texts };
         let detail = Detail { task: Some(task.id), assignee: task.assignee.clone(), ..Detail::default() };
+        let state = State::Task(Box::new(task));
+        self.check_room(size::of_state(&state), 0)?;
         self.record_with(ix, EventKind::TaskCreated, detail);
         self.root.edit(ix).since = self.context.now;
-        self.set_state(ix, State::Task(Box::new(task)));
+        self.set_state(ix, state);
         Ok(None)
     }
 

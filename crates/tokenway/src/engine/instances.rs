@@ -103,7 +103,7 @@ impl Engine {
     /// ```
     pub fn tokens(&self, id: InstanceId) -> Result<Vec<Token>> {
         let tokens = self.inspect(id, |context, root, key| view::tokens(context, root, key, self.caller.privileged))?;
-        Ok(tokens.unwrap_or_default())
+        tokens.unwrap_or(Ok(Vec::new()))
     }
 
     fn ended(&self, record: &InstanceRecord) -> Result<Instance> {

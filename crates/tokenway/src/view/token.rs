@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tokenway_core::{self as core, Awaits, Context, Root, State, TokenIx, awaited, holder, may_do, words};
 
-use crate::{IncidentId, InstanceId, JobId, TaskId, Timestamp, TokenId};
+use crate::{Error, ErrorCode, IncidentId, InstanceId, JobId, Result, TaskId, Timestamp, TokenId};
 
 words! {
     /// What a token waits for.
@@ -100,13 +100,29 @@ pub struct PathStep {
     pub index: Option<u32>,
 }
 
-pub(crate) fn tokens(context: &Context, root: &Root, top: TokenIx, sees_all: bool) -> Vec<Token> {
+impl Token {
+    /// Roughly its memory.
+    fn size(&self) -> usize {
+        let mut size = size_of::<Self>() + self.node.len() + self.name.len() + self.reason.len();
+        for step in &self.path {
+            size += size_of::<PathStep>() + step.node.len();
+        }
+        for Awaited { node, name, key, .. } in &self.awaits {
+            size += size_of::<Awaited>() + node.len() + name.iter().chain(key).map(String::len).sum::<usize>();
+        }
+        size
+    }
+}
+
+/// Each token repeats the path and the events around it, so the list can be far larger than its root.
+pub(crate) fn tokens(context: &Context, root: &Root, top: TokenIx, sees_all: bool) -> Result<Vec<Token>> {
     let mut tokens = Vec::new();
+    let mut bytes = 0;
     for ix in root.subtree(top) {
         let Some((waiting_for, reason)) = why_waiting(context, root, ix, sees_all) else { continue };
         let token = &root[ix];
         let node = &context.catalog[token.definition][token.node];
-        tokens.push(Token {
+        let view = Token {
             id: root.token_id(ix),
             instance: root.instance_of(ix).id,
             node: node.id.to_string(),
@@ -121,9 +137,16 @@ pub(crate) fn tokens(context: &Context, root: &Root, top: TokenIx, sees_all: boo
             job: token.job().map(|job| job.id),
             due: due(root, ix),
             awaits: awaits(context, root, ix, sees_all),
-        });
+        };
+        bytes += view.size();
+        if bytes > context.limits.instance_bytes {
+            let limit = tokenway_script::byte_size(context.limits.instance_bytes);
+            let message = format!("the list of tokens would be larger than {limit}, which is the limit");
+            return Err(Error::new(ErrorCode::Limit, message));
+        }
+        tokens.push(view);
     }
-    tokens
+    Ok(tokens)
 }
 
 /// `None` for what users do not see as a token.
