@@ -2,7 +2,10 @@
 //!
 //! Everything goes through the public API with history on, and every result is checked. Arguments pick sections.
 
+mod background;
+mod databases;
 mod durable;
+mod growth;
 mod heap;
 mod http;
 mod memory;
@@ -11,13 +14,18 @@ mod work;
 
 use std::env;
 
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: &[(&str, fn())] = &[
     ("memory", memory::against_spiff),
     ("loop", memory::long_loops),
     ("heap", heap::of_a_waiting_approval),
     ("sqlite", durable::sqlite),
     ("postgres", durable::postgres),
     ("http", http::throughput),
+    ("inbox", growth::inbox),
+    ("tick", growth::tick),
+    ("timers", background::timers),
+    ("signal", background::signal),
+    ("jobs", background::jobs),
     ("million", scale::among_a_million),
 ];
 

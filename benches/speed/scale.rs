@@ -1,27 +1,13 @@
 //! A user's first page of tasks, and one completion, among 10,000 waiting instances and among a million.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use tokenway::{Complete, Engine, TaskQuery};
 
+use crate::databases::in_parallel;
 use crate::heap::growth;
 use crate::work::{folder, loaded, median, seconds, verdict, waiting_approval};
 
 const PAGE: usize = 50;
 const SAMPLES: usize = 200;
-
-fn fill(engine: &Engine, instances: usize) {
-    let started = AtomicUsize::new(0);
-    std::thread::scope(|scope| {
-        for _ in 0..64 {
-            scope.spawn(|| {
-                while started.fetch_add(1, Ordering::Relaxed) < instances {
-                    waiting_approval(engine);
-                }
-            });
-        }
-    });
-}
 
 /// Microseconds for a page and for a completion.
 fn sample(engine: &Engine) -> [f64; 2] {
@@ -37,7 +23,7 @@ pub fn among_a_million() {
     let [few, many] = [10_000, 1_000_000].map(|instances| {
         let path = folder.path().join(format!("{instances}.db"));
         let engine = loaded(Engine::sqlite(&path).unwrap());
-        let heap = growth(|| fill(&engine, instances)) >> 20;
+        let heap = growth(|| in_parallel(instances, |_| drop(waiting_approval(&engine)))) >> 20;
         println!("{instances} waiting instances on SQLite: the engine that started them holds {heap} MiB of heap");
         // A new engine, so that neither has its instances cached.
         Engine::sqlite(path).unwrap()

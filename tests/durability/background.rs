@@ -13,7 +13,7 @@ use crate::times_run;
 const GIVE_UP: Duration = Duration::from_secs(60);
 
 #[track_caller]
-fn wait_until_settled(engine: &Engine, id: InstanceId) -> Instance {
+pub fn wait_until_settled(engine: &Engine, id: InstanceId) -> Instance {
     let began = Instant::now();
     loop {
         let instance = engine.instance(id).unwrap();

@@ -11,10 +11,12 @@ mod moving_clock;
 mod queries;
 mod races;
 mod requests;
+mod side_by_side;
 mod slow_script;
 #[cfg(target_os = "linux")]
 mod sqlite_failures;
 mod state;
+mod unreadable;
 
 use tokenway::*;
 use tokenway_tests::code;

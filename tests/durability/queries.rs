@@ -227,3 +227,48 @@ fn events_name_their_token_and_the_version_of_their_instance() {
         assert_eq!(waiting.len(), 2);
     }
 }
+
+#[test]
+fn an_inbox_follows_except_through_pages_and_changes_without_loading_what_it_hides() {
+    let process = "
+process: vet
+roles: { judge: { group: staff, except: [authors] } }
+variables: { authors: [] }
+nodes: { a: { type: start, next: b }, b: { type: user_task, role: judge, next: c }, c: { type: end } }";
+    for kind in Kind::all() {
+        let store = Store::new(kind);
+        let engine = store.engine();
+        engine.set_directory(&Roster::new().group("staff", ["anna", "boris", "vera"])).unwrap();
+        engine.load_str(process).unwrap();
+        let crowd: Vec<String> = (0..150).map(|number| format!("user{number}")).chain(["vera".to_owned()]).collect();
+        let authors = |number: usize| match number {
+            40 | 77 => vec!["boris".to_owned()],
+            60 => crowd.clone(),
+            _ if number % 2 == 0 => vec!["anna".to_owned()],
+            _ => vec!["anna".to_owned(), "boris".to_owned()],
+        };
+        let start = |number| engine.start(Start::new("vet").set("authors", authors(number))).unwrap().id;
+        let ids: Vec<InstanceId> = (0..80).map(start).collect();
+        let inbox = |engine: &Engine, user: &str| {
+            let (mut found, mut query) = (Vec::new(), TaskQuery::new().limit(2));
+            loop {
+                let page = engine.as_user(user).tasks(query.clone()).unwrap();
+                found.extend(page.iter().map(|task| ids.iter().position(|id| *id == task.instance).unwrap()));
+                let Some(last) = page.last() else { return found };
+                query = query.after(last.id);
+            }
+        };
+        assert_eq!(inbox(&engine, "anna"), [40, 60, 77], "{kind:?}");
+        assert_eq!(inbox(&engine, "vera"), (0..80).filter(|&number| number != 60).collect::<Vec<_>>(), "{kind:?}");
+
+        store.engine().set(SetVariables::new(ids[5]).set("authors", ["vera"])).unwrap();
+        engine.set(SetVariables::new(ids[40]).set("authors", ["anna"])).unwrap();
+        assert_eq!(inbox(&engine, "anna"), [5, 60, 77], "{kind:?}");
+        if kind != Kind::Memory {
+            // Were one of these loaded, it would be found unreadable.
+            store.execute(r#"UPDATE tokenway_roots SET state = '' WHERE state LIKE '%"anna"%'"#);
+            let fresh = store.engine();
+            assert_eq!((inbox(&fresh, "anna"), fresh.unreadable_instances().unwrap()), (vec![5, 60, 77], vec![]));
+        }
+    }
+}

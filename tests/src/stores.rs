@@ -84,9 +84,12 @@ impl Store {
         }
     }
 
-    /// Runs SQL on a PostgreSQL store.
+    /// Runs SQL on a database.
     pub fn execute(&self, sql: &str) {
-        execute(&self.address(), sql).unwrap();
+        match self.0 {
+            Place::Folder(_) => rusqlite::Connection::open(self.address()).unwrap().execute_batch(sql).unwrap(),
+            _ => execute(&self.address(), sql).unwrap(),
+        }
     }
 
     /// [`Store::open`] with the default settings.

@@ -79,6 +79,8 @@ pub struct Limits {
     pub instance_bytes: usize,
     /// Depth of calls. Default 1,000.
     pub call_depth: u32,
+    /// Commands of one engine that wait for one instance. Default 200. Each waits for `run_time` and 15 s at most.
+    pub waiting_commands: usize,
 }
 
 impl Default for Limits {
@@ -97,6 +99,7 @@ impl Default for Limits {
             tokens: 100_000,
             instance_bytes: 192 << 20,
             call_depth: 1_000,
+            waiting_commands: 200,
         }
     }
 }

@@ -9,6 +9,7 @@ mod command;
 mod context;
 mod effects;
 mod error;
+mod except;
 mod form;
 mod ids;
 mod roles;

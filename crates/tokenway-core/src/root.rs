@@ -11,6 +11,7 @@ use tokenway_model::FlowIx;
 use tokenway_script::{Dice, Name};
 use uuid::Uuid;
 
+use crate::except::ExceptWatch;
 use crate::state::{Instance, Standing};
 use crate::table::Table;
 use crate::token::{NO_PARENT, ROOT_INSTANCE};
@@ -33,6 +34,8 @@ pub struct Root {
     pub(crate) changed_waits: Vec<Wait>,
     /// Instances that may have become stuck since the command began.
     pub(crate) maybe_stuck: Vec<TokenIx>,
+    /// The variables that a role's `except` names. `None` for most roots, which have none.
+    pub(crate) except_watch: Option<Box<ExceptWatch>>,
     /// What has changed since it was last stored. `None` if it never has been.
     pub(crate) journal: Option<Vec<Change>>,
 }
@@ -104,6 +107,7 @@ impl Root {
             size: 0,
             changed_waits: Vec::new(),
             maybe_stuck: Vec::new(),
+            except_watch: None,
             journal: None,
         }
     }

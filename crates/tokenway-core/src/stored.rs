@@ -147,7 +147,13 @@ impl Root {
         for (ix, stored) in tokens {
             root.next_ix = ix;
             let token = restore_token(&root, catalog, stored)?;
+            if token.as_instance().is_some() {
+                root.watch_except(&catalog[token.definition]);
+            }
             root.insert(token);
+        }
+        if root.has_ended() {
+            return Err(RestoreError::Empty);
         }
         root.next_ix = root.next_ix.max(latest.next_key);
         root.changed_waits = Vec::new();

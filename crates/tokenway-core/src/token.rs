@@ -61,6 +61,8 @@ words! {
         Deadlock = "deadlock",
         /// A stated limit was passed.
         Limit = "limit",
+        /// The instance's stored state cannot be read, so it stands still as a whole. It names no node.
+        Unreadable = "unreadable",
     }
 }
 

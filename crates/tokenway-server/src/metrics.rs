@@ -39,6 +39,7 @@ impl Metrics {
 pub async fn report(State(app): State<App>) -> impl IntoResponse {
     const REQUESTS: &str = "tokenway_http_requests_total";
     const DURATION: &str = "tokenway_http_request_duration_seconds";
+    const UNREADABLE: &str = "tokenway_unreadable_instances";
     const QUEUED: &str = "tokenway_queued_calls";
     let mut counts = vec![format!("# HELP {REQUESTS} Requests answered.\n# TYPE {REQUESTS} counter")];
     let mut times = vec![format!("# HELP {DURATION} Time to answer.\n# TYPE {DURATION} histogram")];
@@ -60,5 +61,12 @@ pub async fn report(State(app): State<App>) -> impl IntoResponse {
         "# HELP {QUEUED} Calls waiting for one of the engine's threads.\n# TYPE {QUEUED} gauge\n{QUEUED} {}\n",
         app.queued_calls()
     );
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], [counts, times, vec![queued]].concat().join("\n"))
+    let unreadable = format!(
+        "# HELP {UNREADABLE} Instances that this server has found it cannot read.\n# TYPE {UNREADABLE} gauge\n{UNREADABLE} {}",
+        app.engine.unreadable_instances().map_or(0, |instances| instances.len())
+    );
+    (
+        [(header::CONTENT_TYPE, "text/plain; version=0.0.4")],
+        [counts, times, vec![unreadable, queued]].concat().join("\n"),
+    )
 }

@@ -20,6 +20,9 @@ pub(crate) trait Environment: Send + Sync {
 
     /// Bytes that are fit for secrets.
     fn random_bytes(&self) -> [u8; 32];
+
+    /// Whether a command may share its work with more threads, whose order nobody can repeat.
+    fn allows_threads(&self) -> bool;
 }
 
 /// The machine's clocks and entropy, with the application's time of day if it gave one.
@@ -53,5 +56,9 @@ impl Environment for System {
 
     fn random_bytes(&self) -> [u8; 32] {
         rand::random()
+    }
+
+    fn allows_threads(&self) -> bool {
+        true
     }
 }

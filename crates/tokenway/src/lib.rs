@@ -74,7 +74,7 @@ pub use findings::{Report, Soundness, check};
 pub use interchange::{Export, Import, ProcessFile, export, import};
 pub use period::Period;
 pub use request::{
-    Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
+    Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
 pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;

@@ -22,6 +22,10 @@ impl NamedLocks {
         held.insert(name.clone());
         NamedLock { locks: self, name }
     }
+
+    pub fn is_held(&self, name: &str) -> bool {
+        self.held.lock().contains(name)
+    }
 }
 
 impl Drop for NamedLock<'_> {

@@ -87,9 +87,19 @@ fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String
     Ok(process.process)
 }
 
-pub fn cancel(context: &Context, arguments: One) -> Outcome {
+#[derive(clap::Args)]
+pub struct Cancel {
+    /// The instance's id, or a unique part of it
+    instance: String,
+    /// End it even if its stored state cannot be read
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn cancel(context: &Context, arguments: Cancel) -> Outcome {
     let db = context.open()?;
-    changed(context, &db.engine, "Cancelled", &db.engine.cancel(db.id(&arguments.instance)?)?)
+    let request = tokenway::Cancel::new(db.id(&arguments.instance)?).force(arguments.force);
+    changed(context, &db.engine, "Cancelled", &db.engine.cancel_with(request)?)
 }
 
 #[derive(clap::Args)]

@@ -83,7 +83,7 @@ pub enum Command {
     /// Give a task to a user
     Assign(tasks::Assign),
     /// End an instance and all that it called
-    Cancel(instances::One),
+    Cancel(instances::Cancel),
     /// Resume the step that an incident stopped, first setting any variables given
     Retry(instances::Retry),
     /// Set variables of a running instance

@@ -1,7 +1,7 @@
 //! Instances, their incidents and their history.
 
 use console::style;
-use tokenway::{Event, Incident, Instance, InstanceId, Status};
+use tokenway::{Event, Incident, IncidentKind, Instance, InstanceId, Status};
 
 use super::{dim, hint, listing, moment, sections, short, short_styled, summary};
 use crate::Context;
@@ -79,6 +79,10 @@ pub fn incidents_in(context: &Context, shown: Option<InstanceId>, incidents: &[I
         [short_styled(it.id), instance, inline(&it.node), style(it.kind).red().to_string(), inline(&it.message)]
     };
     let table = listing(["Incident", "Instance", "Node", "Kind", "Cause"], incidents.iter().map(row));
+    if first.kind == IncidentKind::Unreadable && context.user.is_none() {
+        let command = context.suggest(&format!("cancel {} --force", short(first.instance)), None);
+        return sections([table, hint("To end it, unless you can restore it", &command)]);
+    }
     let who =
         if context.user.is_some() { "The operator can resume it" } else { "To resume, with --set for what was wrong" };
     sections([table, hint(who, &context.suggest(&format!("retry {}", short(first.id)), None))])

@@ -24,6 +24,7 @@ pub(crate) struct NewInstance {
 
 impl Run<'_> {
     pub fn open_instance(&mut self, new: NewInstance) -> TokenIx {
+        self.root.watch_except(&self.context.catalog[new.definition]);
         let mut variables = self.context.catalog[new.definition].top.variables.clone();
         for (name, value) in &new.values {
             put(&mut variables, name, value.clone());

@@ -28,7 +28,7 @@ pub(super) fn routes() -> Vec<Route> {
             draw_instance,
             "Draw it with its tokens",
         ),
-        Route::new("POST /instances/{id:instance}/cancel", "cancel", cancel, "Cancel an instance (admin)"),
+        Route::new("POST /instances/{id:instance}/cancel", "cancel", Engine::cancel_with, "Cancel an instance (admin)"),
         Route::new(
             "POST /instances/{id:instance}/set",
             "set_variables",
@@ -66,10 +66,6 @@ struct OneInstance {
 
 fn get_instance(engine: &Engine, OneInstance { instance }: OneInstance) -> Result<Instance> {
     engine.instance(instance)
-}
-
-fn cancel(engine: &Engine, OneInstance { instance }: OneInstance) -> Result<Instance> {
-    engine.cancel(instance)
 }
 
 #[derive(Deserialize, JsonSchema)]

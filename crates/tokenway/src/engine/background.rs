@@ -16,9 +16,6 @@ use crate::errors::Result;
 use crate::request::{FailJob, FinishJob, TakeJobs};
 use crate::view::Job;
 
-/// The longest that the timer thread sleeps, and so how late it may see another engine's timer.
-const TIMER_POLL: Duration = Duration::from_secs(1);
-
 /// A thread that works for an engine. Dropping it lets the thread finish what it is doing, and waits for that.
 #[derive(Debug)]
 #[must_use = "the thread stops when this is dropped"]
@@ -70,11 +67,12 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for JobFailure {
 }
 
 impl Engine {
-    /// Starts a thread that calls [`tick`](Self::tick) whenever a timer is due. Failures go to `tracing`.
+    /// Starts a thread that does what [`tick`](Self::tick) does, whenever something is due. It fires the timers of
+    /// different instances side by side, so a slow one delays no other. Failures go to `tracing`. For the operator.
     pub fn timer_thread(&self) -> Background {
-        self.in_background(TIMER_POLL, |engine| {
-            let Some(next_due) = engine.tick()?.next_due else { return Ok(TIMER_POLL) };
-            Ok(next_due.duration_since(engine.runtime.now()).min(TIMER_POLL))
+        self.in_background(|engine, stop| match engine.require_operator("fire timers") {
+            Ok(()) => engine.runtime.run_scheduler(stop),
+            Err(error) => tracing::error!(%error, "the timer thread cannot start"),
         })
     }
 
@@ -98,7 +96,7 @@ impl Engine {
     ) -> Background {
         // The thread does its own waiting, so that it can be stopped meanwhile. A second job's lease would run out unused.
         let jobs = jobs.wait(Duration::ZERO).max(1);
-        self.in_background(POLL, move |engine| {
+        let mut round = move |engine: &Self| {
             let Some(job) = engine.take_jobs(jobs.clone())?.pop() else { return Ok(POLL) };
             let outcome = match catch_unwind(AssertUnwindSafe(|| work(&job))) {
                 Ok(outcome) => outcome,
@@ -108,7 +106,8 @@ impl Engine {
                 tracing::warn!(%error, job = %job.id, "a job's outcome was not taken");
             }
             Ok(Duration::ZERO)
-        })
+        };
+        self.in_background(move |engine, stop| engine.repeat(stop, &mut round))
     }
 
     fn report(&self, job: &Job, outcome: Result<Values, JobFailure>) -> Result<()> {
@@ -125,33 +124,31 @@ impl Engine {
         Ok(())
     }
 
-    /// `round` says how long to sleep before the next.
-    fn in_background(
-        &self,
-        after_failure: Duration,
-        mut round: impl FnMut(&Self) -> Result<Duration> + Send + 'static,
-    ) -> Background {
+    /// Does rounds until it is told to stop. Each says how long to sleep before the next.
+    fn repeat(&self, stop: &AtomicBool, mut round: impl FnMut(&Self) -> Result<Duration>) {
+        let notifier = &self.runtime.notifier;
+        loop {
+            let seen = notifier.count();
+            if stop.load(Ordering::Relaxed) {
+                break;
+            }
+            let pause = match or_nothing("a worker", || Some(round(self))) {
+                Some(Ok(pause)) => pause,
+                Some(Err(error)) => {
+                    tracing::warn!(%error, "taking jobs failed, and will be tried again");
+                    POLL
+                }
+                None => POLL,
+            };
+            notifier.wait(seen, pause);
+        }
+    }
+
+    fn in_background(&self, work: impl FnOnce(&Self, &AtomicBool) + Send + 'static) -> Background {
         let engine = Self { request_id: None, ..self.clone() };
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = Arc::clone(&stop);
-        let thread = std::thread::spawn(move || {
-            let notifier = &engine.runtime.notifier;
-            loop {
-                let seen = notifier.count();
-                if stopped.load(Ordering::Relaxed) {
-                    break;
-                }
-                let pause = match or_nothing("background work", || Some(round(&engine))) {
-                    Some(Ok(pause)) => pause,
-                    Some(Err(error)) => {
-                        tracing::warn!(%error, "background work failed, and will be tried again");
-                        after_failure
-                    }
-                    None => after_failure,
-                };
-                notifier.wait(seen, pause);
-            }
-        });
+        let thread = std::thread::spawn(move || work(&engine, &stopped));
         Background { engine: self.clone(), stop, thread: Some(thread) }
     }
 }

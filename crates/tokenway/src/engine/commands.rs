@@ -7,8 +7,8 @@ use tokenway_core::{
 use super::Engine;
 use crate::errors::{Result, not_found};
 use crate::receipts::{self, Request};
-use crate::request::{Retry, SetVariables, Start};
-use crate::runtime::{Committed, Preconditions};
+use crate::request::{Cancel, Retry, SetVariables, Start};
+use crate::runtime::{Committed, Preconditions, is_unreadable};
 use crate::view::{self, Instance, Summary};
 
 /// Business keys are indexed, and databases bound the size of an index entry.
@@ -47,10 +47,21 @@ impl Engine {
     }
 
     /// Removes every token of an instance and of its children. For the operator.
-    #[tracing::instrument(level = "debug", skip_all, fields(%instance))]
     pub fn cancel(&self, instance: InstanceId) -> Result<Instance> {
+        self.cancel_with(Cancel::new(instance))
+    }
+
+    /// Like [`cancel`](Self::cancel), with options.
+    #[tracing::instrument(level = "debug", skip_all, fields(instance = %request.instance))]
+    pub fn cancel_with(&self, request: Cancel) -> Result<Instance> {
         self.require_operator("cancel an instance")?;
-        self.run_command(self.root_of_instance(instance)?, Command::Cancel(instance))
+        let root = self.root_of_instance(request.instance)?;
+        let command = Command::Cancel(request.instance);
+        match self.run_command(root, command) {
+            Err(error) if request.force && is_unreadable(&error) && root == request.instance => self
+                .idempotent(&command, |id| self.runtime.abandon(root, &self.caller, id, |record| self.ended(record))),
+            outcome => outcome,
+        }
     }
 
     /// Resumes the step that an incident stopped, and returns the root instance. For the operator.

@@ -107,7 +107,11 @@ impl Engine {
         };
         let mut processes = Vec::new();
         for key in deployments.catalog.keys() {
-            let process = view::process(&deployments.catalog, deployments.catalog.latest(key)?);
+            let Ok(latest) = deployments.catalog.latest(key) else {
+                tracing::error!(process = ?key, "a stored process cannot be read, and is skipped");
+                continue;
+            };
+            let process = view::process(&deployments.catalog, latest);
             if viewer.is_none_or(|user| may_start(&process, user)) {
                 processes.push(process);
             }

@@ -6,6 +6,7 @@ use super::Engine;
 use super::tasks::is_open_to;
 use crate::errors::{Result, not_found};
 use crate::request::{IncidentQuery, InstanceQuery};
+use crate::runtime::is_unreadable;
 use crate::store::{OpenWait, WaitQuery};
 use crate::view::{self, Incident, Instance, Token};
 
@@ -50,6 +51,9 @@ impl Engine {
         match self.instance_for_any_caller(record.id) {
             // One that was purged meanwhile is shown as it was listed.
             Err(error) if error.code() == ErrorCode::NotFound => self.ended(record),
+            Err(error) if is_unreadable(&error) => {
+                Ok(view::unreadable_instance(record, &error, self.caller.privileged))
+            }
             shown => shown,
         }
     }
@@ -76,11 +80,29 @@ impl Engine {
     }
 
     fn incident(&self, wait: &OpenWait) -> Result<Option<Incident>> {
-        self.runtime.read(wait.root, |context, root| {
+        let found = self.runtime.read(wait.root, |context, root| {
             let Some(root) = root else { return Ok(None) };
             let Some(token) = root.find_wait(WaitKind::Incident, wait.id) else { return Ok(None) };
             Ok(view::incident(context, root, token, true))
-        })
+        });
+        let is_about_whole_root = InstanceId::from(wait.id) == wait.root;
+        match found {
+            Err(error) if is_unreadable(&error) => {
+                Ok(is_about_whole_root.then(|| view::unreadable_incident(wait.root, &error, true)))
+            }
+            Ok(_) if is_about_whole_root => {
+                self.runtime.set_unreadable_incident(wait.root, false);
+                Ok(None)
+            }
+            found => found,
+        }
+    }
+
+    /// The root instances that this engine has found it cannot read. It does not ask the database, so it suits a
+    /// metric; [`incidents`](Self::incidents) lists those that any engine has found, with the cause. For the operator.
+    pub fn unreadable_instances(&self) -> Result<Vec<InstanceId>> {
+        self.require_operator("list unreadable instances")?;
+        Ok(self.runtime.unreadable.ids())
     }
 
     /// Where the tokens of an instance and its children are, and why each waits.
@@ -106,7 +128,7 @@ impl Engine {
         tokens.unwrap_or(Ok(Vec::new()))
     }
 
-    fn ended(&self, record: &InstanceRecord) -> Result<Instance> {
+    pub(super) fn ended(&self, record: &InstanceRecord) -> Result<Instance> {
         let mut deployments = self.runtime.cached_deployments();
         if deployments.catalog.version(&record.process, record.version).is_err() {
             deployments = self.runtime.deployments()?;

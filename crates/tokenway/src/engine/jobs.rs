@@ -1,15 +1,17 @@
 //! Workers' commands.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use tokenway_core::{self as core, Command, Context, Effects, Error, ErrorCode, Root, Topic, WaitKind};
+use uuid::Uuid;
 
 use super::Engine;
 use super::instances::running;
-use crate::errors::{Result, unless_late};
+use crate::errors::Result;
 use crate::receipts::{Request, remember};
 use crate::request::{FailJob, FinishJob, TakeJobs};
-use crate::runtime::Preconditions;
+use crate::runtime::{Preconditions, is_unreadable};
 use crate::store::{OpenWait, WaitQuery};
 use crate::view::{self, Instance, Job};
 
@@ -18,6 +20,13 @@ pub(super) const POLL: Duration = Duration::from_millis(250);
 
 /// Enough for a stack trace, and little enough to keep in every event.
 const MESSAGE_BYTES: usize = 10_000;
+
+/// Jobs that were due at the last look, and where the next look goes on.
+#[derive(Default)]
+struct Candidates {
+    due: VecDeque<OpenWait>,
+    after: Option<(i64, Uuid)>,
+}
 
 impl Engine {
     /// Leases jobs of one type, those due longest first. For the operator and workers.
@@ -44,7 +53,7 @@ impl Engine {
         let runtime = &self.runtime;
         let began = runtime.environment.uptime();
         let mut jobs = Vec::new();
-        let mut candidates = Vec::new();
+        let mut candidates = Candidates::default();
         while jobs.len() < request.max {
             let seen = runtime.notifier.count();
             // Each job is a command of its own, with a request id of its own.
@@ -64,47 +73,60 @@ impl Engine {
                         break;
                     }
                     runtime.notifier.wait(seen, POLL.min(time_left));
+                    candidates = Candidates::default();
                 }
             }
         }
         Ok(jobs)
     }
 
-    /// `candidates` are jobs that were due at the last look, the first to take last.
-    fn take_one(
-        &self,
-        request: &TakeJobs,
-        candidates: &mut Vec<OpenWait>,
-        id: Option<&Request>,
-    ) -> Result<Option<Job>> {
-        let mut tried = Vec::new();
-        loop {
-            if candidates.is_empty() {
-                *candidates = self.due_jobs(request)?;
-                candidates.retain(|candidate| !tried.contains(candidate));
-                candidates.reverse();
+    fn take_one(&self, request: &TakeJobs, candidates: &mut Candidates, id: Option<&Request>) -> Result<Option<Job>> {
+        let claims = &self.runtime.job_claims;
+        while let Some(candidate) = self.next_candidate(request, candidates)? {
+            if !claims.claim(candidate.id) {
+                continue;
             }
-            let Some(candidate) = candidates.pop() else { return Ok(None) };
             let command = Command::TakeJob { listed_as: candidate.id.into(), lease: request.lease };
-            let taken = self.runtime.step(candidate.root, &self.caller, command, &Preconditions::of(id), leased_job);
-            match unless_late(taken)? {
-                Some(committed) => return Ok(Some(committed.answer)),
-                None => tried.push(candidate),
+            let error =
+                match self.runtime.step(candidate.root, &self.caller, command, &Preconditions::of(id), leased_job) {
+                    Ok(committed) => return Ok(Some(committed.answer)),
+                    Err(error) => error,
+                };
+            claims.release(candidate.id);
+            if error.code() == ErrorCode::Conflict {
+                claims.note_lost_race(self.runtime.environment.uptime());
+            } else if !is_unreadable(&error) && !error.is_temporary_limit() {
+                return Err(error);
             }
         }
+        Ok(None)
     }
 
-    fn due_jobs(&self, request: &TakeJobs) -> Result<Vec<OpenWait>> {
+    fn next_candidate(&self, request: &TakeJobs, candidates: &mut Candidates) -> Result<Option<OpenWait>> {
+        if candidates.due.is_empty() {
+            candidates.due = self.due_jobs(request, candidates.after)?.into();
+            candidates.after = candidates.due.back().map(|last| (last.due, last.id)).or(candidates.after);
+        }
+        let environment = &self.runtime.environment;
+        let mut place = 0;
+        // The workers of several engines would all reach for the oldest job, and only one can have it.
+        if !candidates.due.is_empty() && self.runtime.job_claims.has_rivals(environment.uptime()) {
+            place = usize::from(environment.random_bytes()[0]) % candidates.due.len();
+        }
+        Ok(candidates.due.remove(place))
+    }
+
+    fn due_jobs(&self, request: &TakeJobs, after: Option<(i64, Uuid)>) -> Result<Vec<OpenWait>> {
         let now = self.runtime.now();
-        let limit = request.max.clamp(16, 256);
+        let limit = request.max.clamp(32, 256);
         let Some(instance) = request.instance else {
             let topic = Topic::Job(request.job.as_str().into());
-            return self.runtime.store.waits(&WaitQuery { due_by: now.unix_micros(), ..WaitQuery::on(&topic, limit) });
+            return self.runtime.store.waits(&WaitQuery { topic: &topic, after, due_by: now.unix_micros(), limit });
         };
         self.runtime.read(self.root_of_instance(instance)?, |_, root| {
             let mut due = Vec::new();
             let Some((root, top)) = running(root, instance) else { return Ok(due) };
-            for token in root.waits(WaitKind::Job, None) {
+            for token in root.waits(WaitKind::Job, after.map(|(_, id)| id)) {
                 if due.len() == limit {
                     break;
                 }

@@ -7,13 +7,9 @@ use super::Engine;
 use super::instances::running;
 use crate::errors::Result;
 use crate::request::{Complete, TaskQuery};
-use crate::runtime::Preconditions;
-use crate::store::{IndexedTask, TaskList};
+use crate::runtime::{Preconditions, TaskCursor, unless_unreadable};
+use crate::store::IndexedTask;
 use crate::view::{self, Instance, Task};
-
-/// The fewest and the most index entries that are read at a time.
-const SMALLEST_BATCH: usize = 16;
-const LARGEST_BATCH: usize = 256;
 
 /// Whether the token has a task that this viewer may do. The operator sees all.
 pub(super) fn is_open_to(context: &Context, root: &Root, token: TokenIx, viewer: Option<&str>) -> bool {
@@ -46,31 +42,27 @@ impl Engine {
         })
     }
 
-    fn tasks_from_index(&self, mut after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
+    fn tasks_from_index(&self, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
         let viewer = self.viewer()?;
         let deployments = self.runtime.deployments()?;
-        let lists = match viewer {
-            Some(user) => self.runtime.task_lists(self.runtime.directory(&deployments), user)?,
-            None => vec![TaskList::All],
-        };
+        let mut cursor = TaskCursor::new(&self.runtime, self.runtime.directory(&deployments), viewer, after)?;
         let mut tasks = Vec::new();
         while tasks.len() < limit {
-            let wanted = (limit - tasks.len()).clamp(SMALLEST_BATCH, LARGEST_BATCH);
-            let batch = self.runtime.first_tasks(&lists, after, wanted)?;
-            for same_root in batch.chunk_by(|a, b| a.root == b.root) {
-                if tasks.len() < limit {
-                    tasks.extend(self.show_tasks(same_root, viewer, limit - tasks.len())?);
-                }
-            }
-            if batch.len() < wanted {
+            let batch = cursor.next_batch(limit - tasks.len())?;
+            if batch.is_empty() {
                 break;
             }
-            after = batch.last().map(|last| last.id);
+            for same_root in batch.chunk_by(|a, b| a.root == b.root) {
+                if tasks.len() < limit {
+                    let shown = self.show_tasks(same_root, viewer, limit - tasks.len());
+                    tasks.extend(unless_unreadable(shown)?.unwrap_or_default());
+                }
+            }
         }
         Ok(tasks)
     }
 
-    /// The index cannot judge `except`, so the root has the last word on which of its tasks are shown.
+    /// The root has the last word, since it may have moved on after the index was read.
     fn show_tasks(&self, same_root: &[IndexedTask], viewer: Option<&str>, limit: usize) -> Result<Vec<Task>> {
         self.runtime.read(same_root[0].root, |context, root| {
             let Some(root) = root else { return Ok(Vec::new()) };

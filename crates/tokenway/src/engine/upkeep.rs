@@ -11,6 +11,7 @@ impl Engine {
     /// Fires every timer that is due by the engine's clock, earliest first, and finishes any delivery that a crash
     /// cut short. Call it regularly, or use [`timer_thread`](Self::timer_thread). For the operator.
     ///
+    /// On a database, 16 or more timers are begun in that order and worked off side by side.
     /// Any number of engines may tick on one database: each timer fires once.
     #[tracing::instrument(level = "debug", skip_all)]
     pub fn tick(&self) -> Result<Tick> {

@@ -97,6 +97,31 @@ impl Complete {
     }
 }
 
+/// A request to cancel an instance, with all that it called.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct Cancel {
+    /// The instance's id.
+    pub(crate) instance: InstanceId,
+    /// Ends it even if its stored state cannot be read. Its variables are then lost.
+    #[serde(default)]
+    pub(crate) force: bool,
+}
+
+impl Cancel {
+    /// Cancels this instance.
+    pub fn new(instance: InstanceId) -> Self {
+        Self { instance, force: false }
+    }
+
+    /// Ends it even if its stored state cannot be read. Its variables are then lost, but its history stays.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+}
+
 /// A request to resume a stopped token, first setting variables as that token sees them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

@@ -3,17 +3,20 @@
 //! A sender looks for a subscription after storing its message, and a receiver for a message after storing its
 //! subscription, so at least one of two that race sees the other. `tick` delivers what a crash in between has left.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
 
-use tokenway_core::{self as core, Actor, Command, InstanceId, Topic, Variables};
+use tokenway_core::{self as core, Actor, Command, InstanceId, Topic, Variables, WaitKind};
 use uuid::Uuid;
 
 use super::outbox::FollowUp;
+use super::side_by_side::group_by;
 use super::starts::{StartNode, starts_for};
-use super::{Preconditions, Runtime};
+use super::{Preconditions, Runtime, is_unreadable};
 use crate::errors::{Result, unless_late};
 use crate::receipts::{self, Request, id_in_use};
-use crate::store::{Claim, OpenWait, OutboxMessage, Recipient, Written};
+use crate::store::{Claim, OpenWait, OutboxMessage, Recipient, WaitQuery, Written};
 use crate::view::Delivery;
 
 /// Instances can answer each other for ever. A chain this long, with no waiting in between, ends in incidents.
@@ -24,6 +27,8 @@ const MULTIPLYING_DELIVERIES: usize = 10_000;
 
 /// How many messages are read at a time.
 const BATCH: usize = 16;
+/// How many copies of a signal are, unless it is part of a chain. They share their values, and so are small.
+const SIGNAL_BATCH: usize = 50_000;
 
 /// What became of one message when it was looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,15 +45,18 @@ enum Outcome {
 /// One round of deliveries: those that a command has made possible, and those that follow from them.
 pub(super) struct Dispatcher<'a> {
     runtime: &'a Runtime,
-    /// Topics to look at, each with the length of the chain of deliveries that led to it.
-    queue: VecDeque<(Topic, usize)>,
+    /// Topics to look at once those in hand are done.
+    queue: Vec<Topic>,
+    /// Those, and the ones in hand that are yet to be looked at.
     queued: BTreeSet<Topic>,
-    /// That length for the topic in hand.
+    /// The length of the chain of deliveries that led to the topics in hand.
     chain_length: usize,
     /// How many deliveries have led to more.
     chained_deliveries: usize,
     /// What was sent in this round. However long the round takes, these have not expired before it gets to them.
     fresh: HashSet<Uuid>,
+    /// For a helper, the same of the dispatcher that it helps.
+    fresh_before: Arc<HashSet<Uuid>>,
     outcomes: HashMap<Uuid, Outcome>,
     /// The roots that got something.
     reached: HashSet<InstanceId>,
@@ -80,6 +88,11 @@ impl Runtime {
         let mut dispatcher = Dispatcher::new(self);
         dispatcher.follow(FollowUp::new(&outbox, &[]));
         dispatcher.run();
+        if outbox.len() > 1
+            && let Err(error) = self.store.drop_unused_values()
+        {
+            tracing::warn!(%error, "a signal's values are left to the next tick");
+        }
         // It is stored, so a failure from here on is no refusal.
         let found = dispatcher.count_deliveries(&outbox).unwrap_or(expected);
         if found != expected {
@@ -87,49 +100,23 @@ impl Runtime {
         }
         Ok(found)
     }
+}
 
-    /// Delivers what a crash has left in the outbox, and drops what has expired.
-    pub(super) fn sweep_outbox(&self) -> Result<()> {
-        let mut dispatcher = Dispatcher::new(self);
-        dispatcher.follow(FollowUp { topics: self.store.deliverable_topics()?, sent: Vec::new() });
-        dispatcher.run();
-
-        let now = self.now();
-        let mut seen = HashSet::new();
-        loop {
-            let mut expired = self.store.expired_messages(now, 16 * BATCH)?;
-            // What could not be delivered comes again, and is left to the next tick.
-            expired.retain(|message| seen.insert(message.id));
-            if expired.is_empty() {
-                return Ok(());
-            }
-            for message in &expired {
-                let lock = self.lock_topic(&message.topic);
-                // It was read without the lock, and a root that is the only copy cannot take a delivery back.
-                if self.store.is_in_outbox(message.id)? {
-                    dispatcher.try_to_deliver(message);
-                }
-                drop(lock);
-            }
-            dispatcher.run();
-        }
-    }
-
-    /// Within one engine nobody else can then take the topic's messages.
-    fn lock_topic(&self, topic: &Topic) -> crate::locks::NamedLock<'_> {
-        self.locks.lock(format!("{topic:?}"))
-    }
+/// Whoever holds this lock is the only one in the engine to take the topic's messages.
+pub(super) fn lock_name(topic: &Topic) -> String {
+    format!("{topic:?}")
 }
 
 impl<'a> Dispatcher<'a> {
     pub fn new(runtime: &'a Runtime) -> Self {
         Self {
             runtime,
-            queue: VecDeque::new(),
+            queue: Vec::new(),
             queued: BTreeSet::new(),
             chain_length: 0,
             chained_deliveries: 0,
             fresh: HashSet::new(),
+            fresh_before: Arc::default(),
             outcomes: HashMap::new(),
             reached: HashSet::new(),
         }
@@ -140,7 +127,7 @@ impl<'a> Dispatcher<'a> {
         self.fresh.extend(follow_up.sent);
         for topic in follow_up.topics {
             if self.queued.insert(topic.clone()) {
-                self.queue.push_back((topic, self.chain_length + 1));
+                self.queue.push(topic);
             }
         }
     }
@@ -148,36 +135,97 @@ impl<'a> Dispatcher<'a> {
     /// Works the queue off. What is left after the time for one command goes to the next tick.
     pub fn run(&mut self) {
         let runtime = self.runtime;
-        let began = runtime.environment.uptime();
-        while let Some((topic, chain_length)) = self.queue.pop_front() {
-            self.chain_length = chain_length;
-            self.queued.remove(&topic);
-            if runtime.elapsed(began) > runtime.settings.limits.run_time {
-                runtime.notifier.notify_all();
-                return;
+        let deadline = runtime.environment.uptime().saturating_add(runtime.settings.limits.run_time);
+        while !self.queue.is_empty() && runtime.environment.uptime() <= deadline {
+            self.chain_length += 1;
+            let topics = std::mem::take(&mut self.queue);
+            if !runtime.would_share(topics.len()) {
+                self.deliver_topics(topics, deadline);
+                continue;
             }
-            if let Err(error) = self.deliver_topic(&topic) {
-                tracing::warn!(%error, "a delivery failed, and is left to the next tick");
-            }
+            self.queued.clear();
+            // Messages with one key are likely to be for one instance, which must get them in the order of sending.
+            let by_key = group_by(topics, |topic| match topic {
+                Topic::Message(_, key) => key.clone(),
+                _ => "".into(),
+            });
+            self.share(by_key, |helper, topics| helper.deliver_topics(topics, deadline));
         }
         self.chain_length = 0;
     }
 
-    fn deliver_topic(&mut self, topic: &Topic) -> Result<()> {
-        let _lock = self.runtime.lock_topic(topic);
-        let mut after = None;
-        loop {
-            let messages = self.runtime.store.messages(topic, after, BATCH)?;
-            for message in &messages {
-                after = Some(message.id);
-                if self.try_to_deliver(message) == Some(Outcome::Buffered) {
-                    return Ok(());
+    /// Has helpers do `work` side by side, and takes over what follows from it.
+    pub fn share<T: Send>(&mut self, items: Vec<T>, work: impl Fn(&mut Dispatcher, T) + Sync) {
+        let fresh_before = Arc::new(self.fresh.union(&self.fresh_before).copied().collect::<HashSet<Uuid>>());
+        let chained_before = self.chained_deliveries;
+        let new_helper = || Dispatcher {
+            chain_length: self.chain_length,
+            chained_deliveries: chained_before,
+            fresh_before: Arc::clone(&fresh_before),
+            ..Dispatcher::new(self.runtime)
+        };
+        for helper in self.runtime.side_by_side(items, new_helper, work) {
+            self.chained_deliveries += helper.chained_deliveries - chained_before;
+            self.fresh.extend(helper.fresh);
+            self.outcomes.extend(helper.outcomes);
+            self.reached.extend(helper.reached);
+            for topic in helper.queue {
+                if self.queued.insert(topic.clone()) {
+                    self.queue.push(topic);
                 }
             }
-            // If the topic is to come round again, the rest waits for that, and counts as further down the chain.
-            if messages.len() < BATCH || self.queued.contains(topic) {
+        }
+    }
+
+    fn deliver_topics(&mut self, topics: Vec<Topic>, deadline: Duration) {
+        for topic in topics {
+            self.queued.remove(&topic);
+            if self.runtime.environment.uptime() <= deadline
+                && let Err(error) = self.deliver_topic(&topic)
+            {
+                tracing::warn!(%error, "a delivery failed, and is left to the next tick");
+            }
+        }
+    }
+
+    fn deliver_topic(&mut self, topic: &Topic) -> Result<()> {
+        let runtime = self.runtime;
+        let _lock = runtime.locks.lock(lock_name(topic));
+        let is_signal = topic.kind() == WaitKind::Signal;
+        let mut after = None;
+        let mut limit = BATCH;
+        loop {
+            let messages = runtime.store.messages(topic, after, limit)?;
+            let is_last_batch = messages.len() < limit;
+            // Many copies of one signal: read them all, so that none waits for a slow one in the batch before.
+            if is_signal && !is_last_batch && limit == BATCH && self.chain_length <= 1 && is_one_signal(&messages) {
+                limit = SIGNAL_BATCH;
+                continue;
+            }
+            after = messages.last().map(|message| message.id);
+            if is_signal && runtime.would_share(messages.len()) {
+                self.share(group_by(messages, root_of), |helper, copies| {
+                    for copy in &copies {
+                        helper.try_to_deliver(copy);
+                    }
+                });
+            } else if messages.iter().any(|message| self.try_to_deliver(message) == Some(Outcome::Buffered)) {
                 return Ok(());
             }
+            // If the topic is to come round again, the rest waits for that, and counts as further down the chain.
+            if is_last_batch || self.queued.contains(topic) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Delivers or drops one message, wherever it lies in its topic.
+    pub fn deliver_by_id(&mut self, topic: &Topic, id: Uuid) {
+        let _lock = self.runtime.locks.lock(lock_name(topic));
+        match self.runtime.store.message(id) {
+            Ok(Some(message)) => drop(self.try_to_deliver(&message)),
+            Ok(None) => {}
+            Err(error) => tracing::warn!(%error, "a delivery failed, and is left to the next tick"),
         }
     }
 
@@ -188,6 +236,8 @@ impl<'a> Dispatcher<'a> {
                 self.outcomes.insert(message.id, outcome);
                 Some(outcome)
             }
+            // That has been logged. The copy waits until its root is restored or ended.
+            Err(error) if is_unreadable(&error) => None,
             Err(error) => {
                 tracing::warn!(%error, "a delivery failed, and is left to the next tick");
                 None
@@ -217,26 +267,34 @@ impl<'a> Dispatcher<'a> {
         let store = &self.runtime.store;
         // Read before the look for a receiver, so that none can have come in time after that look.
         let has_expired = message.expires <= self.runtime.now();
-        while let Some(receiver) = store.first_wait(&message.topic)? {
+        let mut query = WaitQuery::on(&message.topic, 1);
+        let mut has_unreadable_receiver = false;
+        while let Some(receiver) = store.waits(&query)?.pop() {
             if has_expired && !self.was_in_time(&receiver, message) {
                 break;
             }
-            if self.fire(receiver.root, &[receiver.id], message)? {
-                return Ok(Outcome::Delivered);
-            }
-            // Another engine was quicker, with this message or with this receiver.
-            if !store.is_in_outbox(message.id)? {
-                return Ok(Outcome::Gone);
-            }
-            if store.first_wait(&message.topic)? == Some(receiver) {
-                return Ok(Outcome::Buffered);
+            match self.fire(receiver.root, &[receiver.id], message) {
+                Ok(true) => return Ok(Outcome::Delivered),
+                // Another engine was quicker, with this message or with this receiver.
+                Ok(false) if !store.is_in_outbox(message.id)? => return Ok(Outcome::Gone),
+                // A receiver that is listed and does not take it would be tried for ever.
+                Ok(false) if store.waits(&query)?.pop() == Some(receiver) => {
+                    query.after = Some((receiver.due, receiver.id))
+                }
+                Ok(false) => {}
+                Err(error) if is_unreadable(&error) => {
+                    has_unreadable_receiver = true;
+                    query.after = Some((receiver.due, receiver.id));
+                }
+                Err(error) => return Err(error),
             }
         }
         if let Some(&start) = starts_for(&self.runtime.deployments()?.catalog, &message.topic).first() {
             let has_started = self.start(start, &message.values, Claim::Message(message.id))?;
             return Ok(if has_started { Outcome::Delivered } else { Outcome::Gone });
         }
-        if has_expired { self.discard(message) } else { Ok(Outcome::Buffered) }
+        // It is kept for a receiver that cannot be read, until that is restored or ended.
+        if has_expired && !has_unreadable_receiver { self.discard(message) } else { Ok(Outcome::Buffered) }
     }
 
     /// Whether a receiver gets a message whose time to live is over by now.
@@ -244,6 +302,7 @@ impl<'a> Dispatcher<'a> {
         let waiting_since = receiver.due;
         message.was_awaited
             || self.fresh.contains(&message.id)
+            || self.fresh_before.contains(&message.id)
             || waiting_since <= message.sent.unix_micros()
             || waiting_since < message.expires.unix_micros()
     }
@@ -302,5 +361,17 @@ impl<'a> Dispatcher<'a> {
             }
         }
         Ok(delivery)
+    }
+}
+
+fn is_one_signal(copies: &[OutboxMessage]) -> bool {
+    copies.iter().all(|copy| copy.sent == copies[0].sent)
+}
+
+/// Copies for one root stay in order, and so do those for starts.
+fn root_of(copy: &OutboxMessage) -> Option<InstanceId> {
+    match copy.to {
+        Recipient::Root { root, .. } => Some(root),
+        Recipient::Anyone | Recipient::Start { .. } => None,
     }
 }

@@ -3,10 +3,14 @@
 
 mod delivery;
 mod deployments;
+mod job_claims;
 mod notifier;
 mod outbox;
 mod root_cache;
+mod scheduler;
+mod side_by_side;
 mod starts;
+mod sweep;
 mod task_index;
 mod timers;
 mod transaction;
@@ -15,7 +19,7 @@ mod wait_cache;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -24,14 +28,18 @@ use tokenway_script::{Dice, RandomSource, Timestamp};
 use uuid::Uuid;
 
 pub(crate) use deployments::Deployments;
+pub(crate) use task_index::TaskCursor;
 pub(crate) use transaction::{Committed, Preconditions};
+pub(crate) use unreadable::{is_unreadable, unless_unreadable};
 
 use crate::environment::Environment;
 use crate::errors::Result;
 use crate::locks::NamedLocks;
 use crate::store::Store;
+use job_claims::JobClaims;
 use notifier::Notifier;
 use root_cache::RootCache;
+use unreadable::UnreadableRoots;
 use wait_cache::WaitCache;
 
 /// What the application has chosen.
@@ -49,6 +57,10 @@ pub(crate) struct Runtime {
     pub store: Box<dyn Store>,
     pub locks: NamedLocks,
     pub notifier: Notifier,
+    pub job_claims: JobClaims,
+    pub unreadable: UnreadableRoots,
+    /// How many threads are helping with others' work.
+    helpers: AtomicUsize,
     deployments: Mutex<Arc<Deployments>>,
     root_cache: RootCache,
     wait_cache: WaitCache,
@@ -64,6 +76,9 @@ impl Runtime {
             store,
             locks: NamedLocks::default(),
             notifier: Notifier::default(),
+            job_claims: JobClaims::default(),
+            unreadable: UnreadableRoots::default(),
+            helpers: AtomicUsize::new(0),
             deployments: Mutex::default(),
             root_cache: RootCache::default(),
             wait_cache: WaitCache::default(),

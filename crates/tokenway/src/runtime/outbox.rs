@@ -3,6 +3,7 @@
 //! What crosses from one root to another is stored in its sender's transaction, and deleted in its receiver's.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokenway_core::{Catalog, Context, Effects, InstanceId, Sent, Topic, Variables, Wait, WaitKind};
@@ -82,6 +83,7 @@ impl Runtime {
         awaited: &mut BTreeMap<Topic, bool>,
     ) -> Result<Vec<OutboxMessage>> {
         let Sent { topic, values, expires } = sent;
+        let values = Arc::new(values);
         let message = |to: Recipient, expires: Timestamp, was_awaited: bool| OutboxMessage {
             id: self.environment.new_id(),
             topic: topic.clone(),
@@ -89,7 +91,7 @@ impl Runtime {
             sent: sender.now,
             expires,
             was_awaited,
-            values: values.clone(),
+            values: Arc::clone(&values),
         };
         // What has a sure recipient expires at once, since `tick` delivers what has expired.
         if topic.kind() == WaitKind::Signal {

@@ -67,6 +67,13 @@ impl CachedRoot {
     }
 }
 
+/// How long a caller waits for a busy root, and behind how many others.
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    pub time: Duration,
+    pub queue: usize,
+}
+
 #[derive(Default)]
 pub(super) struct RootCache(Mutex<Entries>);
 
@@ -90,15 +97,15 @@ impl RootCache {
         self.0.lock().by_id.contains_key(&id)
     }
 
-    /// Runs `work` with this root to itself. With `patience`, it gets an empty copy of its own if the root stays busy.
-    pub fn lock<T>(&self, id: InstanceId, patience: Option<Duration>, work: impl FnOnce(&mut CachedRoot) -> T) -> T {
+    /// Runs `work` with this root to itself. `None` if it stayed busy for longer than this caller waits.
+    pub fn lock<T>(&self, id: InstanceId, patience: Patience, work: impl FnOnce(&mut CachedRoot) -> T) -> Option<T> {
         let shared = self.0.lock().check_out(id);
-        let Some(mut cached) = (match patience {
-            Some(patience) => shared.try_lock_for(patience),
-            None => Some(shared.lock()),
-        }) else {
-            return work(&mut CachedRoot::default());
-        };
+        // Of the others who have a share of it, one is the cache and one holds the lock.
+        let others_waiting = Arc::strong_count(&shared).saturating_sub(3);
+        if others_waiting >= patience.queue {
+            return None;
+        }
+        let mut cached = shared.try_lock_for(patience.time)?;
 
         let weight_before = cached.weight();
         let result = work(&mut cached);
@@ -109,7 +116,7 @@ impl RootCache {
         if is_empty || weight != weight_before {
             self.0.lock().check_in(id, shared, weight);
         }
-        result
+        Some(result)
     }
 
     /// Shows each root to `look`.

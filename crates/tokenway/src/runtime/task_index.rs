@@ -1,69 +1,160 @@
 //! Keeping the index of open tasks, and finding a user's tasks in it.
 
-use tokenway_core::{Directory, Effects, InstanceId, Root, TaskId, TokenIx, Topic, WaitKind};
+use tokenway_core::{Catalog, Directory, Effects, InstanceId, Root, TaskId, TokenIx, Topic, WaitKind};
 
 use super::Runtime;
 use crate::errors::Result;
-use crate::store::{Audience, IndexedTask, TaskList};
+use crate::store::{Audience, IndexedTask, TaskList, TaskRow};
 
 /// How many roots are indexed in one transaction after an upgrade.
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 const REINDEX_BATCH: usize = 500;
+/// The index holds up to this many users whom `except` rules out of one task.
+const MOST_EXCEPTED: usize = 100;
+/// The fewest and the most index entries that are read at a time.
+const SMALLEST_BATCH: usize = 16;
+const LARGEST_BATCH: usize = 256;
+/// Reading one more list costs about as much as passing over this many hidden tasks.
+const TASKS_PER_LIST: usize = 8;
 
-fn indexed(root: &Root, token: TokenIx) -> Option<IndexedTask> {
-    let task = root[token].task()?;
-    let audience = Audience { assignee: task.assignee.clone(), group: task.group.clone() };
-    Some(IndexedTask { id: task.id, root: root.id, audience })
+fn task_row(catalog: &Catalog, root: &Root, ix: TokenIx) -> Option<TaskRow> {
+    let task = root[ix].task()?;
+    let excepted = root.excepted_users(catalog, ix, MOST_EXCEPTED).unwrap_or_default();
+    let audience = Audience { assignee: task.assignee.clone(), group: task.group.clone(), excepted };
+    let process = catalog.deployed(root[ix].definition).key.clone();
+    Some(TaskRow { task: IndexedTask { id: task.id, root: root.id, audience }, process, due: task.due })
 }
 
 /// The open tasks that a command has made or changed.
-pub(super) fn changed_tasks(root: &Root, effects: &Effects) -> Vec<IndexedTask> {
-    let mut tasks = Vec::new();
-    for wait in &effects.waits {
-        if wait.open
-            && let Some(token) = root.find_wait(WaitKind::Task, wait.id)
-        {
-            tasks.extend(indexed(root, token));
-        }
+pub(super) fn changed_tasks(catalog: &Catalog, root: &mut Root, effects: &Effects) -> Vec<TaskRow> {
+    let mut tokens = root.take_changed_exclusions(catalog);
+    for wait in effects.waits.iter().filter(|wait| wait.open) {
+        tokens.extend(root.find_wait(WaitKind::Task, wait.id));
     }
-    tasks.sort_unstable_by_key(|task| task.id);
-    tasks.dedup();
-    tasks
+    tokens.sort_unstable();
+    tokens.dedup();
+    tokens.into_iter().filter_map(|ix| task_row(catalog, root, ix)).collect()
 }
 
-impl Runtime {
-    /// The lists that hold all tasks which a user may do. They may hold others too.
-    pub fn task_lists(&self, directory: &dyn Directory, user: &str) -> Result<Vec<TaskList>> {
-        let mut lists = vec![TaskList::Topic(Topic::User(user.into())), TaskList::Topic(Topic::Anyone)];
+/// Goes through the tasks that one viewer may do, in order of creation, without loading any root.
+pub(crate) struct TaskCursor<'a> {
+    runtime: &'a Runtime,
+    directory: &'a dyn Directory,
+    /// `None` sees all tasks.
+    viewer: Option<&'a str>,
+    lists: Vec<TaskList>,
+    after: Option<TaskId>,
+    /// How many tasks it has passed over.
+    hidden: usize,
+    /// At how many it will next try to leave the hidden ones out.
+    refine_at: usize,
+}
+
+impl<'a> TaskCursor<'a> {
+    pub fn new(
+        runtime: &'a Runtime,
+        directory: &'a dyn Directory,
+        viewer: Option<&'a str>,
+        after: Option<TaskId>,
+    ) -> Result<Self> {
+        let mut cursor =
+            Self { runtime, directory, viewer, lists: Vec::new(), after, hidden: 0, refine_at: SMALLEST_BATCH };
+        let Some(user) = viewer else {
+            cursor.lists.push(TaskList::All);
+            return Ok(cursor);
+        };
+        cursor.lists = vec![TaskList::Topic(Topic::User(user.into())), TaskList::Topic(Topic::Anyone)];
         let mut groups = directory.groups(user);
         groups.sort_unstable();
         groups.dedup();
         for group in groups {
             // The tasks of someone who has left the group are the group's again. An application's directory changes
             // without notice, so that is found out here and not stored.
-            for audience in self.store.assigned_audiences(&group)? {
-                if audience.assignee.as_ref().is_some_and(|assignee| !directory.is_member(assignee, &group)) {
-                    lists.push(TaskList::Audience(audience));
+            for audience in runtime.store.audiences(&group, true, usize::MAX)? {
+                if audience.assignee.as_deref() != Some(user) && cursor.admits(&audience) {
+                    cursor.lists.push(TaskList::Audience(audience));
                 }
             }
-            lists.push(TaskList::Topic(Topic::Group(group.into())));
+            cursor.lists.push(TaskList::Topic(Topic::Group(group.into())));
         }
-        Ok(lists)
+        Ok(cursor)
     }
 
-    /// The first tasks of several lists together, in order of creation.
-    pub fn first_tasks(&self, lists: &[TaskList], after: Option<TaskId>, limit: usize) -> Result<Vec<IndexedTask>> {
+    /// Some more tasks, about as many as `wanted`. None at all means that there are no more.
+    pub fn next_batch(&mut self, wanted: usize) -> Result<Vec<IndexedTask>> {
+        while !self.lists.is_empty() {
+            let size = wanted.max(self.hidden).clamp(SMALLEST_BATCH, LARGEST_BATCH);
+            let mut batch = self.read(size)?;
+            let count = batch.len();
+            batch.retain(|task| self.admits(&task.audience));
+            self.hidden += count - batch.len();
+            if self.hidden >= self.refine_at {
+                self.refine()?;
+            }
+            if !batch.is_empty() {
+                return Ok(batch);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// What `may_do` in the core would say, as far as the index knows.
+    fn admits(&self, audience: &Audience) -> bool {
+        let Some(user) = self.viewer else { return true };
+        if audience.excepted.iter().any(|excepted| **excepted == *user) {
+            return false;
+        }
+        let is_in_group =
+            |user: &str| audience.group.as_ref().is_none_or(|group| self.directory.is_member(user, group));
+        match &audience.assignee {
+            Some(assignee) if is_in_group(assignee) => **assignee == *user,
+            _ => is_in_group(user),
+        }
+    }
+
+    /// The next tasks of all lists together. Lists that have no more are dropped.
+    fn read(&mut self, size: usize) -> Result<Vec<IndexedTask>> {
         let mut tasks = Vec::new();
-        for list in lists {
-            tasks.extend(self.store.tasks(list, after, limit)?);
+        let mut ends = Vec::new();
+        for list in &self.lists {
+            let found = self.runtime.store.tasks(list, self.after, size)?;
+            ends.push((found.len() < size, found.last().map(|task| task.id)));
+            tasks.extend(found);
         }
         tasks.sort_unstable_by_key(|task| task.id);
         // One that moved between two lists meanwhile is there twice.
         tasks.dedup_by_key(|task| task.id);
-        tasks.truncate(limit);
+        tasks.truncate(size);
+        self.after = tasks.last().map(|task| task.id).or(self.after);
+        for (place, (is_whole, last)) in ends.into_iter().enumerate().rev() {
+            if is_whole && last <= self.after {
+                self.lists.remove(place);
+            }
+        }
         Ok(tasks)
     }
 
+    /// Where `except` hides many of a group's tasks, it is cheaper to read only the audiences that admit the viewer. That
+    /// is a list for each, so it is done only if they are few beside the tasks that were passed over.
+    fn refine(&mut self) -> Result<()> {
+        let most = self.hidden / TASKS_PER_LIST;
+        self.refine_at = 2 * self.hidden;
+        for list in std::mem::take(&mut self.lists) {
+            if let TaskList::Topic(Topic::Group(group)) = &list {
+                let mut audiences = self.runtime.store.audiences(group, false, most + 1)?;
+                if audiences.len() <= most {
+                    audiences.retain(|audience| self.admits(audience));
+                    self.lists.extend(audiences.into_iter().map(TaskList::Audience));
+                    continue;
+                }
+            }
+            self.lists.push(list);
+        }
+        Ok(())
+    }
+}
+
+impl Runtime {
     /// Finishes an upgrade of the database, by filling the index from the roots. Any number of engines may do so at
     /// once, and one that is stopped halfway leaves the rest to the next.
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -75,22 +166,18 @@ impl Runtime {
             }
             let mut tasks = Vec::new();
             for &root in &roots {
-                match self.all_tasks(root) {
-                    Ok(found) => tasks.extend(found),
-                    // The migration has listed its tasks as far as it could.
-                    Err(error) if super::unreadable::Unreadable::is_cause_of(&error) => tracing::error!(%error),
-                    Err(error) => return Err(error),
-                }
+                // The tasks of one that cannot be read stay as the migration has listed them.
+                tasks.extend(super::unless_unreadable(self.all_tasks(root))?.unwrap_or_default());
             }
             self.store.reindex(&roots, tasks)?;
         }
     }
 
     #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
-    fn all_tasks(&self, id: InstanceId) -> Result<Vec<IndexedTask>> {
-        self.read(id, |_, root| {
+    fn all_tasks(&self, id: InstanceId) -> Result<Vec<TaskRow>> {
+        self.read(id, |context, root| {
             let Some(root) = root else { return Ok(Vec::new()) };
-            Ok(root.waits(WaitKind::Task, None).filter_map(|token| indexed(root, token)).collect())
+            Ok(root.waits(WaitKind::Task, None).filter_map(|ix| task_row(context.catalog, root, ix)).collect())
         })
     }
 }

@@ -10,7 +10,7 @@ use tokenway_core::{self as core, Actor, Command, Context, Effects, Error, Error
 use tokenway_core::{Root, Status, WaitKind};
 
 use super::outbox::FollowUp;
-use super::root_cache::CachedRoot;
+use super::root_cache::{CachedRoot, Patience};
 use super::unreadable::Unreadable;
 use super::{Deployments, Runtime, task_index};
 use crate::errors::Result;
@@ -20,6 +20,8 @@ use crate::store::{Claim, Commit, Receipt, Store, StoredRoot, Written};
 
 /// How long a reader waits for a busy root before it reads its own copy from the database.
 const READ_PATIENCE: Duration = Duration::from_millis(100);
+/// How long a command waits for a busy root, beyond the longest that the command before it may run.
+const QUEUE_PATIENCE: Duration = Duration::from_secs(15);
 /// How long a command keeps trying while other engines keep being quicker.
 const WRITE_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -64,11 +66,28 @@ struct Change {
 impl Runtime {
     /// Looks at a root, which is `None` once it has ended.
     pub fn read<T>(&self, id: InstanceId, look: impl FnOnce(&Context, Option<&Root>) -> Result<T>) -> Result<T> {
-        let patience = self.store.keeps_roots().then_some(READ_PATIENCE);
-        self.root_cache.lock(id, patience, |cached| {
+        let mut look = Some(look);
+        let mut look_at = |cached: &mut CachedRoot| {
             let deployments = self.refresh(&*self.store, id, cached)?;
+            let look = look.take().ok_or_else(|| busy(id))?;
             self.with_context(&deployments, |context| look(context, cached.root.as_ref()))
-        })
+        };
+        if !self.store.keeps_roots() {
+            return self.root_cache.lock(id, self.patience(), look_at).unwrap_or_else(|| Err(busy(id)));
+        }
+        let patience = Patience { time: READ_PATIENCE, ..self.patience() };
+        let result = match self.root_cache.lock(id, patience, &mut look_at) {
+            Some(result) => result,
+            None => look_at(&mut CachedRoot::default()),
+        };
+        self.note_readability(id, result.as_ref().err());
+        result
+    }
+
+    /// So that commands queued on one instance cannot use up their caller's threads.
+    fn patience(&self) -> Patience {
+        let limits = &self.settings.limits;
+        Patience { time: limits.run_time.saturating_add(QUEUE_PATIENCE), queue: limits.waiting_commands.max(1) }
     }
 
     /// Applies a command to a root. `answer` is worked out before the commit, so that it can be stored with it.
@@ -107,10 +126,15 @@ impl Runtime {
                 }
             })
         };
-        self.root_cache.lock(id, None, |cached| match try_step(&*self.store, cached)? {
+        let result = self.root_cache.lock(id, self.patience(), |cached| match try_step(&*self.store, cached)? {
             Attempt::Done(committed) => Ok(committed),
             Attempt::LostRace => self.retry_holding(id, |store| try_step(store, cached)),
-        })
+        });
+        let result = result.unwrap_or_else(|| Err(busy(id)));
+        if self.store.keeps_roots() {
+            self.note_readability(id, result.as_ref().err());
+        }
+        result
     }
 
     fn retry_holding<T>(&self, id: InstanceId, mut attempt: impl FnMut(&dyn Store) -> Result<Attempt<T>>) -> Result<T> {
@@ -157,14 +181,16 @@ impl Runtime {
 
     fn commit_new(&self, context: &Context, root: Root, change: Change) -> Result<Attempt<FollowUp>> {
         // Locked before the commit makes its tasks visible.
-        self.root_cache.lock(root.id, None, |cached| {
+        let id = root.id;
+        let attempt = self.root_cache.lock(id, self.patience(), |cached| {
             cached.root = Some(root);
             let attempt = self.commit(&*self.store, context, cached, change);
             if !matches!(attempt, Ok(Attempt::Done(_))) {
                 *cached = CachedRoot::default();
             }
             attempt
-        })
+        });
+        attempt.unwrap_or_else(|| Err(busy(id)))
     }
 
     /// Makes the cached root equal to what is stored.
@@ -204,7 +230,11 @@ impl Runtime {
         }
         let state =
             if has_changed && store.keeps_roots() { Some(cached.state_to_write(context.catalog)?) } else { None };
-        let tasks = cached.root.as_ref().map(|root| task_index::changed_tasks(root, &effects)).unwrap_or_default();
+        let tasks = cached
+            .root
+            .as_mut()
+            .map(|root| task_index::changed_tasks(context.catalog, root, &effects))
+            .unwrap_or_default();
         let outbox = self.address_thrown(store, context, root, &mut effects)?;
         let follow_up = FollowUp::new(&outbox, &effects.waits);
         let makes_work =
@@ -213,19 +243,17 @@ impl Runtime {
         let new_events = effects.history.len() as u64;
         self.wait_cache.update(root, &effects.waits);
 
-        let at = context.now;
-        match store.commit(Commit {
-            root,
-            at,
+        let commit = Commit {
             revision,
             history_length,
             state,
-            effects,
             tasks,
             outbox,
             claim,
             receipt,
-        })? {
+            ..Commit::of(root, context.now, effects)
+        };
+        match store.commit(commit)? {
             Written::Done => {}
             Written::Stale | Written::KeyInUse => return Ok(Attempt::LostRace),
             Written::Repeated => return Err(id_in_use()),
@@ -244,6 +272,10 @@ impl Runtime {
     pub fn for_each_cached_root(&self, look: impl FnMut(&Root)) {
         self.root_cache.for_each(look);
     }
+}
+
+fn busy(root: InstanceId) -> Error {
+    Error::temporary_limit(format!("too many commands are waiting for the instance {root}, or for too long; try again"))
 }
 
 fn running_with_same_key(record: &InstanceRecord) -> Option<InstanceQuery> {

@@ -30,12 +30,12 @@ use sha2::{Digest, Sha256};
 pub(crate) use deployments::{DeploymentStore, Stamp, Updates};
 pub(crate) use instances::InstanceStore;
 pub(crate) use maintenance::MaintenanceStore;
-pub(crate) use outbox::{OutboxMessage, OutboxStore, Recipient};
+pub(crate) use outbox::{Expired, OutboxMessage, OutboxStore, Recipient};
 pub(crate) use receipts::{Receipt, ReceiptStore};
 #[cfg_attr(not(feature = "accounts"), allow(unused_imports))]
 pub(crate) use records::{Expected, RecordChange, RecordStore};
 pub(crate) use roots::{Claim, Commit, RootStore, StateWrite, StoredRoot};
-pub(crate) use tasks::{Audience, IndexedTask, TaskList, TaskStore};
+pub(crate) use tasks::{Audience, IndexedTask, TaskList, TaskRow, TaskStore};
 pub(crate) use waits::{OpenWait, Schedule, WaitQuery, WaitStore};
 
 use crate::errors::{Result, bad_json};

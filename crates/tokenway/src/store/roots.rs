@@ -4,7 +4,7 @@ use tokenway_core::{Effects, InstanceId};
 use tokenway_script::Timestamp;
 use uuid::Uuid;
 
-use super::{IndexedTask, OutboxMessage, Receipt, Schedule, Stamp, Store, Written};
+use super::{OutboxMessage, Receipt, Schedule, Stamp, Store, TaskRow, Written};
 use crate::errors::Result;
 
 /// A root in the store, compared with the revision that the engine has.
@@ -24,12 +24,33 @@ pub(crate) struct Commit {
     pub history_length: u64,
     /// `None` if the root is as it was, or the store keeps no roots.
     pub state: Option<StateWrite>,
+    /// The root could not be read, so the effects do not name its waits. All that are open are to be closed.
+    pub closes_all_waits: bool,
     pub effects: Effects,
     /// The tasks that were opened or changed. Those that were closed are among the effects' waits.
-    pub tasks: Vec<IndexedTask>,
+    pub tasks: Vec<TaskRow>,
     pub outbox: Vec<OutboxMessage>,
     pub claim: Option<Claim>,
     pub receipt: Option<Receipt>,
+}
+
+impl Commit {
+    /// One that leaves the root as it is.
+    pub fn of(root: InstanceId, at: Timestamp, effects: Effects) -> Self {
+        Self {
+            root,
+            at,
+            revision: 0,
+            history_length: 0,
+            state: None,
+            closes_all_waits: false,
+            effects,
+            tasks: Vec::new(),
+            outbox: Vec::new(),
+            claim: None,
+            receipt: None,
+        }
+    }
 }
 
 /// What a commit uses up, so that only one commit can.

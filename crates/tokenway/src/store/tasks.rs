@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tokenway_core::{InstanceId, TaskId, Topic};
-use tokenway_script::Name;
+use tokenway_script::{Name, Timestamp};
 
 use super::Written;
 use crate::errors::Result;
@@ -14,6 +14,13 @@ pub(crate) struct IndexedTask {
     pub audience: Audience,
 }
 
+/// All that the index is told of a task.
+pub(crate) struct TaskRow {
+    pub task: IndexedTask,
+    pub process: Name,
+    pub due: Option<Timestamp>,
+}
+
 /// Who a task is for. Stored as JSON, so its fields are a released format.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +29,9 @@ pub(crate) struct Audience {
     pub assignee: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
+    /// Whom its role's `except` rules out, in order. Empty too if they are so many that only the root knows them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub excepted: Vec<Name>,
 }
 
 impl Audience {
@@ -48,13 +58,13 @@ pub(crate) enum TaskList {
 pub(crate) trait TaskStore {
     fn tasks(&self, list: &TaskList, after: Option<TaskId>, limit: usize) -> Result<Vec<IndexedTask>>;
 
-    /// The different audiences of a group's tasks that have an assignee. It costs a look-up for each audience, however
-    /// many tasks that has.
-    fn assigned_audiences(&self, group: &str) -> Result<Vec<Audience>>;
+    /// The different audiences of a group's tasks: of those that have an assignee, or of those that have none. It costs
+    /// a look-up for each audience, however many tasks that has.
+    fn audiences(&self, group: &str, is_assigned: bool, limit: usize) -> Result<Vec<Audience>>;
 
     /// Roots whose tasks an older schema stored, with less than the index now holds.
     fn roots_to_reindex(&self, limit: usize) -> Result<Vec<InstanceId>>;
 
     /// Gives `Stale` if another engine has already done one of these roots.
-    fn reindex(&self, roots: &[InstanceId], tasks: Vec<IndexedTask>) -> Result<Written>;
+    fn reindex(&self, roots: &[InstanceId], tasks: Vec<TaskRow>) -> Result<Written>;
 }

@@ -6,7 +6,7 @@ use tokenway_model::Definition;
 use tokenway_script::{Fault, Name};
 
 use super::text;
-use crate::{IncidentId, IncidentKind, InstanceId, Result, Status, Timestamp, Value, Values};
+use crate::{Error, IncidentId, IncidentKind, InstanceId, Result, Status, Timestamp, Value, Values};
 
 /// One run of a process.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ pub struct Incident {
     pub id: IncidentId,
     /// The instance that the token is in, which may be a child.
     pub instance: InstanceId,
-    /// The node where it stopped.
+    /// The node where it stopped. Empty for the kind `unreadable`.
     pub node: String,
     /// The kind of cause.
     pub kind: IncidentKind,
@@ -90,8 +90,30 @@ pub(crate) fn running_instance(context: &Context, root: &Root, top: TokenIx, see
 }
 
 pub(crate) fn ended_instance(context: &Context, record: &InstanceRecord, sees_all: bool) -> Result<Instance> {
-    let definition = &context.catalog[context.catalog.version(&record.process, record.version)?];
-    Ok(instance(context, definition, record, &record.variables, sees_all))
+    Ok(match context.catalog.version(&record.process, record.version) {
+        Ok(definition) => instance(context, &context.catalog[definition], record, &record.variables, sees_all),
+        Err(error) => unreadable_instance(record, &error, sees_all),
+    })
+}
+
+/// What is known of an instance whose state, record or process cannot be read.
+pub(crate) fn unreadable_instance(record: &InstanceRecord, cause: &Error, sees_all: bool) -> Instance {
+    let mut incidents = Vec::new();
+    if record.status == Status::Running {
+        incidents.push(unreadable_incident(record.root, cause, sees_all));
+    }
+    let summary = Summary { text: "What is stored of this instance cannot be read.".to_owned(), ..Summary::default() };
+    Instance { summary, incidents, ..recorded(record, record.process.to_string(), &record.variables, sees_all) }
+}
+
+pub(crate) fn unreadable_incident(root: InstanceId, cause: &Error, sees_all: bool) -> Incident {
+    Incident {
+        id: uuid::Uuid::from(root).into(),
+        instance: root,
+        node: String::new(),
+        kind: IncidentKind::Unreadable,
+        message: if sees_all { cause.message().to_owned() } else { String::new() },
+    }
 }
 
 fn instance(
@@ -105,12 +127,17 @@ fn instance(
         let cause = if sees_all { format!(": {fault}") } else { String::new() };
         Summary { text: format!("The summary cannot be shown{cause}"), ..Summary::default() }
     };
+    let summary = summary(context, definition, variables).unwrap_or_else(failed);
+    Instance { summary, ..recorded(record, definition.title(None), variables, sees_all) }
+}
+
+fn recorded(record: &InstanceRecord, name: String, variables: &[(Name, Value)], sees_all: bool) -> Instance {
     let mut shown = Values::new();
     shown.extend(variables.iter().filter(|_| sees_all).map(|(name, value)| (name.to_string(), value.clone())));
     Instance {
         id: record.id,
         process: record.process.to_string(),
-        name: definition.title(None),
+        name,
         version: record.version,
         status: record.status,
         key: text(&record.key),
@@ -119,7 +146,7 @@ fn instance(
         started_at: record.started_at,
         ended_at: record.ended_at,
         variables: shown,
-        summary: summary(context, definition, variables).unwrap_or_else(failed),
+        summary: Summary::default(),
         incidents: Vec::new(),
     }
 }

@@ -12,7 +12,7 @@ mod token;
 pub use event::Event;
 pub(crate) use event::event;
 pub use instance::{Incident, Instance, Summary};
-pub(crate) use instance::{ended_instance, incident, running_instance};
+pub(crate) use instance::{ended_instance, incident, running_instance, unreadable_incident, unreadable_instance};
 pub(crate) use outside::job;
 pub use outside::{Delivery, Job, Tick};
 pub(crate) use process::process;

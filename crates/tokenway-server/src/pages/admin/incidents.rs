@@ -2,7 +2,7 @@
 
 use axum::extract::{Path, State};
 use maud::{Markup, html};
-use tokenway::{ErrorCode, Incident, IncidentId, IncidentQuery, Retry, Value, Values};
+use tokenway::{ErrorCode, Incident, IncidentId, IncidentKind, IncidentQuery, Retry, Value, Values};
 
 use super::{instance_path, invalid, page, refused, require_admin, short};
 use crate::App;
@@ -31,6 +31,9 @@ pub(super) async fn list(State(app): State<App>, visitor: Visitor) -> PageResult
 
 /// An incident's place and cause, with the form that retries it.
 pub(super) fn describe(visitor: &Visitor, incident: &Incident) -> Markup {
+    if incident.kind == IncidentKind::Unreadable {
+        return unreadable(visitor, incident);
+    }
     html! {
         p {
             span.badge.incident { (incident.kind) } " at " code { (incident.node) } " in instance "
@@ -38,6 +41,23 @@ pub(super) fn describe(visitor: &Visitor, incident: &Incident) -> Markup {
         }
         pre.pre.wrapped { (incident.message) }
         (form(visitor, incident.id, ""))
+    }
+}
+
+/// Such an instance has no page of its own, and nothing to retry.
+fn unreadable(visitor: &Visitor, incident: &Incident) -> Markup {
+    html! {
+        p { span.badge.incident { (incident.kind) } " instance " code { (incident.instance) } }
+        pre.pre.wrapped { (incident.message) }
+        details {
+            summary { "End it…" }
+            form method="post" action={ "/admin/instances/" (incident.instance) "/cancel" } {
+                (visitor.csrf_field())
+                input type="hidden" name="force" value="true";
+                p { "Its history stays, but its variables are lost. It cannot be undone." }
+                button.button.danger { "Cancel the instance by force" }
+            }
+        }
     }
 }
 

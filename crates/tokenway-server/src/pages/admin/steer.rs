@@ -2,7 +2,7 @@
 
 use axum::extract::{Path, State};
 use maud::{Markup, html};
-use tokenway::{Instance, InstanceId, SetVariables, Status, Task, Value};
+use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, Task, Value};
 
 use super::{incidents, instance_path, invalid, page, refused, require_admin, short};
 use crate::App;
@@ -151,6 +151,7 @@ pub(super) async fn confirm_cancel(State(app): State<App>, Path(id): Path<String
 pub(super) async fn cancel(State(app): State<App>, Path(id): Path<String>, posted: Posted) -> PageResult {
     require_admin(&posted.visitor)?;
     let (engine, id) = (posted.visitor.engine.clone(), path_id(&id)?);
-    app.run(move || engine.cancel(id)).await?;
+    let request = Cancel::new(id).force(posted.get("force") == Some("true"));
+    app.run(move || engine.cancel_with(request)).await?;
     Ok(go_to_instance(id))
 }

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::Memory;
 use crate::errors::Result;
-use crate::store::{OutboxMessage, OutboxStore, Receipt, Written};
+use crate::store::{Expired, OutboxMessage, OutboxStore, Receipt, Written};
 
 #[derive(Default)]
 pub(super) struct Outbox {
@@ -62,20 +62,41 @@ impl OutboxStore for Memory {
         })
     }
 
-    fn expired_messages(&self, now: Timestamp, limit: usize) -> Result<Vec<OutboxMessage>> {
+    fn expired(&self, now: Timestamp, after: Option<&Expired>, limit: usize) -> Result<Vec<Expired>> {
+        let after = after.map_or(Bound::Unbounded, |last| Bound::Excluded((last.expires, last.id)));
         self.read(|data| {
-            let expired = data.outbox.by_expiry.range(..=(now, Uuid::max()));
-            expired.take(limit).map(|(_, id)| data.outbox.messages[id].clone()).collect()
+            let expired = data.outbox.by_expiry.range((after, Bound::Unbounded)).take_while(|(at, _)| *at <= now);
+            let with_topic = |&(expires, id)| Expired { id, topic: data.outbox.messages[&id].topic.clone(), expires };
+            expired.take(limit).map(with_topic).collect()
         })
     }
 
+    /// Leaps through both indexes in turn.
     fn deliverable_topics(&self) -> Result<Vec<Topic>> {
         self.read(|data| {
-            let topics = data.outbox.by_topic.iter().map(|(topic, _)| topic);
-            let mut awaited: Vec<Topic> = topics.filter(|topic| data.waits.is_awaited(topic)).cloned().collect();
-            awaited.dedup();
-            awaited
+            let mut topics = Vec::new();
+            let mut sent = data.outbox.by_topic.first();
+            while let Some((topic, _)) = sent {
+                let Some(awaited) = data.waits.first_topic_from(topic) else { break };
+                let next = if awaited == topic {
+                    topics.push(topic.clone());
+                    (topic.clone(), Uuid::max())
+                } else {
+                    (awaited.clone(), Uuid::nil())
+                };
+                sent = data.outbox.by_topic.range(next..).next();
+            }
+            topics
         })
+    }
+
+    fn message(&self, id: Uuid) -> Result<Option<OutboxMessage>> {
+        self.read(|data| data.outbox.messages.get(&id).cloned())
+    }
+
+    /// Here they go with the last copy.
+    fn drop_unused_values(&self) -> Result<()> {
+        Ok(())
     }
 
     fn is_in_outbox(&self, message: Uuid) -> Result<bool> {

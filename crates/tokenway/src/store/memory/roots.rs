@@ -77,6 +77,10 @@ impl Data {
     }
 
     fn apply(&mut self, commit: Commit) {
+        if commit.closes_all_waits {
+            self.waits.close_all_of(commit.root);
+            self.tasks.remove_all_of(commit.root);
+        }
         let Commit { root, history_length, state, effects, tasks, outbox, claim, receipt, .. } = commit;
         if let Some(state) = state {
             self.write_state(root, history_length + effects.history.len() as u64, state);
@@ -98,8 +102,8 @@ impl Data {
             }
             self.waits.update(root, wait);
         }
-        for task in tasks {
-            self.tasks.put(task);
+        for row in tasks {
+            self.tasks.put(row.task);
         }
         for record in effects.instances {
             self.instances.put(record);

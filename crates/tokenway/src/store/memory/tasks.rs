@@ -9,7 +9,7 @@ use tokenway_script::Name;
 
 use super::Memory;
 use crate::errors::Result;
-use crate::store::{Audience, IndexedTask, TaskList, TaskStore, Written};
+use crate::store::{Audience, IndexedTask, TaskList, TaskRow, TaskStore, Written};
 
 /// Tasks with their roots and audiences. An audience that follows from the topic alone is left out, to save room.
 type List = BTreeMap<TaskId, (InstanceId, Option<Arc<Audience>>)>;
@@ -24,6 +24,8 @@ pub(super) struct Tasks {
 impl Tasks {
     pub fn put(&mut self, task: IndexedTask) {
         let topic = task.audience.topic();
+        // Whom it excepts may have changed.
+        self.remove(&topic, task.id);
         let mut entry = (task.root, None);
         if let Some(group) = task.audience.group.clone() {
             let lists = self.by_group.entry(group).or_default();
@@ -33,6 +35,8 @@ impl Tasks {
             };
             entry.1 = Some(Arc::clone(&audience));
             lists.entry(audience).or_default().insert(task.id, entry.clone());
+        } else if !task.audience.excepted.is_empty() {
+            entry.1 = Some(Arc::new(task.audience));
         }
         self.by_topic.entry(topic).or_default().insert(task.id, entry);
     }
@@ -52,6 +56,16 @@ impl Tasks {
             if list.is_empty() {
                 lists.remove(&audience);
             }
+        }
+    }
+
+    pub fn remove_all_of(&mut self, root: InstanceId) {
+        let mut found = Vec::new();
+        for (topic, list) in &self.by_topic {
+            found.extend(list.iter().filter(|(_, entry)| entry.0 == root).map(|(&id, _)| (topic.clone(), id)));
+        }
+        for (topic, id) in found {
+            self.remove(&topic, id);
         }
     }
 
@@ -95,10 +109,17 @@ impl TaskStore for Memory {
         })
     }
 
-    fn assigned_audiences(&self, group: &str) -> Result<Vec<Audience>> {
+    fn audiences(&self, group: &str, is_assigned: bool, limit: usize) -> Result<Vec<Audience>> {
+        // Those with no assignee come first in order.
+        let first_assigned = Audience { assignee: Some("".into()), ..Audience::default() };
         self.read(|data| {
-            let audiences = data.tasks.by_group.get(group).into_iter().flat_map(BTreeMap::keys);
-            audiences.filter(|audience| audience.assignee.is_some()).map(|audience| Audience::clone(audience)).collect()
+            let Some(lists) = data.tasks.by_group.get(group) else { return Vec::new() };
+            let wanted = if is_assigned {
+                lists.range::<Audience, _>(&first_assigned..)
+            } else {
+                lists.range::<Audience, _>(..&first_assigned)
+            };
+            wanted.take(limit).map(|(audience, _)| Audience::clone(audience)).collect()
         })
     }
 
@@ -107,7 +128,7 @@ impl TaskStore for Memory {
         Ok(Vec::new())
     }
 
-    fn reindex(&self, _: &[InstanceId], _: Vec<IndexedTask>) -> Result<Written> {
+    fn reindex(&self, _: &[InstanceId], _: Vec<TaskRow>) -> Result<Written> {
         Ok(Written::Stale)
     }
 }

@@ -37,8 +37,16 @@ impl Waits {
         }
     }
 
-    pub fn is_awaited(&self, topic: &Topic) -> bool {
-        self.open.contains_key(topic)
+    pub fn close_all_of(&mut self, root: InstanceId) {
+        for open in self.open.values_mut() {
+            open.retain(|_, found| *found != root);
+        }
+        self.open.retain(|_, open| !open.is_empty());
+    }
+
+    /// This topic if it has an open wait, or else the next that has.
+    pub fn first_topic_from(&self, topic: &Topic) -> Option<&Topic> {
+        self.open.range(topic..).next().map(|(topic, _)| topic)
     }
 
     pub fn ids<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = Uuid> + 'a {

@@ -8,7 +8,8 @@ use crate::store::{Claim, Commit, StateWrite, Written};
 
 /// The guards come first, and always in this order, so that transactions take their locks in the same order.
 pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
-    let Commit { root, at, revision, history_length, state, effects, tasks, outbox, claim, receipt } = commit;
+    let Commit { root, at, revision, history_length, state, closes_all_waits, effects, tasks, outbox, claim, receipt } =
+        commit;
     let Effects { history, instances, waits, participants, .. } = effects;
 
     let mut statements = receipts::begin(receipt, Some(root));
@@ -26,6 +27,12 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
         Some(Claim::Schedule(id, next)) => statements.push(waits::claim_schedule(&id, &next)?),
     }
 
+    if closes_all_waits {
+        // These scan their tables. That is rare, while an index by root would cost at every command.
+        let sql = "UPDATE tokenway_waits SET topic = NULL WHERE topic IS NOT NULL AND root = $1";
+        statements.push(Statement::new(sql, [root.into()]));
+        statements.push(Statement::new("DELETE FROM tokenway_tasks WHERE root = $1", [root.into()]));
+    }
     statements.extend(outbox::insert(&outbox)?);
     statements.extend(instances::upsert(&instances)?);
     statements.extend(waits::upsert(root, &waits));

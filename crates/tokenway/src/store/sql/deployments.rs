@@ -23,7 +23,8 @@ pub(super) fn stamp(row: &Row) -> Result<Stamp> {
 }
 
 fn read_definition(row: &Row) -> Result<Deployed> {
-    let source = Source::new(row.text(2)?, row.json::<String>(3)?);
+    // A damaged text does not compile, which stops the instances of that version and no others.
+    let source = Source::new(row.text(2)?, row.json::<String>(3).unwrap_or_default());
     let deployed_at = Timestamp::from_unix_micros(row.integer(4)?);
     Ok(Deployed::new(row.text(0)?.into(), row.integer(1)? as u32, source, deployed_at))
 }

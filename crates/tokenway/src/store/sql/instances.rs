@@ -1,13 +1,14 @@
 //! In SQL: instances and their participants.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use tokenway_core::{Entry, InstanceId, InstanceRecord, Status};
 use tokenway_script::{Name, Timestamp};
 use uuid::Uuid;
 
 use super::encoding::{Columns, indexable, json_cell};
-use super::{Cell, Database, Row, Statement, history};
+use super::{Cell, Database, Row, Statement, history, purge};
 use crate::errors::Result;
 use crate::request::InstanceQuery;
 use crate::store::{InstanceStore, Written};
@@ -15,8 +16,30 @@ use crate::store::{InstanceStore, Written};
 const INSERT: &str =
     "INSERT INTO tokenway_instances (id, root, parent, process, status, business_key, ended_at, record)";
 
-/// Roots deleted in one transaction, so that a purge never holds up other commands for long.
-const PURGE_BATCH: i64 = 5000;
+/// What [`read_record`] reads.
+const RECORD: &str = "i.record, i.id, i.root, i.parent, i.process, i.status, i.ended_at";
+
+/// A damaged record is made up from the other columns, with the version 0, so that it can be listed and ended.
+fn read_record(row: &Row) -> Result<InstanceRecord> {
+    if let Ok(record) = row.json(0) {
+        return Ok(record);
+    }
+    let id = row.id(1)?;
+    let (seconds, nanos) = id.get_timestamp().map_or((0, 0), |made| made.to_unix());
+    Ok(InstanceRecord {
+        id: id.into(),
+        root: row.id(2)?.into(),
+        parent: row.id(3).ok().map(Into::into),
+        process: row.text(4)?.into(),
+        version: 0,
+        status: row.text(5)?.parse()?,
+        key: None,
+        started_by: None,
+        started_at: Timestamp::from_unix_micros(0).saturating_add(Duration::new(seconds, nanos)),
+        ended_at: row.integer(6).ok().map(Timestamp::from_unix_micros),
+        variables: Vec::new(),
+    })
+}
 
 fn row(record: &InstanceRecord) -> Result<Row> {
     Ok(vec![
@@ -57,24 +80,10 @@ pub(super) fn admit(root: InstanceId, participants: Vec<(Name, InstanceId)>) -> 
     Statement::for_rows(sql, rows.collect())
 }
 
-fn purge_statements(roots: Vec<Row>) -> Vec<Statement> {
-    const MARKED: &str = "(SELECT id FROM tokenway_instances WHERE status = 'purged')";
-    // Marked first, so that every statement means the same roots.
-    let mut statements =
-        Statement::for_rows("UPDATE tokenway_instances SET status = 'purged' WHERE id IN ({rows})", roots);
-    for table in ["history", "waits", "participants", "requests"] {
-        statements.push(Statement::new(format!("DELETE FROM tokenway_{table} WHERE root IN {MARKED}"), []));
-    }
-    let children = format!("DELETE FROM tokenway_instances WHERE parent IS NOT NULL AND root IN {MARKED}");
-    statements.push(Statement::new(children, []));
-    statements.push(Statement::new("DELETE FROM tokenway_instances WHERE status = 'purged'", []));
-    statements
-}
-
 impl<D: Database> InstanceStore for D {
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
-        let rows = self.query("SELECT record FROM tokenway_instances WHERE id = $1", &[id.into()])?;
-        rows.first().map(|row| row.json(0)).transpose()
+        let rows = self.query(&format!("SELECT {RECORD} FROM tokenway_instances i WHERE id = $1"), &[id.into()])?;
+        rows.first().map(read_record).transpose()
     }
 
     fn instances(&self, query: &InstanceQuery, user: Option<&str>) -> Result<Vec<InstanceRecord>> {
@@ -98,8 +107,8 @@ impl<D: Database> InstanceStore for D {
                 conditions.push_str(&format!(" AND {column} {operator} ${}", parameters.len()));
             }
         }
-        let sql = format!("SELECT i.record FROM {from} WHERE true{conditions} ORDER BY {id} {order} LIMIT $1");
-        self.query(&sql, &parameters)?.iter().map(|row| row.json(0)).collect()
+        let sql = format!("SELECT {RECORD} FROM {from} WHERE true{conditions} ORDER BY {id} {order} LIMIT $1");
+        self.query(&sql, &parameters)?.iter().map(read_record).collect()
     }
 
     fn children(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>> {
@@ -117,20 +126,7 @@ impl<D: Database> InstanceStore for D {
     }
 
     fn purge(&self, before: Timestamp) -> Result<u64> {
-        let sql = "SELECT id FROM tokenway_instances
-            WHERE status IN ('completed', 'cancelled') AND parent IS NULL AND ended_at < $1 LIMIT $2";
-        let mut purged = 0;
-        loop {
-            let roots = self.query(sql, &[before.into(), PURGE_BATCH.into()])?;
-            if roots.is_empty() {
-                break;
-            }
-            purged += roots.len() as u64;
-            self.transact(purge_statements(roots))?;
-        }
-        let sql = "DELETE FROM tokenway_requests WHERE root IS NULL AND at < $1";
-        self.transact(vec![Statement::new(sql, [before.into()])])?;
-        Ok(purged)
+        purge::purge(self, before)
     }
 
     fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>> {

@@ -9,6 +9,7 @@ mod history;
 mod instances;
 mod maintenance;
 mod outbox;
+mod purge;
 mod receipts;
 mod records;
 mod roots;

@@ -1,31 +1,104 @@
 //! In SQL: the outbox, whose table is `tokenway_letters`.
 
-use tokenway_core::Topic;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tokenway_core::{Topic, Variables};
 use tokenway_script::Timestamp;
 use uuid::Uuid;
 
 use super::encoding::{Columns, json_cell, topic_cell};
-use super::{Cell, Database, Statement, receipts};
+use super::{Cell, Database, Row, Statement, receipts};
 use crate::errors::Result;
-use crate::store::{OutboxMessage, OutboxStore, Receipt, Written};
+use crate::store::{Expired, OutboxMessage, OutboxStore, Receipt, Recipient, Written};
+
+/// Leaps through the indexes of messages and of waits in turn, so that a run of topics in one alone costs one look-up.
+const DELIVERABLE_TOPICS: &str = "WITH RECURSIVE steps (found) AS (
+        SELECT min(topic) FROM tokenway_letters
+        UNION ALL
+        SELECT (SELECT min(l.topic) FROM tokenway_letters l
+            WHERE l.topic >= (SELECT min(w.topic) FROM tokenway_waits w WHERE w.topic > found))
+        FROM steps WHERE found IS NOT NULL
+    )
+    SELECT (SELECT address FROM tokenway_letters WHERE topic = found ORDER BY id LIMIT 1) FROM steps
+    WHERE (SELECT min(due) FROM tokenway_waits WHERE topic = found) IS NOT NULL";
+
+/// A released format.
+#[derive(Serialize, Deserialize)]
+struct StoredMessage {
+    id: Uuid,
+    topic: Topic,
+    to: Recipient,
+    sent: Timestamp,
+    expires: Timestamp,
+    #[serde(default)]
+    was_awaited: bool,
+    values: Arc<Variables>,
+    /// The row of `tokenway_signal_values` that has the values instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shared_values: Option<Uuid>,
+}
 
 pub(super) fn insert(messages: &[OutboxMessage]) -> Result<Vec<Statement>> {
+    let mut statements = Vec::new();
     let mut rows = Vec::new();
-    for message in messages {
-        let topic = &message.topic;
-        rows.push(vec![
-            Cell::Id(message.id),
-            topic_cell(topic),
-            json_cell(topic)?,
-            message.expires.into(),
-            json_cell(message)?,
-        ]);
+    for copies in messages.chunk_by(|a, b| Arc::ptr_eq(&a.values, &b.values)) {
+        let mut shared_values = None;
+        if let [first, .., last] = copies
+            && !first.values.is_empty()
+        {
+            let sql = "INSERT INTO tokenway_signal_values (first_letter, last_letter, topic, signal_values)
+                VALUES ($1, $2, $3, $4)";
+            let row = [Cell::Id(first.id), Cell::Id(last.id), topic_cell(&first.topic), json_cell(&first.values)?];
+            statements.push(Statement::new(sql, row));
+            shared_values = Some(first.id);
+        }
+        for message in copies {
+            rows.push(row(message.clone(), shared_values)?);
+        }
     }
-    Ok(Statement::for_rows("INSERT INTO tokenway_letters (id, topic, address, expires, letter) VALUES {rows}", rows))
+    let sql = "INSERT INTO tokenway_letters (id, topic, address, expires, letter) VALUES {rows}";
+    statements.extend(Statement::for_rows(sql, rows));
+    Ok(statements)
+}
+
+fn row(message: OutboxMessage, shared_values: Option<Uuid>) -> Result<Row> {
+    let OutboxMessage { id, topic, to, sent, expires, was_awaited, values } = message;
+    let values = if shared_values.is_some() { Arc::default() } else { values };
+    let stored = StoredMessage { id, topic, to, sent, expires, was_awaited, values, shared_values };
+    Ok(vec![Cell::Id(id), topic_cell(&stored.topic), json_cell(&stored.topic)?, expires.into(), json_cell(&stored)?])
 }
 
 pub(super) fn claim(message: Uuid) -> Statement {
     Statement::new("DELETE FROM tokenway_letters WHERE id = $1", [Cell::Id(message)]).or(Written::Taken)
+}
+
+/// From rows of `id, letter`. A damaged one is left out, so that it holds up no other.
+fn read(database: &impl Database, rows: Vec<Row>) -> Result<Vec<OutboxMessage>> {
+    let mut shared: HashMap<Uuid, Arc<Variables>> = HashMap::new();
+    let mut messages = Vec::new();
+    for row in rows {
+        let stored: StoredMessage = match row.json(1) {
+            Ok(stored) => stored,
+            Err(error) => {
+                tracing::error!(%error, id = %row.id(0)?, "a stored message cannot be read, and is skipped");
+                continue;
+            }
+        };
+        let StoredMessage { id, topic, to, sent, expires, was_awaited, mut values, shared_values } = stored;
+        if let Some(first) = shared_values {
+            if !shared.contains_key(&first) {
+                let sql = "SELECT signal_values FROM tokenway_signal_values WHERE first_letter = $1";
+                // They are gone if another engine has delivered all copies meanwhile.
+                let Some(row) = database.query(sql, &[Cell::Id(first)])?.pop() else { continue };
+                shared.insert(first, row.json(0)?);
+            }
+            values = Arc::clone(&shared[&first]);
+        }
+        messages.push(OutboxMessage { id, topic, to, sent, expires, was_awaited, values });
+    }
+    Ok(messages)
 }
 
 impl<D: Database> OutboxStore for D {
@@ -36,20 +109,41 @@ impl<D: Database> OutboxStore for D {
     }
 
     fn messages(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<OutboxMessage>> {
-        let sql = "SELECT letter FROM tokenway_letters WHERE topic = $1 AND id > $2 ORDER BY id LIMIT $3";
-        let rows = self.query(sql, &[topic_cell(topic), Cell::Id(after.unwrap_or_default()), Cell::count(limit)])?;
-        rows.iter().map(|row| row.json(0)).collect()
+        let sql = "SELECT id, letter FROM tokenway_letters WHERE topic = $1 AND id > $2 ORDER BY id LIMIT $3";
+        read(self, self.query(sql, &[topic_cell(topic), Cell::Id(after.unwrap_or_default()), Cell::count(limit)])?)
     }
 
-    fn expired_messages(&self, now: Timestamp, limit: usize) -> Result<Vec<OutboxMessage>> {
-        let sql = "SELECT letter FROM tokenway_letters WHERE expires <= $1 ORDER BY expires, id LIMIT $2";
-        self.query(sql, &[now.into(), Cell::count(limit)])?.iter().map(|row| row.json(0)).collect()
+    fn message(&self, id: Uuid) -> Result<Option<OutboxMessage>> {
+        Ok(read(self, self.query("SELECT id, letter FROM tokenway_letters WHERE id = $1", &[Cell::Id(id)])?)?.pop())
+    }
+
+    fn expired(&self, now: Timestamp, after: Option<&Expired>, limit: usize) -> Result<Vec<Expired>> {
+        let sql = "SELECT id, address, expires FROM tokenway_letters
+            WHERE (expires, id) > ($1, $2) AND expires <= $3 ORDER BY expires, id LIMIT $4";
+        let (expires, id) = after.map_or((i64::MIN, Uuid::nil()), |last| (last.expires.unix_micros(), last.id));
+        let mut expired = Vec::new();
+        for row in self.query(sql, &[expires.into(), Cell::Id(id), now.into(), Cell::count(limit)])? {
+            let expires = Timestamp::from_unix_micros(row.integer(2)?);
+            expired.push(Expired { id: row.id(0)?, topic: row.json(1)?, expires });
+        }
+        Ok(expired)
     }
 
     fn deliverable_topics(&self) -> Result<Vec<Topic>> {
-        let sql = "SELECT DISTINCT address FROM tokenway_letters l
-            WHERE EXISTS (SELECT 1 FROM tokenway_waits w WHERE w.topic = l.topic)";
-        self.query(sql, &[])?.iter().map(|row| row.json(0)).collect()
+        self.query(DELIVERABLE_TOPICS, &[])?.iter().map(|row| row.json(0)).collect()
+    }
+
+    fn drop_unused_values(&self) -> Result<()> {
+        let sql = "SELECT first_letter FROM tokenway_signal_values v WHERE NOT EXISTS
+            (SELECT 1 FROM tokenway_letters l WHERE l.topic = v.topic AND l.id BETWEEN first_letter AND last_letter)";
+        let unused = self.query(sql, &[])?;
+        if !unused.is_empty() {
+            self.transact(Statement::for_rows(
+                "DELETE FROM tokenway_signal_values WHERE first_letter IN ({rows})",
+                unused,
+            ))?;
+        }
+        Ok(())
     }
 
     fn is_in_outbox(&self, message: Uuid) -> Result<bool> {

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::encoding::{Columns, indexable, json_cell, topic_cell};
 use super::{Cell, Database, Row, Statement};
 use crate::errors::Result;
-use crate::store::{Audience, IndexedTask, TaskList, TaskStore, Written, to_json};
+use crate::store::{Audience, IndexedTask, TaskList, TaskRow, TaskStore, Written, to_json};
 
 /// Steps from one `audience_key` to the next through the index, without reading the tasks in between.
 const DISTINCT_AUDIENCES: &str = "WITH RECURSIVE keys (found) AS (
@@ -20,7 +20,7 @@ const DISTINCT_AUDIENCES: &str = "WITH RECURSIVE keys (found) AS (
     )
     SELECT (SELECT audience FROM tokenway_tasks
         WHERE task_group = $1 AND is_assigned = $2 AND audience_key = found ORDER BY id LIMIT 1)
-    FROM keys WHERE found IS NOT NULL";
+    FROM keys WHERE found IS NOT NULL LIMIT $3";
 
 /// The columns `task_group`, `is_assigned` and `audience_key`.
 fn group_columns(audience: &Audience) -> Result<[Cell; 3]> {
@@ -31,34 +31,36 @@ fn group_columns(audience: &Audience) -> Result<[Cell; 3]> {
     })
 }
 
-pub(super) fn upsert(tasks: &[IndexedTask]) -> Result<Vec<Statement>> {
+pub(super) fn upsert(tasks: &[TaskRow]) -> Result<Vec<Statement>> {
     let mut rows = Vec::new();
-    for task in tasks {
-        let audience = &task.audience;
-        let mut row =
-            vec![Cell::Id(task.id.into()), task.root.into(), topic_cell(&audience.topic()), json_cell(audience)?];
-        row.extend(group_columns(audience)?);
+    for TaskRow { task, process, due } in tasks {
+        let mut row = vec![Cell::Id(task.id.into()), task.root.into(), indexable(process), (*due).into()];
+        row.extend([json_cell(&task.audience)?, topic_cell(&task.audience.topic())]);
+        row.extend(group_columns(&task.audience)?);
         rows.push(row);
     }
     let sql =
-        "INSERT INTO tokenway_tasks (id, root, topic, audience, task_group, is_assigned, audience_key) VALUES {rows}
-        ON CONFLICT (id) DO UPDATE SET topic = excluded.topic, audience = excluded.audience,
-            task_group = excluded.task_group, is_assigned = excluded.is_assigned, audience_key = excluded.audience_key";
+        "INSERT INTO tokenway_tasks (id, root, process, due, audience, topic, task_group, is_assigned, audience_key)
+        VALUES {rows} ON CONFLICT (id) DO UPDATE SET process = excluded.process, due = excluded.due,
+            audience = excluded.audience, topic = excluded.topic, task_group = excluded.task_group,
+            is_assigned = excluded.is_assigned, audience_key = excluded.audience_key";
     Ok(Statement::for_rows(sql, rows))
 }
 
-pub(super) fn delete_closed(waits: &[Wait], still_open: &[IndexedTask]) -> Vec<Statement> {
+pub(super) fn delete_closed(waits: &[Wait], still_open: &[TaskRow]) -> Vec<Statement> {
     let closed = waits.iter().filter(|wait| !wait.open && wait.topic.kind() == WaitKind::Task);
     let mut ids: BTreeSet<Uuid> = closed.map(|wait| wait.id).collect();
-    for task in still_open {
-        ids.remove(&task.id.into());
+    for row in still_open {
+        ids.remove(&row.task.id.into());
     }
     let rows = ids.into_iter().map(|id| vec![Cell::Id(id)]);
     Statement::for_rows("DELETE FROM tokenway_tasks WHERE id IN ({rows})", rows.collect())
 }
 
 fn read_task(row: &Row) -> Result<IndexedTask> {
-    Ok(IndexedTask { id: row.id(0)?.into(), root: row.id(1)?.into(), audience: row.json(2)? })
+    // With an audience that rules nobody out, the root decides. So one damaged row does not fail a whole list.
+    let audience = row.json(2).unwrap_or_default();
+    Ok(IndexedTask { id: row.id(0)?.into(), root: row.id(1)?.into(), audience })
 }
 
 impl<D: Database> TaskStore for D {
@@ -80,8 +82,9 @@ impl<D: Database> TaskStore for D {
         self.query(&sql, &parameters)?.iter().map(read_task).collect()
     }
 
-    fn assigned_audiences(&self, group: &str) -> Result<Vec<Audience>> {
-        self.query(DISTINCT_AUDIENCES, &[indexable(group), 1.into()])?.iter().map(|row| row.json(0)).collect()
+    fn audiences(&self, group: &str, is_assigned: bool, limit: usize) -> Result<Vec<Audience>> {
+        let parameters = [indexable(group), i64::from(is_assigned).into(), Cell::count(limit)];
+        self.query(DISTINCT_AUDIENCES, &parameters)?.iter().map(|row| row.json(0)).collect()
     }
 
     fn roots_to_reindex(&self, limit: usize) -> Result<Vec<InstanceId>> {
@@ -89,7 +92,7 @@ impl<D: Database> TaskStore for D {
         rows.iter().map(|row| Ok(row.id(0)?.into())).collect()
     }
 
-    fn reindex(&self, roots: &[InstanceId], tasks: Vec<IndexedTask>) -> Result<Written> {
+    fn reindex(&self, roots: &[InstanceId], tasks: Vec<TaskRow>) -> Result<Written> {
         let mut statements = Vec::new();
         for &root in roots {
             let sql = "DELETE FROM tokenway_reindex WHERE root = $1";

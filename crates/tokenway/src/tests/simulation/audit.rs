@@ -8,11 +8,11 @@ use tokenway_generator::{JOBS, MESSAGES, SIGNALS};
 
 use super::client::send;
 use super::ledger::{Answer, Entry, Order};
-use super::monitor::Direct;
+use super::monitor::{Direct, whole_outbox};
 use super::world::World;
 use crate::store::memory::Memory;
 use crate::store::{InstanceStore, OutboxStore, TaskList, TaskStore, WaitQuery, WaitStore};
-use crate::{Engine, Event, EventKind, Instance, InstanceQuery, Timestamp};
+use crate::{Engine, Event, EventKind, Instance, InstanceQuery};
 
 /// The period of `heartbeat.yaml`, in microseconds.
 const HEARTBEAT: i64 = 300_000_000;
@@ -53,7 +53,7 @@ pub fn audit(world: &World, observer: &Engine, engines: &[Engine]) {
 /// Each order has had its effect once if it was acknowledged, and never if it was refused.
 fn check_orders(world: &World, store: &Memory, events: &[Event]) {
     let monitor = world.monitor.lock();
-    let outbox = store.expired_messages(Timestamp::from_unix_micros(i64::MAX), usize::MAX).unwrap();
+    let outbox = whole_outbox(store);
     let mut completed_tasks = BTreeSet::new();
     let mut finished_jobs = BTreeSet::new();
     for entry in &world.ledger.lock().entries {

@@ -91,6 +91,10 @@ impl Environment for Arc<Machine> {
         Uuid::from_u128(*last)
     }
 
+    fn allows_threads(&self) -> bool {
+        false
+    }
+
     fn random_bytes(&self) -> [u8; 32] {
         self.world.draw(|rng| rng.random())
     }

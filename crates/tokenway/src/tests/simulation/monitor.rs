@@ -68,6 +68,11 @@ pub struct Monitor {
     instances: usize,
 }
 
+pub fn whole_outbox(store: &Memory) -> Vec<OutboxMessage> {
+    let all = store.expired(Timestamp::from_unix_micros(i64::MAX), None, usize::MAX).unwrap();
+    all.iter().map(|found| store.message(found.id).unwrap().unwrap()).collect()
+}
+
 fn serial(message: &OutboxMessage) -> Option<i64> {
     find(&message.values, "number")?.as_i64()
 }
@@ -84,7 +89,7 @@ impl Monitor {
         for deployed in store.updates_since(stamp).unwrap().definitions {
             self.catalog.push(deployed);
         }
-        let messages = store.expired_messages(Timestamp::from_unix_micros(i64::MAX), usize::MAX).unwrap();
+        let messages = whole_outbox(&store);
         let is_gone = |id: &Uuid| messages.iter().all(|message| message.id != *id);
         let gone: Vec<Uuid> = self.outbox.keys().copied().filter(is_gone).collect();
         let gone: Vec<WatchedMessage> = gone.iter().filter_map(|id| self.outbox.remove(id)).collect();

@@ -2,10 +2,13 @@
 ALTER TABLE tokenway_roots ADD COLUMN history_length BIGINT NOT NULL DEFAULT 0;
 UPDATE tokenway_roots SET history_length = revision;
 
--- Open tasks. The audience, as JSON, says who a task is for; the columns after it are for finding it.
+-- Open tasks, with what lists filter and sort by. The id begins with the time of creation. The audience, as JSON, says
+-- who a task is for; the columns after it are for finding it by that.
 CREATE TABLE tokenway_tasks (
     id {id} PRIMARY KEY,
     root {id} NOT NULL,
+    process TEXT,
+    due BIGINT,
     audience TEXT NOT NULL,
     topic TEXT NOT NULL,
     task_group TEXT,
@@ -27,3 +30,11 @@ CREATE TABLE tokenway_reindex (root {id} PRIMARY KEY) {small_rows};
 INSERT INTO tokenway_reindex SELECT DISTINCT root FROM tokenway_tasks;
 
 CREATE INDEX tokenway_letters_by_expiry ON tokenway_letters (expires, id);
+
+-- The values of a signal, which its copies share. Those have ids from first_letter to last_letter.
+CREATE TABLE tokenway_signal_values (
+    first_letter {id} PRIMARY KEY,
+    last_letter {id} NOT NULL,
+    topic TEXT NOT NULL,
+    signal_values TEXT NOT NULL
+);

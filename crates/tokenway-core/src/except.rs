@@ -1,0 +1,73 @@
+//! Whom a role's `except` rules out of a task. Stores index that, so a command must report when it changes.
+
+use std::collections::BTreeSet;
+
+use tokenway_model::{Definition, Role};
+use tokenway_script::{Name, Value};
+
+use crate::roles::{declared_role, excluded_users};
+use crate::{Catalog, Root, TokenIx};
+
+#[derive(Debug, Default)]
+pub(crate) struct ExceptWatch {
+    names: BTreeSet<Name>,
+    /// Those of them that the command has changed, each with the token that holds it.
+    changed: BTreeSet<(TokenIx, Name)>,
+}
+
+impl Root {
+    pub(crate) fn watch_except(&mut self, definition: &Definition) {
+        for name in definition.roles.iter().flat_map(|role| &role.except) {
+            self.except_watch.get_or_insert_default().names.insert(name.clone());
+        }
+    }
+
+    /// Call it before a variable is written.
+    pub(crate) fn note_except(&mut self, owner: TokenIx, name: &Name, value: &Value) {
+        let is_watched = self.except_watch.as_ref().is_some_and(|watch| watch.names.contains(name));
+        if is_watched && crate::find(&self[owner].variables, name) != Some(value) {
+            self.except_watch.get_or_insert_default().changed.insert((owner, name.clone()));
+        }
+    }
+
+    /// The tokens whose open tasks may exclude other users than they did at the last call.
+    pub fn take_changed_exclusions(&mut self, catalog: &Catalog) -> Vec<TokenIx> {
+        let Some(watch) = &mut self.except_watch else { return Vec::new() };
+        let mut tasks = Vec::new();
+        for (owner, name) in std::mem::take(&mut watch.changed) {
+            if self.get(owner).is_none() {
+                continue;
+            }
+            for ix in self.subtree(owner) {
+                if self.role_of_task(catalog, ix).is_some_and(|role| role.except.contains(&name)) {
+                    tasks.push(ix);
+                }
+            }
+        }
+        tasks
+    }
+
+    /// The users who may not do the task at this token, in order. `None` if there are more than `most`.
+    pub fn excepted_users(&self, catalog: &Catalog, ix: TokenIx, most: usize) -> Option<Vec<Name>> {
+        let mut users = BTreeSet::new();
+        for name in self.role_of_task(catalog, ix).into_iter().flat_map(|role| &role.except) {
+            let excluded = excluded_users(self, ix, name).unwrap_or_default();
+            for user in excluded.as_list().unwrap_or_default() {
+                if let Value::Text(user) = user {
+                    users.insert(user.clone());
+                }
+                if users.len() > most {
+                    return None;
+                }
+            }
+        }
+        Some(users.into_iter().collect())
+    }
+
+    fn role_of_task<'a>(&self, catalog: &'a Catalog, ix: TokenIx) -> Option<&'a Role> {
+        let token = &self[ix];
+        token.task()?;
+        let definition = &catalog[token.definition];
+        declared_role(definition, definition[token.node].role())
+    }
+}
