@@ -92,3 +92,21 @@ fn long_lists_are_paged_without_loss() {
         assert_eq!(listed.len(), 52);
     }
 }
+
+#[test]
+fn an_unreadable_instance_is_counted_listed_and_cancelled_by_force() {
+    let site = Site::new(&[]);
+    let admin = site.signed_in("admin");
+    let broken = id(&site.ask(&["start", "fragile"]));
+    let database = rusqlite::Connection::open(site.sandbox.path("tokenway.db")).unwrap();
+    database.execute_batch("UPDATE tokenway_roots SET state = '<b>'").unwrap();
+    admin.get("/metrics").shows("tokenway_unreadable_instances 0");
+
+    let cancel = format!("/admin/instances/{broken}/cancel");
+    admin.get("/admin/incidents").shows("is damaged").shows(&cancel);
+    admin.get("/metrics").shows("tokenway_unreadable_instances 1");
+    admin.submit(&cancel, &[("force", "true")]).leads_to("/instances/");
+    admin.get(&format!("/instances/{broken}")).is(200).shows("ended by force");
+    admin.get("/admin/incidents").shows("There are no incidents");
+    admin.get("/metrics").shows("tokenway_unreadable_instances 0");
+}

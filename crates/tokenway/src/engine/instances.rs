@@ -61,6 +61,17 @@ impl Engine {
     /// The open incidents of all instances, oldest first. For the operator.
     pub fn incidents(&self, query: IncidentQuery) -> Result<Vec<Incident>> {
         self.require_operator("list incidents")?;
+        loop {
+            let unreadable = self.runtime.unreadable.ids();
+            let incidents = self.list_incidents(&query)?;
+            // Listing may have come upon an unreadable root, whose own incident belongs earlier in the list.
+            if self.runtime.unreadable.ids().iter().all(|root| unreadable.contains(root)) {
+                return Ok(incidents);
+            }
+        }
+    }
+
+    fn list_incidents(&self, query: &IncidentQuery) -> Result<Vec<Incident>> {
         let limit = query.limit.unwrap_or(usize::MAX);
         let mut after = query.after.map(|after| (0, after.into()));
         let mut incidents = Vec::new();
@@ -141,11 +152,7 @@ impl Engine {
     }
 
     /// Looks at an instance if the caller is a participant. Gives `None` if it has ended.
-    pub(super) fn inspect<T>(
-        &self,
-        id: InstanceId,
-        look: impl FnOnce(&Context, &Root, TokenIx) -> T,
-    ) -> Result<Option<T>> {
+    pub(super) fn inspect<T>(&self, id: InstanceId, look: impl Fn(&Context, &Root, TokenIx) -> T) -> Result<Option<T>> {
         let viewer = self.viewer()?;
         self.runtime.read(self.root_of_instance(id)?, |context, root| {
             let running = running(root, id);

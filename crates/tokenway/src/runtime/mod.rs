@@ -4,6 +4,7 @@
 mod delivery;
 mod deployments;
 mod job_claims;
+mod memory_budget;
 mod notifier;
 mod outbox;
 mod root_cache;
@@ -37,6 +38,7 @@ use crate::errors::Result;
 use crate::locks::NamedLocks;
 use crate::store::Store;
 use job_claims::JobClaims;
+use memory_budget::MemoryBudget;
 use notifier::Notifier;
 use root_cache::RootCache;
 use unreadable::UnreadableRoots;
@@ -62,6 +64,7 @@ pub(crate) struct Runtime {
     /// How many threads are helping with others' work.
     helpers: AtomicUsize,
     deployments: Mutex<Arc<Deployments>>,
+    memory_budget: MemoryBudget,
     root_cache: RootCache,
     wait_cache: WaitCache,
     /// How many instances have had a seed from the settings.
@@ -80,6 +83,7 @@ impl Runtime {
             unreadable: UnreadableRoots::default(),
             helpers: AtomicUsize::new(0),
             deployments: Mutex::default(),
+            memory_budget: MemoryBudget::default(),
             root_cache: RootCache::default(),
             wait_cache: WaitCache::default(),
             seeds_used: AtomicU64::new(0),

@@ -26,36 +26,48 @@ pub(super) struct CachedRoot {
     pub history_length: u64,
     whole_bytes: usize,
     patch_bytes: usize,
+    /// The root's size when it was last read or stored.
+    stored_size: usize,
 }
 
 impl CachedRoot {
     pub fn restored(root: Root, revision: u64, history_length: u64, patches: &[String]) -> Self {
         let whole_bytes = patches.first().map_or(0, String::len);
         let patch_bytes = patches.iter().skip(1).map(String::len).sum();
-        Self { root: Some(root), revision, history_length, whole_bytes, patch_bytes }
+        Self { stored_size: root.size(), root: Some(root), revision, history_length, whole_bytes, patch_bytes }
     }
 
-    /// What to write of the root. Once patches outweigh the whole it is written afresh, so that over time a command
-    /// costs what it changed.
+    /// Once patches outweigh the whole, a root is written afresh. So over time a command costs what it changed.
+    fn writes_a_patch(&self) -> bool {
+        self.whole_bytes > INLINE_BYTES && self.patch_bytes < self.whole_bytes
+    }
+
+    /// About how large what [`state_to_write`](Self::state_to_write) gives will be.
+    pub fn size_to_write(&self) -> usize {
+        let size = self.root.as_ref().map_or(0, Root::size);
+        if self.writes_a_patch() { size.saturating_sub(self.stored_size) } else { size }
+    }
+
     pub fn state_to_write(&mut self, catalog: &Catalog) -> Result<StateWrite> {
-        let has_patches = self.whole_bytes > INLINE_BYTES;
-        let root = match &mut self.root {
-            Some(root) if !root.has_ended() => root,
-            _ => return Ok(StateWrite { inline: None, drop_patches: has_patches, patch: None }),
-        };
-        if has_patches && self.patch_bytes < self.whole_bytes {
+        let writes_a_patch = self.writes_a_patch();
+        let mut state = StateWrite { drop_patches: self.whole_bytes > INLINE_BYTES, ..StateWrite::default() };
+        let Some(root) = self.root.as_mut().filter(|root| !root.has_ended()) else { return Ok(state) };
+        state.size = root.size();
+        self.stored_size = state.size;
+        if writes_a_patch {
             let patch = root.store_changes(catalog).map_err(bad_json)?;
             self.patch_bytes += patch.len();
-            return Ok(StateWrite { inline: None, drop_patches: false, patch: Some(patch) });
+            return Ok(StateWrite { drop_patches: false, patch: Some(patch), ..state });
         }
         let whole = root.store_whole(catalog).map_err(bad_json)?;
         self.whole_bytes = whole.len();
         self.patch_bytes = 0;
         if whole.len() <= INLINE_BYTES {
-            Ok(StateWrite { inline: Some(whole), drop_patches: has_patches, patch: None })
+            state.inline = Some(whole);
         } else {
-            Ok(StateWrite { inline: None, drop_patches: has_patches, patch: Some(whole) })
+            state.patch = Some(whole);
         }
+        Ok(state)
     }
 
     /// Nothing if it was never stored, so that the only copy of a root is never evicted.

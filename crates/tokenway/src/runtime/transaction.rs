@@ -9,6 +9,7 @@ use std::time::Duration;
 use tokenway_core::{self as core, Actor, Command, Context, Effects, Error, ErrorCode, InstanceId, InstanceRecord};
 use tokenway_core::{Root, Status, WaitKind};
 
+use super::memory_budget::{Reservation, SMALL_ROOT};
 use super::outbox::FollowUp;
 use super::root_cache::{CachedRoot, Patience};
 use super::unreadable::Unreadable;
@@ -65,11 +66,10 @@ struct Change {
 
 impl Runtime {
     /// Looks at a root, which is `None` once it has ended.
-    pub fn read<T>(&self, id: InstanceId, look: impl FnOnce(&Context, Option<&Root>) -> Result<T>) -> Result<T> {
-        let mut look = Some(look);
+    pub fn read<T>(&self, id: InstanceId, mut look: impl FnMut(&Context, Option<&Root>) -> Result<T>) -> Result<T> {
+        let memory = self.reservation();
         let mut look_at = |cached: &mut CachedRoot| {
-            let deployments = self.refresh(&*self.store, id, cached)?;
-            let look = look.take().ok_or_else(|| busy(id))?;
+            let deployments = self.refresh(&*self.store, &memory, id, cached)?;
             self.with_context(&deployments, |context| look(context, cached.root.as_ref()))
         };
         if !self.store.keeps_roots() {
@@ -90,6 +90,10 @@ impl Runtime {
         Patience { time: limits.run_time.saturating_add(QUEUE_PATIENCE), queue: limits.waiting_commands.max(1) }
     }
 
+    fn reservation(&self) -> Reservation<'_> {
+        self.memory_budget.reservation(self.patience().time)
+    }
+
     /// Applies a command to a root. `answer` is worked out before the commit, so that it can be stored with it.
     pub fn step<T: Answer>(
         &self,
@@ -99,8 +103,9 @@ impl Runtime {
         preconditions: &Preconditions,
         answer: impl Fn(&Context, &Root, &Effects) -> Result<T>,
     ) -> Result<Committed<T>> {
+        let memory = self.reservation();
         let try_step = |store: &dyn Store, cached: &mut CachedRoot| {
-            let deployments = self.refresh(store, id, cached)?;
+            let deployments = self.refresh(store, &memory, id, cached)?;
             self.with_context(&deployments, |context| {
                 let context = &Context { ends_chain: preconditions.ends_chain, ..*context };
                 let Some(root) = &mut cached.root else { return Err(command.too_late()) };
@@ -120,7 +125,7 @@ impl Runtime {
                     Err(_) => None,
                 };
                 let change = Change { root: id, revision, effects, claim: preconditions.claim.clone(), receipt };
-                match self.commit(store, context, cached, change)? {
+                match self.commit(store, &memory, context, cached, change)? {
                     Attempt::Done(follow_up) => Ok(Attempt::Done(Committed { answer: answer?, follow_up })),
                     Attempt::LostRace => Ok(Attempt::LostRace),
                 }
@@ -182,9 +187,10 @@ impl Runtime {
     fn commit_new(&self, context: &Context, root: Root, change: Change) -> Result<Attempt<FollowUp>> {
         // Locked before the commit makes its tasks visible.
         let id = root.id;
+        let memory = self.reservation();
         let attempt = self.root_cache.lock(id, self.patience(), |cached| {
             cached.root = Some(root);
-            let attempt = self.commit(&*self.store, context, cached, change);
+            let attempt = self.commit(&*self.store, &memory, context, cached, change);
             if !matches!(attempt, Ok(Attempt::Done(_))) {
                 *cached = CachedRoot::default();
             }
@@ -194,17 +200,29 @@ impl Runtime {
     }
 
     /// Makes the cached root equal to what is stored.
-    fn refresh(&self, store: &dyn Store, id: InstanceId, cached: &mut CachedRoot) -> Result<Arc<Deployments>> {
+    fn refresh(
+        &self,
+        store: &dyn Store,
+        memory: &Reservation,
+        id: InstanceId,
+        cached: &mut CachedRoot,
+    ) -> Result<Arc<Deployments>> {
         if !store.keeps_roots() {
             return Ok(self.cached_deployments());
         }
-        let (stamp, stored) = store.load(id, cached.revision)?;
+        let (mut stamp, mut stored) = store.load(id, cached.revision, SMALL_ROOT)?;
+        while let StoredRoot::TooLarge { size, .. } = stored {
+            *cached = CachedRoot::default();
+            memory.grow_to(size)?;
+            // It may have grown meanwhile.
+            (stamp, stored) = store.load(id, 0, size.saturating_mul(2))?;
+        }
         let mut deployments = self.cached_deployments();
         if deployments.stamp() != stamp {
             deployments = self.deployments_in(store)?;
         }
         match stored {
-            StoredRoot::Same => {}
+            StoredRoot::Same | StoredRoot::TooLarge { .. } => {}
             StoredRoot::Ended => *cached = CachedRoot::default(),
             StoredRoot::Changed { revision, history_length, patches } => {
                 let root = Root::restore(id, &patches, &deployments.catalog)
@@ -218,6 +236,7 @@ impl Runtime {
     fn commit(
         &self,
         store: &dyn Store,
+        memory: &Reservation,
         context: &Context,
         cached: &mut CachedRoot,
         change: Change,
@@ -228,8 +247,11 @@ impl Runtime {
             cached.revision = revision;
             return Ok(Attempt::Done(FollowUp::default()));
         }
-        let state =
-            if has_changed && store.keeps_roots() { Some(cached.state_to_write(context.catalog)?) } else { None };
+        let mut state = None;
+        if has_changed && store.keeps_roots() {
+            memory.grow_to(cached.size_to_write())?;
+            state = Some(cached.state_to_write(context.catalog)?);
+        }
         let tasks = cached
             .root
             .as_mut()

@@ -105,8 +105,9 @@ impl Runtime {
         answer: impl Fn(&InstanceRecord) -> Result<T>,
     ) -> Result<T> {
         let now = self.now();
-        let (revision, history_length) = match self.store.load(root, 0)?.1 {
-            StoredRoot::Changed { revision, history_length, .. } => (revision, history_length),
+        let (revision, history_length) = match self.store.load(root, 0, 0)?.1 {
+            StoredRoot::Changed { revision, history_length, .. }
+            | StoredRoot::TooLarge { revision, history_length, .. } => (revision, history_length),
             StoredRoot::Same | StoredRoot::Ended => {
                 return Err(Error::new(ErrorCode::Conflict, format!("the instance {root} has already ended")));
             }
@@ -125,7 +126,7 @@ impl Runtime {
         let commit = Commit {
             revision,
             history_length,
-            state: Some(StateWrite { inline: None, drop_patches: true, patch: None }),
+            state: Some(StateWrite { drop_patches: true, ..StateWrite::default() }),
             closes_all_waits: true,
             receipt: receipt(request, &answer)?,
             ..Commit::of(root, now, effects)

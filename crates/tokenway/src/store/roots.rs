@@ -11,7 +11,17 @@ use crate::errors::Result;
 pub(crate) enum StoredRoot {
     Same,
     Ended,
-    Changed { revision: u64, history_length: u64, patches: Vec<String> },
+    Changed {
+        revision: u64,
+        history_length: u64,
+        patches: Vec<String>,
+    },
+    /// It has changed, and is larger than the caller was ready for.
+    TooLarge {
+        revision: u64,
+        history_length: u64,
+        size: usize,
+    },
 }
 
 /// All that one command did.
@@ -62,12 +72,16 @@ pub(crate) enum Claim {
     Schedule(String, Schedule),
 }
 
+/// The default ends the root.
+#[derive(Default)]
 pub(crate) struct StateWrite {
     /// The whole root, if it is small enough to lie in its own row.
     pub inline: Option<String>,
     /// Whether to delete the earlier patches first.
     pub drop_patches: bool,
     pub patch: Option<String>,
+    /// The root's size, as its limit counts it.
+    pub size: usize,
 }
 
 impl StateWrite {
@@ -80,7 +94,8 @@ pub(crate) trait RootStore {
     /// If not, the engine's copy of a running root is the only one, and no commit to it is refused.
     fn keeps_roots(&self) -> bool;
 
-    fn load(&self, root: InstanceId, revision: u64) -> Result<(Stamp, StoredRoot)>;
+    /// Gives the state if it differs from this revision, and its size is at most `largest`.
+    fn load(&self, root: InstanceId, revision: u64, largest: usize) -> Result<(Stamp, StoredRoot)>;
 
     /// Stores all that one command did, or none of it.
     fn commit(&self, commit: Commit) -> Result<Written>;

@@ -15,6 +15,7 @@ pub(super) type Roots = HashMap<InstanceId, RootRow>;
 pub(super) struct RootRow {
     revision: u64,
     history_length: u64,
+    size: usize,
     inline: Option<String>,
     patches: Vec<String>,
 }
@@ -24,11 +25,14 @@ impl RootStore for Memory {
         self.link.is_some()
     }
 
-    fn load(&self, root: InstanceId, revision: u64) -> Result<(Stamp, StoredRoot)> {
+    fn load(&self, root: InstanceId, revision: u64, largest: usize) -> Result<(Stamp, StoredRoot)> {
         self.read(|data| {
             let stored = match data.roots.get(&root) {
                 None => StoredRoot::Ended,
                 Some(row) if row.revision == revision => StoredRoot::Same,
+                Some(&RootRow { revision, history_length, size, .. }) if size > largest => {
+                    StoredRoot::TooLarge { revision, history_length, size }
+                }
                 Some(row) => StoredRoot::Changed {
                     revision: row.revision,
                     history_length: row.history_length,
@@ -120,6 +124,7 @@ impl Data {
         let row = self.roots.entry(root).or_default();
         row.revision += 1;
         row.history_length = history_length;
+        row.size = state.size;
         row.inline = state.inline;
         if state.drop_patches {
             row.patches.clear();

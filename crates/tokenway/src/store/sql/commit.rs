@@ -54,12 +54,14 @@ fn write_state(root: InstanceId, revision: u64, history_length: u64, state: Stat
     }
     if !has_ended {
         let inline = state.inline.map(Cell::Text).into();
-        let row = [root.into(), Cell::count(revision + 1), Cell::count(history_length), inline];
+        let row =
+            [root.into(), Cell::count(revision + 1), Cell::count(history_length), Cell::count(state.size), inline];
         if is_new {
-            let sql = "INSERT INTO tokenway_roots (id, revision, history_length, state) VALUES ($1, $2, $3, $4)";
+            let sql =
+                "INSERT INTO tokenway_roots (id, revision, history_length, size, state) VALUES ($1, $2, $3, $4, $5)";
             statements.push(Statement::new(sql, row));
         } else {
-            let sql = "UPDATE tokenway_roots SET revision = $2, history_length = $3, state = $4
+            let sql = "UPDATE tokenway_roots SET revision = $2, history_length = $3, size = $4, state = $5
                 WHERE id = $1 AND revision + 1 = $2";
             statements.push(Statement::new(sql, row).or(Written::Stale));
         }

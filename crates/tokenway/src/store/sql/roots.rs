@@ -8,19 +8,20 @@ use super::{Cell, Database, commit};
 use crate::errors::Result;
 use crate::store::{Commit, RootStore, Stamp, Store, StoredRoot, Written};
 
-/// One statement, so that it sees one moment. No state is sent if the caller's revision, `$2`, is current.
-const LOAD: &str = "SELECT schema_version, definitions, directory_version, r.revision, r.history_length, p.revision,
+/// One statement, so that it sees one moment. No state is sent if the caller's revision, `$2`, is current, and no patches
+/// if the size is above `$3`.
+const LOAD: &str = "SELECT schema_version, definitions, directory_version, r.revision, r.history_length, r.size, p.revision,
         COALESCE(p.state, CASE WHEN r.revision <> $2 THEN r.state END)
     FROM tokenway_meta LEFT JOIN tokenway_roots r ON r.id = $1
-    LEFT JOIN tokenway_patches p ON p.root = CASE WHEN r.revision <> $2 AND r.state IS NULL THEN r.id END";
+    LEFT JOIN tokenway_patches p ON p.root = CASE WHEN r.revision <> $2 AND r.state IS NULL AND r.size <= $3 THEN r.id END";
 
 impl<D: Database> RootStore for D {
     fn keeps_roots(&self) -> bool {
         true
     }
 
-    fn load(&self, root: InstanceId, cached_revision: u64) -> Result<(Stamp, StoredRoot)> {
-        let mut rows = self.query(LOAD, &[root.into(), Cell::count(cached_revision)])?;
+    fn load(&self, root: InstanceId, cached_revision: u64, largest: usize) -> Result<(Stamp, StoredRoot)> {
+        let mut rows = self.query(LOAD, &[root.into(), Cell::count(cached_revision), Cell::count(largest)])?;
         let first = meta_row(&rows)?;
         let stamp = stamp(first)?;
         if first[3] == Cell::Null {
@@ -31,7 +32,11 @@ impl<D: Database> RootStore for D {
             return Ok((stamp, StoredRoot::Same));
         }
         let history_length = first.integer(4)? as u64;
-        rows.sort_by_key(|row| row.integer(5).unwrap_or_default());
+        let size = first.integer(5)? as usize;
+        if size > largest {
+            return Ok((stamp, StoredRoot::TooLarge { revision, history_length, size }));
+        }
+        rows.sort_by_key(|row| row.integer(6).unwrap_or_default());
         let mut patches = Vec::new();
         for mut row in rows {
             if let Some(Cell::Text(patch)) = row.pop() {

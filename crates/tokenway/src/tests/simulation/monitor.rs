@@ -142,10 +142,10 @@ impl Monitor {
         let mut has_moved = false;
         for record in records.iter().filter(|record| record.parent.is_none()) {
             let revision = self.running.get(&record.id).map_or(0, |watched| watched.revision);
-            let (_, stored) = store.load(record.id, revision).unwrap();
+            let (_, stored) = store.load(record.id, revision, usize::MAX).unwrap();
             assert_eq!(record.status == Status::Running, !matches!(stored, StoredRoot::Ended));
             match stored {
-                StoredRoot::Same => {}
+                StoredRoot::Same | StoredRoot::TooLarge { .. } => {}
                 StoredRoot::Ended => has_moved |= self.running.remove(&record.id).is_some(),
                 StoredRoot::Changed { revision, history_length, patches } => {
                     let before = self.running.remove(&record.id);

@@ -1,6 +1,9 @@
 -- A root's revision counts its commits. Until now it was the length of its history, which gets a column of its own.
 ALTER TABLE tokenway_roots ADD COLUMN history_length BIGINT NOT NULL DEFAULT 0;
-UPDATE tokenway_roots SET history_length = revision;
+-- Its size is known before it is read, so that an engine can make room for a large one.
+ALTER TABLE tokenway_roots ADD COLUMN size BIGINT NOT NULL DEFAULT 0;
+UPDATE tokenway_roots SET history_length = revision,
+    size = COALESCE((SELECT sum(length(p.state)) FROM tokenway_patches p WHERE p.root = tokenway_roots.id), 0);
 
 -- Open tasks, with what lists filter and sort by. The id begins with the time of creation. The audience, as JSON, says
 -- who a task is for; the columns after it are for finding it by that.
