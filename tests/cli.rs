@@ -1,5 +1,9 @@
 //! The program's `test`, `check`, `schema` and `init`, and what all commands share. `play.rs` has the rest.
 
+#[cfg(target_os = "linux")]
+#[path = "cli/memory_cap.rs"]
+mod memory_cap;
+
 use std::fs;
 
 use serde_json::json;

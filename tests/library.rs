@@ -4,6 +4,8 @@
 mod corrections;
 #[path = "library/leavers.rs"]
 mod leavers;
+#[path = "library/sizes.rs"]
+mod sizes;
 
 use tokenway::*;
 use tokenway_tests::code;

@@ -120,11 +120,15 @@ fn files_are_read_as_tools_save_them() {
 
 #[test]
 fn hostile_and_broken_files_are_refused() {
+    let attributes = |name: &str, count: usize| (0..count).map(|n| format!(" {name}{n}='x=y'")).collect::<String>();
     let cases = [
         ("invalid_xml", format!(r#"<!DOCTYPE d [<!ENTITY e "text">]>{}"#, "<d>&e;</d>")),
         ("nesting_too_deep", "<a b='/>'>".repeat(200_000)),
         ("invalid_xml", around("", "<task id='n'>")),
         ("no_process", "<html/>".to_owned()),
+        ("no_process", format!("<d{}/>", attributes("a", 500))),
+        ("invalid_xml", format!("<d{}/>", attributes("a", 501))),
+        ("invalid_xml", format!("<d{}><e{}/></d>", attributes("xmlns:a", 300), attributes("xmlns:b", 300))),
     ];
     for (code, xml) in cases {
         assert_eq!(Engine::in_memory().load_str(&xml).unwrap_err().diagnostics()[0].code, code);

@@ -1,7 +1,10 @@
 //! `--values` and `--set`: the values that a command is given.
 
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+
 use serde::de::IgnoredAny;
-use tokenway::{Error, ErrorCode, Result, Value, Values};
+use tokenway::{Error, ErrorCode, Limits, Result, Value, Values};
 
 #[derive(clap::Args)]
 pub struct ValueFlags {
@@ -39,7 +42,10 @@ impl ValueFlags {
         let mut values = match &self.values {
             None => Values::new(),
             Some(given) => match given.strip_prefix('@') {
-                Some(file) => tokenway::load_values(file)?,
+                Some(file) => {
+                    refuse_large_json(file)?;
+                    tokenway::load_values(file)?
+                }
                 None => object(given)?,
             },
         };
@@ -48,6 +54,34 @@ impl ValueFlags {
         }
         Ok(values)
     }
+}
+
+/// Values take many times the memory of their JSON, so a file that the engine is sure to refuse is not loaded. Whatever
+/// else is wrong with it is left to `load_values`, which also has limits for YAML.
+fn refuse_large_json(path: &str) -> Result<()> {
+    let limit = Limits::default().value_bytes;
+    // The engine measures numbers by their digits, and they may be written with more.
+    let most = limit + limit / 2;
+    // A pipe has no length, and could not be read twice.
+    if !fs::metadata(path).is_ok_and(|file| file.len() > most as u64) {
+        return Ok(());
+    }
+    let Ok(file) = File::open(path) else { return Ok(()) };
+    let (mut counted, mut previous) = (0_usize, 0);
+    // Without spaces, byte order marks and the zeros of UTF-16, it is no larger than the engine will find it.
+    for byte in BufReader::new(file).bytes().map_while(|byte| byte.ok()).filter(u8::is_ascii_graphic) {
+        if previous == 0 && byte != b'{' && byte != b'[' {
+            return Ok(());
+        }
+        // The six letters of `\u0041` may stand for one byte.
+        counted = if (previous, byte) == (b'\\', b'u') { counted.saturating_sub(4) } else { counted + 1 };
+        if counted > most {
+            let message = format!("the values are refused: {path} is larger than the limit of {} MiB", limit >> 20);
+            return Err(Error::new(ErrorCode::Limit, message));
+        }
+        previous = byte;
+    }
+    Ok(())
 }
 
 fn object(json: &str) -> Result<Values> {

@@ -63,14 +63,13 @@ pub struct Limits {
     pub value_depth: usize,
     /// Operations in one script. Default 10 million.
     pub script_operations: u64,
-    /// Time for one script. Default 2 s.
+    /// Processor time for one script, which a busy machine does not add to. Default 2 s.
     pub script_time: Duration,
-    /// Memory for one script. Default 256 MiB. It is measured as the whole program's growth while the script runs, so
-    /// raise it if other threads may take that much at once.
+    /// Memory for one script: the size of the values that it holds at once. Default 256 MiB.
     pub script_memory: usize,
     /// Nodes run by one command. Default 250,000.
     pub run_steps: u64,
-    /// Time for one command. Default 30 s.
+    /// Processor time for one command. Default 30 s.
     pub run_time: Duration,
     /// Live tokens in one instance and its children. Default 100,000.
     pub tokens: usize,
@@ -111,7 +110,7 @@ pub struct Context<'a> {
     pub now: Timestamp,
     pub new_id: &'a dyn Fn() -> Uuid,
     pub random: Option<&'a RandomSource>,
-    /// The time since it was first called, by a clock that is never set back or replaced.
+    /// The processor time that this thread has used since it was first called.
     pub stopwatch: &'a dyn Fn() -> Duration,
     /// The command is one link too many in a chain of messages or timers, so its tokens stop with incidents.
     pub ends_chain: bool,

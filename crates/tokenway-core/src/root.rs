@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Bound, Index};
 
 use tokenway_model::FlowIx;
-use tokenway_script::{Dice, Name};
+use tokenway_script::{Dice, Name, Tally};
 use uuid::Uuid;
 
 use crate::except::ExceptWatch;
@@ -317,6 +317,12 @@ impl Root {
         if let Some(Token { state: State::Instance(state), .. }) = self.tokens.get_mut(instance) {
             state.joins_changed = changed;
         }
+    }
+
+    /// A loop's tally, made when it is first asked for. It is a cache, so nothing goes into the journal.
+    pub(crate) fn tally(&mut self, ix: TokenIx) -> Option<Tally> {
+        let Some(Token { state: State::Loop(state), .. }) = self.tokens.get_mut(ix) else { return None };
+        Some(state.tally.get_or_insert_with(|| Tally::new(&state.results)).clone())
     }
 
     fn count_advancing(&mut self, instance: TokenIx, before: &IndexEntry, after: &IndexEntry) {

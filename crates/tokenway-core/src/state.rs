@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tokenway_script::{Name, Timestamp, Value};
+use tokenway_script::{Name, Tally, Timestamp, Value};
 use uuid::Uuid;
 
 use crate::token::InputTimes;
@@ -133,6 +133,8 @@ pub struct Loop {
     pub results: Vec<Value>,
     /// The size of the results so far, as JSON.
     pub result_bytes: usize,
+    /// What `until` has worked out about the results so far. Not stored.
+    pub(crate) tally: Option<Tally>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

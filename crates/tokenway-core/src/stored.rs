@@ -249,7 +249,7 @@ fn restore_state(root: &Root, parent: TokenIx, state: StoredState) -> State {
         StoredState::Calling => State::Calling,
         StoredState::Loop { items, results } => {
             let result_bytes = results.iter().map(Loop::json_size).sum();
-            State::Loop(Box::new(Loop { items, results, result_bytes }))
+            State::Loop(Box::new(Loop { items, results, result_bytes, tally: None }))
         }
         StoredState::Join => State::Join,
         StoredState::Task(task) => State::Task(task),

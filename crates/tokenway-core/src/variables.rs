@@ -78,6 +78,9 @@ impl Root {
             added,
             |token| {
                 let State::Loop(state) = &mut token.state else { return added };
+                if let Some(tally) = &state.tally {
+                    tally.set(index as usize, result.clone());
+                }
                 state.result_bytes += Loop::json_size(&result);
                 size::of_value(&std::mem::replace(&mut state.results[index as usize], result))
             },

@@ -10,9 +10,10 @@ use rhai::{AST, Dynamic, ImmutableString, Scope};
 
 use crate::load::{Defined, Purpose, load};
 use crate::run::ENGINE;
-use crate::run::convert::{is_unchanged, to_dynamic, to_value};
+use crate::run::convert::{is_unchanged, to_dynamic, to_sized_value, to_value};
 use crate::run::explain::explain;
-use crate::run::watch::{Chance, give_back_memory, watched};
+use crate::run::memory::Copies;
+use crate::run::watch::{Chance, watched};
 use crate::simple::Simple;
 use crate::{Dice, Fault, Name, Problem, RandomSource, Setting, Value};
 
@@ -49,6 +50,8 @@ pub struct Code {
     /// Each name of `uses`, once. Only these are looked up and copied for a run.
     variables: Vec<Variable>,
     simple: Option<Simple>,
+    copies: Option<Arc<Copies>>,
+    pub(crate) inspects_values: bool,
 }
 
 struct Variable {
@@ -59,7 +62,9 @@ struct Variable {
     occurrences: usize,
 }
 
-type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
+pub(crate) type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
+/// Gives what stands in for a variable, which is then not copied.
+type Lend<'a> = &'a dyn Fn(&str) -> Option<Dynamic>;
 
 impl Code {
     /// Compiles code that gives a value, and cannot assign, draw or raise. With problems, it fails when run.
@@ -73,17 +78,18 @@ impl Code {
     }
 
     fn compile(source: &str, purpose: Purpose, functions: &Functions) -> (Code, Vec<Problem>) {
-        let (tree, uses, problems) = match load(source, purpose, &functions.0) {
+        let (tree, uses, problems, defined) = match load(source, purpose, &functions.0) {
             Ok(loaded) => {
                 let tree = loaded.problems.first().map_or(Ok(loaded.tree), |problem| Err(problem.message.clone()));
-                (tree, loaded.uses, loaded.problems)
+                (tree, loaded.uses, loaded.problems, loaded.defined)
             }
-            Err(problem) => (Err(problem.message.clone()), Vec::new(), vec![problem]),
+            Err(problem) => (Err(problem.message.clone()), Vec::new(), vec![problem], Defined::default()),
         };
+        let Defined { copies, inspects_values, .. } = defined;
         let variables = variables_of(&uses);
         let variable = |word: &str| uses.iter().find(|found| *found.name == *word).map(|found| found.name.clone());
         let simple = tree.as_ref().ok().and_then(|_| Simple::of(source, variable));
-        (Code { source: source.into(), tree, uses, variables, simple }, problems)
+        (Code { source: source.into(), tree, uses, variables, simple, copies, inspects_values }, problems)
     }
 
     pub fn source(&self) -> &str {
@@ -102,8 +108,12 @@ impl Code {
         {
             return Ok(value);
         }
+        self.evaluate_lending(setting, read, None)
+    }
+
+    pub(crate) fn evaluate_lending(&self, setting: &Setting, read: Read, lend: Option<Lend>) -> Result<Value, Fault> {
         let Bindings(storage) = &mut Bindings::new();
-        let result = self.execute(setting, read, storage, &mut None)?;
+        let result = self.execute(setting, read, lend, storage, &mut None)?;
         // An expression works on copies. If it changed one that it names again, it may have seen a value that the
         // variable never held.
         for (index, original) in &storage.originals {
@@ -141,12 +151,13 @@ impl Code {
         }
         let Bindings(storage) = &mut Bindings::new();
         let mut chance = Some(Chance { dice: dice.clone(), source: source.cloned() });
-        let outcome = self.execute(setting, read, storage, &mut chance);
+        let outcome = self.execute(setting, read, None, storage, &mut chance);
         if let Some(chance) = chance {
             *dice = chance.dice;
         }
         drop(outcome?);
         let mut writes = Vec::new();
+        let mut bytes = 0;
         for (index, original) in &storage.originals {
             let Variable { name, assigned, .. } = &self.variables[*index];
             let Some(copy) = storage.scope.get_mut(name) else { continue };
@@ -155,8 +166,14 @@ impl Code {
             if !assigned && is_unchanged(original, &dynamic) {
                 continue;
             }
-            let value = to_value(&dynamic, setting.limits.value_bytes, setting.limits.value_depth);
-            writes.push((name.clone(), value.map_err(|unfit| unfit.fault(&format!("`{name}`")))?));
+            let (value, size) = to_sized_value(&dynamic, setting.limits.value_bytes, setting.limits.value_depth)
+                .map_err(|unfit| unfit.fault(&format!("`{name}`")))?;
+            // Variables that share a text in the script each get a copy of it.
+            bytes += size;
+            if bytes > setting.limits.memory {
+                return Err(Fault::Limit("the variables that the script writes pass its memory limit".into()));
+            }
+            writes.push((name.clone(), value));
         }
         Ok(writes)
     }
@@ -166,12 +183,17 @@ impl Code {
         &self,
         setting: &Setting,
         read: Read,
+        lend: Option<Lend>,
         Storage { scope, originals }: &mut Storage,
         chance: &mut Option<Chance>,
     ) -> Result<Dynamic, Fault> {
         let tree = self.tree.as_ref().map_err(|problem| Fault::Failed(problem.clone()))?;
         let mut bytes = 0;
         for (index, variable) in self.variables.iter().enumerate() {
+            if let Some(lent) = lend.and_then(|lend| lend(&variable.name)) {
+                scope.push_dynamic(variable.key.clone(), lent);
+                continue;
+            }
             // A name that does not exist is an error only if the run comes to it.
             if let Some(value) = read(&variable.name) {
                 scope.push_dynamic(variable.key.clone(), to_dynamic(&value, &mut bytes));
@@ -182,7 +204,7 @@ impl Code {
             }
         }
         let outer = scope.len();
-        let result = watched(setting, chance, bytes, || {
+        let result = watched(setting, chance, bytes, self.copies.clone(), || {
             // Some arithmetic at the very ends of the number ranges panics inside the libraries.
             match catch_unwind(AssertUnwindSafe(|| ENGINE.eval_ast_with_scope::<Dynamic>(scope, tree))) {
                 Ok(result) => result.map(Dynamic::flatten).map_err(|error| explain(&error, &self.source)),
@@ -230,7 +252,6 @@ impl Drop for Bindings {
     fn drop(&mut self) {
         self.0.scope.clear();
         self.0.originals.clear();
-        give_back_memory();
         SPARE_STORAGE.set(Some(std::mem::take(&mut self.0)));
     }
 }

@@ -8,6 +8,7 @@ use crate::Timestamp;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScriptLimits {
     pub operations: u64,
+    /// Of the processor, on the script's own thread.
     pub time: Duration,
     /// In bytes.
     pub memory: usize,

@@ -235,6 +235,10 @@ impl Allowance {
         Allowance { left: max_bytes, max_bytes, max_depth }
     }
 
+    pub(crate) fn spent(&self) -> usize {
+        self.max_bytes - self.left
+    }
+
     /// Counts a value that lies inside `depth` lists and maps.
     pub(crate) fn spend_on(&mut self, value: &Value, depth: usize) -> Result<(), SizeError> {
         match value {

@@ -1,11 +1,11 @@
 //! Scripts that never end, or grow without end, are stopped; large but honest ones are not.
 //!
-//! Memory is measured for the whole process, so this is a program of its own, with one test that runs its scripts in
-//! turn. They run on a stack of 2 MiB, the least that a thread usually has.
+//! They run on a stack of 2 MiB, the least that a thread usually has.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokenway_script::{Code, Dice, Fault, Functions, ScriptLimits, Setting, Timestamp, Value};
+use tokenway_script::{Code, Dice, Fault, Functions, RandomSource, ScriptLimits, Setting, Timestamp, Value};
 
 /// Each script comes after a word of the message that must stop it.
 const RUNAWAYS: &str = r#"
@@ -36,6 +36,14 @@ const RUNAWAYS: &str = r#"
     memory: let a = []; a.pad(9223372036854775807, 0)
     memory: let a = []; a.pad(100000, 0); let b = []; b.pad(100000, a)
     memory: let a = []; a.pad(100000, 0); a.map(|n| x + [n]).len(); let b = a; a.map(|n| b)
+    memory: let a = [0]; loop { a = a + a }
+    memory: let s = "x"; loop { s = s + s }
+    memory: fn f(a) { f(a) } let a = []; a.pad(200000, 0); f(a)
+    memory: let a = []; a.pad(100000, 0); let b = []; loop { b.push(a) }
+    memory: let a = []; a.pad(100000, 0); let b = []; a.for_each(|| b.push([0].map(|n| range(0, 100000, 1))))
+    memory: let a = []; a.pad(100000, 0); let b = a; a.zip(b, |m, n| b)
+    memory: fn f() { loop { this.push(this[0]) } } let a = [range(0, 100000, 1)]; a.f()
+    memory: let a = []; a.pad(1500000, 0); let b = a; let c = a; let d = a; let e = a; let f = a; let g = a; let h = a; a.len()
     memory: range(0, 9223372036854775807, 2)
     larger: x = 0..9223372036854775807
     larger: x = (-9223372036854775807 - 1)..=9223372036854775807
@@ -66,6 +74,15 @@ const RUNAWAYS: &str = r#"
     closure: let a = [0]; a.pad(100000, 0); a.reduce(|inner, n| || inner)
     closure: let a = [0]; a.pad(100000, 0); a.reduce(|inner, n| [0].map(|m| || inner))
     closure: fn wrap(f, n) { if n == 0 { || f } else { wrap(wrap(f, n - 1), n - 1) } } wrap(0, 20)
+"#;
+
+/// Each handles far more than the limit on memory, but never holds it.
+const THRIFTY: &str = r#"
+    fn size(list) { list.len() } let a = range(0, 10000, 1); for i in 0..1000 { size(a) }
+    let s = ""; for i in 0..20000 { s = s + "0123456789" }
+    let a = range(0, 10000, 1); let m = #{}; for i in 0..1000 { m.copy = a }
+    fn deep(s, n) { if n > 0 { deep(s, n - 1) } } let s = ""; s.pad(4000000, 'x'); deep(s, 40)
+    let a = range(0, 1000, 1); for i in 0..500 { a.map(|n| "a text that is not very short").len() }
 "#;
 
 /// Few operations, each of them slow.
@@ -104,10 +121,8 @@ fn limits_stop_runaways_and_nothing_else() {
         for (word, source) in lines(RUNAWAYS).filter_map(|line| line.split_once(": ")) {
             assert_stopped(source, limits, word);
         }
-        // What one runaway took must not be a head start for the next.
-        if cfg!(all(target_os = "linux", target_env = "gnu")) {
-            let in_use = memory_stats::memory_stats().unwrap().physical_mem;
-            assert!(in_use < limits.memory, "{in_use} bytes are still held");
+        for source in lines(THRIFTY) {
+            assert_eq!(run(source, ScriptLimits { operations: u64::MAX, ..limits }).err(), None, "{source}");
         }
         for source in lines(SLOW) {
             assert_stopped(source, ScriptLimits { time: Duration::from_millis(100), ..Default::default() }, "longer");
@@ -119,4 +134,23 @@ fn limits_stop_runaways_and_nothing_else() {
         assert!(run("for i in 0..63 { x = [x] }", limits).is_ok());
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(all).unwrap().join().unwrap();
+}
+
+#[test]
+fn neither_a_pause_nor_the_memory_of_others_counts_against_a_script() {
+    let hoard = Mutex::new(Vec::new());
+    // Stands for all that goes on while the script's thread does not run.
+    let meanwhile: RandomSource = Arc::new(move |low, _| {
+        std::thread::scope(|scope| {
+            scope.spawn(|| hoard.lock().unwrap().push(vec![1_u8; 8 << 20]));
+            std::thread::sleep(Duration::from_millis(60));
+        });
+        Some(low)
+    });
+    let source = "for round in 0..8 { x += random(1, 6); for i in 0..100 { x += 1 } }";
+    let limits = ScriptLimits { time: Duration::from_millis(150), memory: 1 << 20, ..Default::default() };
+    let setting = Setting { now: Timestamp::from_unix_micros(0), limits };
+    let (code, _) = Code::script(source, &Functions::default());
+    let writes = code.run(&setting, &|_| Some(0.into()), &mut Dice::from_seed(0), Some(&meanwhile));
+    assert_eq!(writes, Ok(vec![("x".into(), 808.into())]));
 }

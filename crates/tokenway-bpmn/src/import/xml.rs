@@ -7,6 +7,8 @@ use crate::MODEL;
 
 /// The parser recurses, and no real file comes near this.
 const DEEPEST: usize = 100;
+/// The parser compares each attribute of an element, and each namespace in force there, with all the others.
+const MOST_ATTRIBUTES: usize = 500;
 const MOST_NODES: u32 = 3_000_000;
 
 pub(super) type Element<'a> = roxmltree::Node<'a, 'a>;
@@ -37,8 +39,8 @@ pub(super) fn parse(source: &Source) -> Result<(Document<'_>, usize), Diagnostic
     let refuse = |code: &str, at: usize, message: String| {
         source.diagnostic(Severity::Error, code, Span::at(offset + at), message)
     };
-    if let Some(at) = too_deep(text) {
-        return Err(refuse("nesting_too_deep", at, format!("elements are nested deeper than the limit of {DEEPEST}")));
+    if let Some((code, at, message)) = passed_limit(text) {
+        return Err(refuse(code, at, message));
     }
     match Document::parse_with_options(text, ParsingOptions { allow_dtd: false, nodes_limit: MOST_NODES }) {
         Ok(document) => Ok((document, offset)),
@@ -60,8 +62,11 @@ pub(super) fn parse(source: &Source) -> Result<(Document<'_>, usize), Diagnostic
     }
 }
 
-fn too_deep(text: &str) -> Option<usize> {
-    let (mut at, mut depth) = (0, 0_usize);
+/// The code, place and message for the first tag that the parser must not be given.
+fn passed_limit(text: &str) -> Option<(&'static str, usize, String)> {
+    let mut at = 0;
+    // For each open element, how many namespaces it and those around it declare.
+    let mut open: Vec<usize> = Vec::new();
     loop {
         at += text[at..].find('<')?;
         let rest = &text[at..];
@@ -71,31 +76,48 @@ fn too_deep(text: &str) -> Option<usize> {
             at += rest.find(closing)? + closing.len();
             continue;
         }
-        let end = tag_end(rest)?;
-        if rest.starts_with("</") {
-            depth = depth.saturating_sub(1);
-        } else if !rest[..end].ends_with('/') {
-            depth += 1;
+        let tag = read_tag(rest);
+        let namespaces = open.last().unwrap_or(&0) + tag.namespaces;
+        if tag.attributes.max(namespaces) > MOST_ATTRIBUTES {
+            let message = format!("this element has more attributes or namespaces than the limit of {MOST_ATTRIBUTES}");
+            return Some(("invalid_xml", at, message));
         }
-        if depth > DEEPEST {
-            return Some(at);
+        let end = tag.end?;
+        if rest.starts_with("</") {
+            open.pop();
+        } else if !rest[..end].ends_with('/') {
+            open.push(namespaces);
+        }
+        if open.len() > DEEPEST {
+            return Some(("nesting_too_deep", at, format!("elements are nested deeper than the limit of {DEEPEST}")));
         }
         at += end;
     }
 }
 
-/// Where the `>` is that closes the tag at the start of `text`. One within an attribute's quotes does not.
-fn tag_end(text: &str) -> Option<usize> {
+#[derive(Default)]
+struct Tag {
+    /// Where its `>` is. One within an attribute's quotes does not close it.
+    end: Option<usize>,
+    attributes: usize,
+    namespaces: usize,
+}
+
+/// Reads the tag at the start of `text`.
+fn read_tag(text: &str) -> Tag {
+    let mut tag = Tag::default();
     let mut quote = None;
     for (at, letter) in text.char_indices() {
         match (quote, letter) {
-            (None, '>') => return Some(at),
+            (None, '>') => return Tag { end: Some(at), ..tag },
+            (None, '=') => tag.attributes += 1,
+            (None, ' ' | '\t' | '\r' | '\n') if text[at + 1..].starts_with("xmlns") => tag.namespaces += 1,
             (None, '"' | '\'') => quote = Some(letter),
             (Some(open), _) if open == letter => quote = None,
             _ => {}
         }
     }
-    None
+    tag
 }
 
 /// The engines whose extensions we read.

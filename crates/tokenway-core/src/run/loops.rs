@@ -1,7 +1,7 @@
 //! `each` and `repeat`. The token at the node holds one token for each running item or pass.
 
 use tokenway_model::{Each, Repeat};
-use tokenway_script::{Code, Name, Value, check_size};
+use tokenway_script::{Code, Name, Tally, Value, check_size};
 
 use super::{Failure, Outcome, Run};
 use crate::state::Loop;
@@ -43,7 +43,7 @@ impl Run<'_> {
         };
         let results = vec![Value::Null; if each.collect.is_some() { items.len() } else { 0 }];
         let runs = if each.sequential { items.len().min(1) } else { items.len() };
-        Ok((Loop { items, results, result_bytes: 0 }, runs))
+        Ok((Loop { items, results, result_bytes: 0, tally: None }, runs))
     }
 
     fn runs_pass(&self, loop_ix: TokenIx, repeat: &Repeat, index: u32) -> Result<bool, Failure> {
@@ -76,6 +76,18 @@ impl Run<'_> {
         let read =
             |wanted: &str| if name.is_some_and(|name| **name == *wanted) { Some(value()) } else { around(wanted) };
         Ok(condition.test(&self.setting, &read)?)
+    }
+
+    /// Asks the tally first, since going through a long list after each of its items takes quadratic time.
+    fn test_until(&mut self, loop_ix: TokenIx, until: &Code, into: Option<&Name>) -> Result<bool, Failure> {
+        let is_long = self.root[loop_ix].as_loop().is_some_and(|state| state.items.len() >= Tally::LONG_LIST);
+        if is_long
+            && let Some(tally) = self.root.tally(loop_ix)
+            && tally.is_false(until, &self.setting, into.map(|name| &**name), &self.reader(loop_ix))
+        {
+            return Ok(false);
+        }
+        self.test_around(loop_ix, until, into, || self.results(loop_ix))
     }
 
     fn results(&self, loop_ix: TokenIx) -> Value {
@@ -128,8 +140,7 @@ impl Run<'_> {
         let mut has_next = false;
         if let Some(each) = &activity.each {
             if let Some(until) = &each.until {
-                let into = each.collect.as_ref().map(|(into, _)| into);
-                ends_early = self.test_around(loop_ix, until, into, || self.results(loop_ix))?;
+                ends_early = self.test_until(loop_ix, until, each.collect.as_ref().map(|(into, _)| into))?;
             }
             has_next = each.sequential
                 && self.root[loop_ix].as_loop().is_some_and(|state| (next as usize) < state.items.len());

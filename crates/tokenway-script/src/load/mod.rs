@@ -8,11 +8,12 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rhai::{AST, ImmutableString, Module};
+use rhai::{AST, ImmutableString, Module, Token};
 
 pub(crate) use library::is_built_in;
 pub use syntax::{NameError, is_variable_name};
 
+use crate::run::memory::Copies;
 use crate::text::excerpt;
 use crate::{Problem, Use, nearest};
 use library::{BUILT_IN, LEFT_OUT, WITH_EFFECTS};
@@ -44,6 +45,9 @@ pub(crate) struct Defined {
     module: Arc<Module>,
     signatures: BTreeMap<ImmutableString, Signature>,
     has_captures: bool,
+    pub copies: Option<Arc<Copies>>,
+    /// It could tell a [`Tally`](crate::Tally) from the list that it stands for.
+    pub inspects_values: bool,
     /// They could not be parsed, so a call of an unknown function may well be a call of one of them.
     is_unreadable: bool,
 }
@@ -79,7 +83,12 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
     let mut walk = Walk::new(&syntax.tree, &is_named_function);
     let main = walk.body(&[], syntax.tree.statements());
     let functions: Vec<_> = named().map(|f| (&f.name, walk.body(&f.params, &walk::statements_of(f)))).collect();
-    let Walk { mut sites, plain_assignments, keys, .. } = walk;
+    let Walk { mut sites, plain_assignments, keys, mut copies, .. } = walk;
+    if let Some(shared) = &shared.copies {
+        walk::merge_copies(&mut copies, shared);
+    }
+    let copies = if copies.is_empty() { None } else { Some(Arc::new(copies)) };
+    let inspects_values = shared.inspects_values || syntax.tokens.iter().any(|(token, _)| inspects_values(token));
     trace_effects(&mut signatures, &functions, shared);
 
     let mut review = Review { syntax: &syntax, own: &signatures, shared, keys, problems: Vec::new() };
@@ -107,7 +116,18 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
         shared.module.clone()
     };
     let tree = AST::new(tree.statements().iter().cloned(), module.clone());
-    Ok(Loaded { tree, defined: Defined { module, signatures, has_captures, is_unreadable: false }, uses, problems })
+    let defined = Defined { module, signatures, has_captures, copies, inspects_values, is_unreadable: false };
+    Ok(Loaded { tree, defined, uses, problems })
+}
+
+fn inspects_values(token: &Token) -> bool {
+    match token {
+        Token::Try => true,
+        Token::Identifier(word) | Token::Reserved(word) => {
+            matches!(word.as_str(), "this" | "type_of" | "print" | "debug")
+        }
+        _ => false,
+    }
 }
 
 fn use_of(variable: &Occurrence, purpose: Purpose, syntax: &Syntax) -> Use {

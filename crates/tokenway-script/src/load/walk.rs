@@ -12,6 +12,7 @@ use rhai::{
 use super::library::{CHANGING, COLLECTING, TAKING_FUNCTIONS, TESTING};
 use super::rewrite::Site;
 use crate::Period;
+use crate::run::memory::Copies;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Access {
@@ -68,6 +69,7 @@ pub(super) struct Walk<'a> {
     pub plain_assignments: Vec<Position>,
     /// The keys of written maps, which may hold functions to be called as methods.
     pub keys: BTreeSet<ImmutableString>,
+    pub copies: Copies,
 }
 
 pub(super) fn is_closure(name: &str) -> bool {
@@ -85,6 +87,7 @@ impl<'a> Walk<'a> {
             sites: Vec::new(),
             plain_assignments: Vec::new(),
             keys: BTreeSet::new(),
+            copies: Copies::new(),
         }
     }
 
@@ -160,6 +163,9 @@ impl<'a> Walk<'a> {
             self.closure(closure, false);
             return;
         }
+        let mut copies = Copies::new();
+        count_copies(expression, &mut copies);
+        merge_copies(&mut self.copies, &copies);
         match expression {
             Expr::Variable(variable, _, at) if !self.locals.contains(&variable.1) => {
                 self.body.variables.push(Occurrence { name: variable.1.clone(), at: *at, access });
@@ -327,6 +333,33 @@ pub(super) fn statements_of(function: &Arc<ScriptFuncDef>) -> Vec<Stmt> {
         true
     });
     statements
+}
+
+/// How many times each variable goes into the value that the expression builds.
+fn count_copies(expression: &Expr, copies: &mut Copies) {
+    match expression {
+        Expr::Variable(variable, ..) => *copies.entry(variable.1.clone()).or_default() += 1,
+        Expr::Array(parts, _) | Expr::InterpolatedString(parts, _) => {
+            parts.iter().for_each(|part| count_copies(part, copies));
+        }
+        Expr::Map(map, _) => map.0.iter().for_each(|(_, part)| count_copies(part, copies)),
+        Expr::FnCall(call, _) if call.name == "+" => call.args.iter().for_each(|part| count_copies(part, copies)),
+        // Each `${...}` is a block.
+        Expr::Stmt(block) => {
+            if let [Stmt::Expr(only)] = block.statements() {
+                count_copies(only, copies);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Keeps the greatest count of each variable that is copied more than once.
+pub(super) fn merge_copies(into: &mut Copies, from: &Copies) {
+    for (name, &count) in from.iter().filter(|(_, count)| **count > 1) {
+        let most = into.entry(name.clone()).or_default();
+        *most = count.max(*most);
+    }
 }
 
 fn variable_name(expression: &Expr) -> Option<&ImmutableString> {

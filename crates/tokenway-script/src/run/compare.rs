@@ -113,7 +113,7 @@ fn order(a: &Dynamic, b: &Dynamic) -> Outcome<Ordering> {
     natural_order(a, b).map_or_else(|| incomparable(a, b), Ok)
 }
 
-fn equal(a: &Dynamic, b: &Dynamic) -> Outcome<bool> {
+pub(crate) fn equal(a: &Dynamic, b: &Dynamic) -> Outcome<bool> {
     if let Some(ordering) = natural_order(a, b) {
         Ok(ordering.is_eq())
     } else if a.is_unit() || b.is_unit() {

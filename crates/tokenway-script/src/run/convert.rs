@@ -77,6 +77,13 @@ pub(crate) fn to_value(dynamic: &Dynamic, max_bytes: usize, max_depth: usize) ->
     convert(dynamic, &mut Allowance::new(max_bytes, max_depth), 0)
 }
 
+/// Also gives its size, roughly as JSON.
+pub(crate) fn to_sized_value(dynamic: &Dynamic, max_bytes: usize, max_depth: usize) -> Result<(Value, usize), Unfit> {
+    let mut allowance = Allowance::new(max_bytes, max_depth);
+    let value = convert(dynamic, &mut allowance, 0)?;
+    Ok((value, allowance.spent()))
+}
+
 fn convert(dynamic: &Dynamic, allowance: &mut Allowance, depth: usize) -> Result<Value, Unfit> {
     let scalar = if let Ok(integer) = dynamic.as_int() {
         Value::Integer(integer)

@@ -4,9 +4,11 @@ use std::any::TypeId;
 use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
-use rhai::{Array, Dynamic, Engine, ImmutableString, Map};
+use rhai::{Array, Dynamic, Engine, FnPtr, ImmutableString, Map, NativeCallContext};
 
 use super::guards::check_storable;
+use super::memory::{ITEM_BYTES, Size};
+use super::watch::Collected;
 use super::{Outcome, failure, standard_engine, watch};
 
 /// What a short text takes as an item of a list.
@@ -68,6 +70,9 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("pad", |text: &mut ImmutableString, length: i64, with: char| {
             pad_text(text, length, &with.to_string())
         })
+        .register_fn("map", map_list)
+        .register_fn("map", map_entries)
+        .register_fn("zip", zip)
         .register_fn("range", stepped_range);
 }
 
@@ -101,8 +106,49 @@ fn missing(length: i64, present: usize) -> usize {
 fn pad_list(list: &mut Array, length: i64, item: Dynamic) -> Outcome<()> {
     check_storable(&item)?;
     let missing = missing(length, list.len());
-    watch::reserve(missing.saturating_mul(size_of::<Dynamic>()))?;
-    (0..missing).try_for_each(|_| watch::step().map(|()| list.push(item.clone())))
+    watch::reserve(missing.saturating_mul(ITEM_BYTES))?;
+    let mut collected = Collected::default();
+    for _ in 0..missing {
+        watch::step()?;
+        list.push(counted(item.clone(), &mut collected)?);
+    }
+    Ok(())
+}
+
+fn counted(item: Dynamic, collected: &mut Collected) -> Outcome<Dynamic> {
+    collected.add(Size::of(&item).bytes)?;
+    Ok(item)
+}
+
+/// This and the next two are Rhai's own, but for counting what they collect.
+fn map_list(context: NativeCallContext, list: &mut Array, by: FnPtr) -> Outcome<Array> {
+    let mut collected = Collected::default();
+    let mut results = Array::with_capacity(list.len());
+    for (index, item) in (0_i64..).zip(list) {
+        let result = by.call_raw_with_extra_args("map", &context, Some(item), [], [index.into()], Some(0))?;
+        results.push(counted(result, &mut collected)?);
+    }
+    Ok(results)
+}
+
+fn map_entries(context: NativeCallContext, entries: &mut Map, by: FnPtr) -> Outcome<Map> {
+    let mut collected = Collected::default();
+    let mut results = Map::new();
+    for (key, item) in entries {
+        let result = by.call_raw_with_extra_args("map", &context, Some(item), [key.into()], [], Some(1))?;
+        results.insert(key.clone(), counted(result, &mut collected)?);
+    }
+    Ok(results)
+}
+
+fn zip(context: NativeCallContext, list: &mut Array, other: Array, by: FnPtr) -> Outcome<Array> {
+    let mut collected = Collected::default();
+    let mut results = Array::new();
+    for (index, (left, right)) in (0_i64..).zip(list.iter().zip(other)) {
+        let result = by.call_raw_with_extra_args("zip", &context, None, [left.clone(), right], [index.into()], None)?;
+        results.push(counted(result, &mut collected)?);
+    }
+    Ok(results)
 }
 
 fn pad_text(text: &mut ImmutableString, length: i64, with: &str) -> Outcome<()> {

@@ -9,6 +9,7 @@ use rust_decimal::prelude::ToPrimitive;
 
 use super::compare::number;
 use super::explain::kind_of;
+use super::memory::Size;
 use super::{Outcome, added, failure, watch};
 use crate::Fault;
 
@@ -62,7 +63,8 @@ pub(super) fn register(engine: &mut Engine) {
 }
 
 pub(super) fn check_storable(value: &Dynamic) -> Outcome<()> {
-    check_depth(value, 0, watch::limits().value_depth)
+    check_depth(value, 0, watch::limits().value_depth)?;
+    watch::store(Size::of(value).bytes)
 }
 
 fn check_depth(value: &Dynamic, depth: usize, limit: usize) -> Outcome<()> {
@@ -80,7 +82,7 @@ fn check_depth(value: &Dynamic, depth: usize, limit: usize) -> Outcome<()> {
                 .into(),
         ))
     } else {
-        Ok(())
+        crate::tally::refuse_to_store(value)
     }
 }
 

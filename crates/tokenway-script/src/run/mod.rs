@@ -1,11 +1,12 @@
 //! Running code: the one Rhai engine, what it offers to scripts, and what keeps them within their limits.
 
 mod added;
-mod compare;
+pub(crate) mod compare;
 pub(crate) mod convert;
 pub(crate) mod explain;
 mod growth;
 pub(crate) mod guards;
+pub(crate) mod memory;
 mod text_arithmetic;
 pub(crate) mod watch;
 
@@ -21,7 +22,7 @@ use crate::printable;
 const MAX_CALL_DEPTH: usize = 128;
 
 /// What a function that scripts call gives back.
-type Outcome<T> = Result<T, Box<EvalAltResult>>;
+pub(crate) type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
 /// Runs all code on all threads. What belongs to one run is in [`watch`].
 ///
@@ -30,12 +31,15 @@ pub(crate) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     let mut engine = standard_engine();
     engine.set_max_call_levels(MAX_CALL_DEPTH).set_fail_on_invalid_map_property(true);
     engine.on_progress(|_| watch::must_stop().then_some(Dynamic::UNIT));
+    #[expect(deprecated, reason = "Rhai marks as deprecated what may change between its versions")]
+    engine.on_var(|_, _, context| watch::before_read(&context).map(|()| None));
     engine.on_print(|text| tracing::info!(target: "tokenway::script", "{}", printable(text)));
     engine.on_debug(|text, _, _| tracing::debug!(target: "tokenway::script", "{}", printable(text)));
     added::register(&mut engine);
     compare::register(&mut engine);
     growth::register(&mut engine);
     guards::register(&mut engine);
+    crate::tally::register(&mut engine);
     text_arithmetic::register(&mut engine);
     engine
 });

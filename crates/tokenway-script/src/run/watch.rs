@@ -1,25 +1,23 @@
 //! The state of the run in progress on this thread: its limits, its dice, and why it was stopped.
 //!
-//! Rhai reports each operation. A tiny script pays for a counter and nothing more. A longer one has the clock read
-//! every few operations, and one that handles large values, at each. A library cannot replace the allocator, so
-//! memory is judged by how much the whole process has grown since the script's first millisecond.
+//! Rhai reports each operation. A tiny script pays for a counter and nothing more. A longer one has its processor time
+//! looked at every few operations, and one that handles large values, at each. Nothing outside the run counts against it.
 
 use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use rhai::{Dynamic, EvalAltResult, Position};
+use rhai::{Dynamic, EvalAltResult, EvalContext, Position};
 
 use super::Outcome;
-use crate::text::byte_size;
-use crate::{Dice, Fault, RandomSource, ScriptLimits, Setting, Timestamp};
+use super::memory::{Copies, Memory};
+use crate::{Dice, Fault, RandomSource, ScriptLimits, Setting, Stopwatch, Timestamp};
 
 /// Operations between looks at the clock while all values are small. An operation can at most double a value.
 const STRIDE: u64 = 16;
-/// A stride that takes this long is copying large values.
-const SLOW_STRIDE: Duration = Duration::from_micros(200);
-const MEMORY_SAMPLE_INTERVAL: Duration = Duration::from_millis(1);
 const LARGE_VALUE: usize = 32 << 10;
-const LARGE_GROWTH: usize = 8 << 20;
+/// A script that holds this much could take a great deal more within one stride.
+const LARGE_MEMORY: usize = 1 << 20;
 /// Leaves most of a 2 MiB thread stack to the caller, and to the copying of nested values.
 const STACK_BYTES: usize = 768 << 10;
 
@@ -36,26 +34,25 @@ struct Pace {
     stack: Stack,
 }
 
-#[derive(Clone, Copy)]
-struct Clock {
-    started: Instant,
-    looked: Instant,
-    sampled: Instant,
-}
-
 struct Run {
     setting: Setting,
     chance: Option<Chance>,
+    stopwatch: Stopwatch,
+    /// Its last reading.
+    used: Duration,
     has_large_values: bool,
-    clock: Option<Clock>,
-    least_memory: Option<usize>,
+    /// It has yet to finish its first stride.
+    is_tiny: bool,
+    memory: Memory,
+    /// Bytes put into lists and maps since a variable was last read, which is when they are measured.
+    stored: usize,
+    has_read_clock: bool,
     /// Stays set, so that no `catch` and no library function can swallow it.
     stopped: Option<Fault>,
 }
 
 thread_local! {
     static PACE: Cell<Pace> = const { Cell::new(Pace { operations: 0, next_look: 0, stack: Stack(0) }) };
-    static HAS_GROWN: Cell<bool> = const { Cell::new(false) };
     static RUN: RefCell<Option<Run>> = const { RefCell::new(None) };
 }
 
@@ -79,6 +76,7 @@ pub(crate) fn watched<T>(
     setting: &Setting,
     chance: &mut Option<Chance>,
     input_bytes: usize,
+    copies: Option<Arc<Copies>>,
     work: impl FnOnce() -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     let has_large_values = input_bytes > LARGE_VALUE;
@@ -87,8 +85,12 @@ pub(crate) fn watched<T>(
         setting: *setting,
         chance: chance.take(),
         has_large_values,
-        clock: None,
-        least_memory: None,
+        stopwatch: Stopwatch::default(),
+        used: Duration::ZERO,
+        memory: Memory::new(setting.limits.memory, input_bytes, copies),
+        is_tiny: true,
+        stored: 0,
+        has_read_clock: false,
         stopped: None,
     };
     // An application's source of random numbers may itself run scripts.
@@ -130,13 +132,57 @@ pub(super) fn reserve(bytes: usize) -> Outcome<()> {
     look_at_next_operation();
     let fault = with_run(|run| {
         run.has_large_values = true;
-        run.check_memory(bytes).err()
+        run.memory.check(bytes).err()
     });
     fault.map_or(Ok(()), stop)
 }
 
+/// Counts a value that is being put into a list or map, or has just been made into one.
+pub(super) fn store(bytes: usize) -> Outcome<()> {
+    let checked = with_run(|run| {
+        run.has_large_values |= bytes > LARGE_MEMORY;
+        run.stored += bytes;
+        // A value may be counted both as it is made and as it is assigned.
+        run.memory.check_alone(bytes.max(run.stored / 4))
+    });
+    checked.or_else(stop)
+}
+
+/// Counts the results of one `map` or the like, which no variable holds yet, until it is dropped.
+#[derive(Default)]
+pub(super) struct Collected(usize);
+
+impl Collected {
+    pub fn add(&mut self, bytes: usize) -> Outcome<()> {
+        self.0 += bytes;
+        let checked = with_run(|run| {
+            run.memory.collected += bytes;
+            run.memory.check_alone(run.memory.collected)
+        });
+        checked.or_else(stop)
+    }
+}
+
+impl Drop for Collected {
+    fn drop(&mut self) {
+        with_run(|run| run.memory.collected -= self.0);
+    }
+}
+
+pub(super) fn before_read(context: &EvalContext) -> Outcome<()> {
+    let checked = with_run(|run| {
+        run.stored = 0;
+        if run.is_tiny && !run.has_large_values {
+            return Ok(());
+        }
+        run.has_large_values |= run.memory.held() > LARGE_MEMORY;
+        run.memory.look(context, run.used)
+    });
+    checked.or_else(stop)
+}
+
 /// Ends the run, whatever the script does next.
-pub(super) fn stop<T>(fault: Fault) -> Outcome<T> {
+pub(crate) fn stop<T>(fault: Fault) -> Outcome<T> {
     with_run(|run| run.stopped = run.stopped.take().or(Some(fault)));
     look_at_next_operation();
     Err(termination())
@@ -151,31 +197,24 @@ fn termination() -> Box<EvalAltResult> {
 }
 
 pub(super) fn now() -> Timestamp {
-    with_run(|run| run.setting.now)
+    with_run(|run| {
+        run.has_read_clock = true;
+        run.setting.now
+    })
 }
 
-pub(super) fn limits() -> ScriptLimits {
+/// Whether `now()` or `today()` was called since this was last asked.
+pub(crate) fn take_clock_reading() -> bool {
+    with_run(|run| std::mem::take(&mut run.has_read_clock))
+}
+
+pub(crate) fn limits() -> ScriptLimits {
     with_run(|run| run.setting.limits)
 }
 
 /// `None` in an expression.
 pub(super) fn with_chance<T>(action: impl FnOnce(&mut Chance) -> T) -> Option<T> {
     with_run(|run| run.chance.as_mut().map(action))
-}
-
-/// To be called once a run's values are freed. glibc keeps freed memory, and the next script would fill it unseen
-/// before growing by a whole limit more: a few runaways in a row would add up to gigabytes.
-pub(crate) fn give_back_memory() {
-    if HAS_GROWN.replace(false) {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        {
-            #[expect(unsafe_code, reason = "declares a function of glibc that takes no pointer and is thread-safe")]
-            unsafe extern "C" {
-                safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
-            }
-            malloc_trim(0);
-        }
-    }
 }
 
 pub(super) fn too_deep() -> Fault {
@@ -202,32 +241,10 @@ impl Run {
         if pace.stack.is_used_up() {
             return Err(too_deep());
         }
-        let now = Instant::now();
-        let clock = self.clock.get_or_insert(Clock { started: now, looked: now, sampled: now });
-        if now - clock.started > time {
+        self.is_tiny = false;
+        self.used = self.stopwatch.used();
+        if self.used > time {
             return Err(Fault::Limit(format!("the script ran longer than the limit of {time:?}")));
-        }
-        self.has_large_values |= now - clock.looked > SLOW_STRIDE;
-        clock.looked = now;
-        if now - clock.sampled < MEMORY_SAMPLE_INTERVAL {
-            return Ok(());
-        }
-        clock.sampled = now;
-        self.check_memory(0)
-    }
-
-    fn check_memory(&mut self, wanted: usize) -> Result<(), Fault> {
-        let in_use = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
-        let least = self.least_memory.map_or(in_use, |least| least.min(in_use));
-        self.least_memory = Some(least);
-        let growth = (in_use - least).saturating_add(wanted);
-        if growth > LARGE_GROWTH {
-            self.has_large_values = true;
-            HAS_GROWN.set(true);
-        }
-        let limit = self.setting.limits.memory;
-        if growth > limit {
-            return Err(Fault::Limit(format!("the script needs more memory than the limit of {}", byte_size(limit))));
         }
         Ok(())
     }

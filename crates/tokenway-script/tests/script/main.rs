@@ -2,6 +2,7 @@
 
 mod language;
 mod loading;
+mod tally;
 mod time_and_dice;
 mod values;
 

@@ -18,7 +18,6 @@ mod transaction;
 mod unreadable;
 mod wait_cache;
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
@@ -102,11 +101,7 @@ impl Runtime {
     /// Gives `work` all that the core needs from outside, with one reading of the clock.
     pub fn with_context<T>(&self, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
         // Started by the first step, so that a mere look at an instance reads no clock for it.
-        let began = OnceCell::new();
-        let stopwatch = || {
-            let now = self.environment.uptime();
-            now - *began.get_or_init(|| now)
-        };
+        let stopwatch = tokenway_script::Stopwatch::default();
         work(&Context {
             catalog: &deployments.catalog,
             directory: self.directory(deployments),
@@ -114,7 +109,7 @@ impl Runtime {
             now: self.now(),
             new_id: &|| self.environment.new_id(),
             random: self.settings.random.as_ref(),
-            stopwatch: &stopwatch,
+            stopwatch: &|| stopwatch.used(),
             ends_chain: false,
         })
     }
