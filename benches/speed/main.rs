@@ -8,11 +8,13 @@ mod durable;
 mod growth;
 mod heap;
 mod http;
+mod inputs;
 mod memory;
 mod scale;
 mod work;
 
 use std::env;
+use std::process::ExitCode;
 
 const SECTIONS: &[(&str, fn())] = &[
     ("memory", memory::against_spiff),
@@ -26,15 +28,22 @@ const SECTIONS: &[(&str, fn())] = &[
     ("timers", background::timers),
     ("signal", background::signal),
     ("jobs", background::jobs),
+    ("until", inputs::until),
+    ("attributes", inputs::attributes),
+    ("values", inputs::values),
     ("million", scale::among_a_million),
 ];
 
-fn main() {
+fn main() -> ExitCode {
+    if env::var_os(inputs::AS_PROGRAM).is_some() {
+        return tokenway_cli::main();
+    }
     let arguments: Vec<String> = env::args().skip(1).collect();
     // `cargo test --all-targets` runs this program too, but without the flag.
     if !arguments.iter().any(|argument| argument == "--bench") {
-        return;
+        return ExitCode::SUCCESS;
     }
     let wanted = |name: &str| arguments.len() == 1 || arguments.iter().any(|argument| argument == name);
     SECTIONS.iter().filter(|(name, _)| wanted(name)).for_each(|(_, section)| section());
+    ExitCode::SUCCESS
 }

@@ -59,7 +59,7 @@ fn finished_work_makes_room_for_a_retry() {
     let engine = Engine::builder().limits(limited(LIMIT)).in_memory();
     let mut instance = start(&engine, COPIES);
     assert_eq!(instance.incidents.len(), 7);
-    assert_eq!(code(engine.set(Set::new(instance.id).set("other", "x".repeat(LIMIT / 5)))), ErrorCode::Limit);
+    assert_eq!(code(engine.set(SetVariables::new(instance.id).set("other", "x".repeat(LIMIT / 5)))), ErrorCode::Limit);
     for _ in 0..15 {
         let task = engine.tasks(TaskQuery::new()).unwrap().remove(0);
         instance = engine.complete(Complete::new(task.id)).unwrap();
@@ -78,7 +78,7 @@ fn an_instance_stored_over_the_limit_loads_shrinks_and_is_cancelled() {
     let engine = Engine::builder().limits(limited(LIMIT / 4)).sqlite(&path).unwrap();
     let task = engine.tasks(TaskQuery::new()).unwrap().remove(0);
     assert_eq!(engine.complete(Complete::new(task.id)).unwrap().incidents, []);
-    engine.set(Set::new(instance.id).set("doc", "less")).unwrap();
+    engine.set(SetVariables::new(instance.id).set("doc", "less")).unwrap();
     assert_eq!(engine.tokens(instance.id).unwrap().len(), 14);
     assert_eq!(engine.cancel(instance.id).unwrap().status, Status::Cancelled);
 }

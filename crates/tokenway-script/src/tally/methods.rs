@@ -8,7 +8,7 @@ use super::Tally;
 use super::lists::Recipe;
 use crate::run::compare::equal;
 use crate::run::convert::{is_unchanged, to_dynamic, to_sized_value, to_value};
-use crate::run::{Outcome, watch};
+use crate::run::{Outcome, guards, watch};
 use crate::{Fault, Value};
 
 #[derive(Clone)]
@@ -37,6 +37,8 @@ pub(crate) fn register(engine: &mut Engine) {
             filter(&context, list, &test).map(|mut passed| len(&mut passed) == len(list))
         })
         .register_fn("map", map)
+        // Loading puts this guard after each `map`, whose results have been checked already.
+        .register_fn(guards::STORED, |list: &mut StandIn| list.clone())
         .register_fn("contains", contains)
         .register_fn("sum", sum);
     // Rhai has these for a value of any type.
