@@ -1,26 +1,23 @@
-//! What all requests share: the engine, the threads that call it, and the bounds on waiting.
+//! What all requests share: the engine, the threads that call it, and the budgets that accounts draw on.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crossbeam_channel::Sender;
 use tokenway::{Engine, Error, ErrorCode, Result};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
+use tokio::sync::watch;
 
 use crate::Settings;
+use crate::guesses::Guesses;
+use crate::health::Prober;
 use crate::metrics::Metrics;
+use crate::shares::{Budget, Share};
+use crate::threads::Threads;
+use crate::watcher::Watcher;
 
-/// The engine blocks. Calls that wait for one commit together need a thread each.
-const THREADS: usize = 64;
-const QUEUED_CALLS: usize = 1024;
-/// Long polls and event streams.
-const HELD_OPEN: usize = 512;
-/// Kibibytes of large request bodies in memory at once.
-pub const BODY_BUDGET: usize = 256 * 1024;
-
-type Call = Box<dyn FnOnce() + Send>;
-pub type Permit = OwnedSemaphorePermit;
+/// Calls of the engine, running or waiting, and bodies that are arriving.
+const REQUESTS: usize = 1024;
+/// Large bodies of requests and answers in memory at once.
+const BODY_BYTES: usize = 256 << 20;
 
 #[derive(Clone)]
 pub struct App {
@@ -29,38 +26,55 @@ pub struct App {
     pub demo: bool,
     pub secure_cookies: bool,
     pub metrics: Arc<Metrics>,
-    pub bodies: Arc<Semaphore>,
-    calls: Sender<Call>,
-    held_open: Arc<Semaphore>,
+    pub shared: Arc<Shared>,
+    /// Whose share this handle draws on. Empty until the caller is known.
+    account: Arc<str>,
+}
+
+pub struct Shared {
+    pub guesses: Guesses,
+    pub prober: Prober,
+    pub watcher: Watcher,
+    threads: Threads,
+    requests: Arc<Budget>,
+    bodies: Arc<Budget>,
+    held_open: Arc<Budget>,
     stopping: watch::Sender<bool>,
 }
 
 impl App {
-    pub fn new(engine: Engine, Settings { demo, secure_cookies }: Settings) -> Self {
-        let (calls, queue) = crossbeam_channel::bounded::<Call>(QUEUED_CALLS);
-        for queue in std::iter::repeat_n(queue, THREADS) {
-            // A panic drops its call's answer, which the caller sees.
-            std::thread::spawn(move || queue.iter().for_each(|call| drop(catch_unwind(AssertUnwindSafe(call)))));
-        }
-        Self {
-            engine,
-            demo,
-            secure_cookies,
-            metrics: Arc::default(),
-            bodies: Arc::new(Semaphore::new(BODY_BUDGET)),
-            calls,
-            held_open: Arc::new(Semaphore::new(HELD_OPEN)),
+    pub fn new(engine: Engine, Settings { demo, secure_cookies }: Settings, connections: usize) -> Self {
+        let shared = Shared {
+            guesses: Guesses::new(),
+            prober: Prober::start(),
+            watcher: Watcher::new(),
+            threads: Threads::new(),
+            requests: Budget::new(REQUESTS, "requests are waiting"),
+            bodies: Budget::new(BODY_BYTES, "large requests are in progress"),
+            held_open: Budget::new(connections / 2, "long polls and event streams are open"),
             stopping: watch::Sender::new(false),
-        }
+        };
+        Self { engine, demo, secure_cookies, metrics: Arc::default(), shared: Arc::new(shared), account: "".into() }
+    }
+
+    /// A handle that draws on this account's share of each limit.
+    pub fn for_account(&self, name: &str) -> Self {
+        Self { account: name.into(), ..self.clone() }
     }
 
     /// Calls the engine on one of its threads.
     pub async fn run<T: Send + 'static>(&self, call: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-        let ((sender, answer), span) = (oneshot::channel(), tracing::Span::current());
-        let queued = self.calls.try_send(Box::new(move || drop(sender.send(span.in_scope(call)))));
-        queued.map_err(|_| Error::temporary_limit("too many requests are waiting; try again shortly"))?;
-        let answer =
-            answer.await.unwrap_or_else(|_| Err(Error::new(ErrorCode::Internal, "the request failed unexpectedly")));
+        let _share = self.count_request()?;
+        self.run_uncounted(call).await
+    }
+
+    /// For a long poll or an event stream, which has been counted as that.
+    pub async fn run_uncounted<T: Send + 'static>(
+        &self,
+        call: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let span = tracing::Span::current();
+        let answer = self.shared.threads.run(&self.account, move || span.in_scope(call)).await;
         // Where the database is, and what ails it, is for the log and not for every caller.
         answer.map_err(|error| match error.code() {
             ErrorCode::Storage => {
@@ -72,23 +86,35 @@ impl App {
     }
 
     pub fn queued_calls(&self) -> usize {
-        self.calls.len()
+        self.shared.threads.queued()
+    }
+
+    /// Every request begins without an account, so those that have none are never refused: they only queue.
+    pub fn count_request(&self) -> Result<Share> {
+        self.shared.requests.take(&self.account, usize::from(!self.account.is_empty()))
+    }
+
+    /// Keep it for as long as a body is in memory.
+    pub fn room_for_body(&self, bytes: usize) -> Result<Share> {
+        self.shared.bodies.take(&self.account, bytes)
     }
 
     /// Keep it for as long as a long poll or an event stream lasts.
-    pub fn hold_open(&self) -> Result<Permit> {
-        Arc::clone(&self.held_open)
-            .try_acquire_owned()
-            .map_err(|_| Error::temporary_limit("too many long polls and event streams are open"))
+    pub fn hold_open(&self) -> Result<Share> {
+        self.shared.held_open.take(&self.account, 1)
     }
 
     /// Sleeps. False, and at once, if the server is stopping.
     pub async fn pause(&self, duration: Duration) -> bool {
-        let mut stopping = self.stopping.subscribe();
-        tokio::time::timeout(duration, stopping.wait_for(|&stopping| stopping)).await.is_err()
+        tokio::time::timeout(duration, self.stopping()).await.is_err()
+    }
+
+    /// Waits until the server is told to stop.
+    pub async fn stopping(&self) {
+        let _ = self.shared.stopping.subscribe().wait_for(|&stopping| stopping).await;
     }
 
     pub fn stop(&self) {
-        self.stopping.send_replace(true);
+        self.shared.stopping.send_replace(true);
     }
 }

@@ -5,21 +5,35 @@
 
 mod api;
 mod app;
+mod body;
+mod connections;
 mod guard;
+mod guesses;
+mod health;
 mod listen;
 mod metrics;
 mod pages;
+mod shares;
+mod socket;
+mod threads;
+mod watcher;
 
 use std::net::TcpListener;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use tokenway::{Engine, Error, ErrorCode};
 
 use app::App;
+
+/// For the timer thread and the database to close, once the requests are done.
+const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
+/// These only move bytes and make pages, and each takes address space.
+const MOST_NETWORK_THREADS: usize = 16;
 
 pub struct Settings {
     /// Anyone may be any account, without a password.
@@ -30,26 +44,31 @@ pub struct Settings {
 
 /// Serves, and fires timers, until the process is told to stop; then finishes the requests that have begun.
 pub fn serve(engine: Engine, listener: TcpListener, settings: Settings) -> std::io::Result<()> {
-    let _timers = engine.timer_thread();
-    let app = App::new(engine, settings);
+    let timers = engine.timer_thread();
+    let capacity = connections::capacity();
+    let app = App::new(engine, settings, capacity);
     let router = Router::new()
-        .route("/healthz", get(health))
+        .route("/healthz", get(health::report))
         .route("/metrics", get(metrics::report))
         .merge(api::routes())
         .merge(pages::routes())
-        .layer(DefaultBodyLimit::disable())
         .layer(from_fn_with_state(app.clone(), guard::guard))
         .with_state(app.clone());
-    tokio::runtime::Builder::new_multi_thread().enable_all().build()?.block_on(listen::listen(listener, router, app))
-}
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_NETWORK_THREADS);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    runtime.spawn(watcher::watch(app.clone()));
+    let outcome = runtime.block_on(listen::listen(listener, router, app.clone(), capacity));
 
-/// Healthy means that the database answers.
-async fn health(State(app): State<App>) -> (StatusCode, &'static str) {
-    let engine = app.engine.clone();
-    match app.run(move || engine.display_name("")).await {
-        Ok(_) => (StatusCode::OK, "ok\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable\n"),
+    // Closing may wait for a database that does not answer. What is cut short was not acknowledged, and is done again.
+    let (done, closed) = mpsc::channel();
+    std::thread::spawn(move || {
+        drop((runtime, timers, app));
+        let _ = done.send(());
+    });
+    if closed.recv_timeout(CLOSE_PATIENCE).is_err() {
+        tracing::warn!("the timers or the database did not close in time");
     }
+    outcome
 }
 
 fn status(error: &Error) -> StatusCode {

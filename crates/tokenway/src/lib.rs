@@ -64,6 +64,9 @@ mod values_file;
 mod view;
 
 #[cfg(feature = "accounts")]
+#[doc(hidden)]
+pub use accounts::SignIn;
+#[cfg(feature = "accounts")]
 pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 #[cfg(feature = "draw")]
 pub use diagram::{Diagram, DiagramNode, draw};

@@ -59,6 +59,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     if demo && !addresses.iter().all(|address| address.ip().is_loopback()) {
         wrong_usage("the demo has no passwords, so it listens on loopback only");
     }
+    limit_arenas();
     tracing_subscriber::fmt().with_max_level(log).with_writer(std::io::stderr).init();
     let engine = if demo { demo_engine()? } else { context.open()?.engine };
     let listener = TcpListener::bind(addresses.as_slice()).map_err(failed)?;
@@ -78,6 +79,17 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     tokenway_server::serve(engine, listener, Settings { demo, secure_cookies }).map_err(failed)?;
     Ok(ExitCode::SUCCESS)
 }
+
+/// glibc gives threads up to eight heaps for each core, and each takes 64 MiB of address space however little it holds.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "the allocator's settings have no safe interface")]
+fn limit_arenas() {
+    // SAFETY: it only sets a number in the allocator, and no other thread has been started yet.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 4) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn limit_arenas() {}
 
 fn demo_engine() -> Result<Engine> {
     let (engine, mut processes) = (Engine::in_memory(), Deploy::new());

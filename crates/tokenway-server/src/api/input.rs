@@ -31,8 +31,6 @@ pub(super) enum BadRequest {
     Body(#[from] serde_path_to_error::Error<serde_json::Error>),
     #[error("in the body: {0}")]
     AfterBody(#[from] serde_json::Error),
-    #[error("in the body: {0}")]
-    Transfer(#[from] axum::Error),
     #[error("the body must be a JSON object")]
     NotAnObject,
     #[error("the body is empty, and would erase all that is stored here; to do that, send a field that is empty")]

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use axum::body::to_bytes;
 use axum::extract::{FromRequestParts, RawPathParams, Request, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::{IntoResponse, Response};
@@ -15,7 +14,8 @@ use super::input::{BadRequest, Input, Parts, invalid};
 use super::openapi::{self, Takes};
 use super::reply::{Reply, refusal};
 use super::schema::Schemas;
-use crate::App;
+use crate::shares::Share;
+use crate::{App, body};
 
 pub(super) const IDEMPOTENCY_KEY: &str = "Idempotency-Key";
 pub(super) const LONGEST_IDEMPOTENCY_KEY: usize = 255;
@@ -109,13 +109,15 @@ async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
     request: Request,
     handler: impl Fn(Caller, I) -> F,
 ) -> Result<Response> {
-    let (caller, parts) = admit(app, layout, request).await?;
+    let (caller, parts, _room) = admit(app, layout, request).await?;
+    let app = caller.app.clone();
     let reply = handler(caller, I::read(&parts)?).await?;
-    Ok((R::STATUS, reply.write()).into_response())
+    let response = (R::STATUS, reply.write()).into_response();
+    if layout.method == Method::GET { body::count_answer(&app, response).await } else { Ok(response) }
 }
 
 /// Finds out who is calling, and takes the request apart.
-async fn admit(app: App, layout: &Layout, request: Request) -> Result<(Caller, Parts<'_>)> {
+async fn admit(app: App, layout: &Layout, request: Request) -> Result<(Caller, Parts<'_>, Share)> {
     let (mut head, body) = request.into_parts();
     let mut caller = Caller::authenticate(app, bearer_key(&head.headers)?).await?;
     if head.method == Method::POST
@@ -129,9 +131,8 @@ async fn admit(app: App, layout: &Layout, request: Request) -> Result<(Caller, P
         path.push((*field, text.to_owned()));
     }
     let query = head.uri.query().unwrap_or_default().to_owned();
-    // The guard has already limited and buffered it.
-    let body = to_bytes(body, usize::MAX).await.map_err(BadRequest::from)?;
-    Ok((caller, Parts { layout, path, query, body }))
+    let (body, room) = body::read(&caller.app, Request::from_parts(head, body)).await?;
+    Ok((caller, Parts { layout, path, query, body }, room))
 }
 
 /// Whoever holds a good key.
@@ -147,7 +148,7 @@ impl Caller {
     async fn authenticate(app: App, key: String) -> Result<Self> {
         let (operator, shown) = (app.engine.clone(), key.clone());
         let (account, engine) = app.run(move || operator.authenticate(&shown)).await?;
-        Ok(Self { app, account, engine, key })
+        Ok(Self { app: app.for_account(&account.name), account, engine, key })
     }
 }
 

@@ -9,10 +9,9 @@ use tokenway::{Engine, Job, Period, Result, TakeJobs, Timestamp};
 use super::input::{Bounded, invalid};
 use super::paging::{Count, Page};
 use super::route::{Caller, Route};
+use crate::watcher;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-/// A job may be made by another server, so a waiting worker has to look again and again.
-const POLL: Duration = Duration::from_millis(200);
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
@@ -49,30 +48,50 @@ async fn take_jobs(caller: Caller, Bounded(request, bounds): Bounded<TakeJobs, J
         return Err(invalid(format!("`wait` may be at most {} seconds", LONGEST_WAIT.as_secs())));
     }
     let deadline = Instant::now() + wait;
-    let mut jobs = take_due(&caller, &request).await?;
+    let (app, request) = (&caller.app, request.wait(Duration::ZERO));
+    let mut changes = app.shared.watcher.changes();
+    let (engine, first) = (caller.engine.clone(), request.clone());
+    let jobs = app.run(move || engine.take_jobs(first)).await?;
     if !jobs.is_empty() || wait.is_zero() {
         return Ok(Page::whole(jobs));
     }
-    let _permit = caller.app.hold_open()?;
-    while jobs.is_empty() {
-        let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
-        let is_running = caller.app.pause(POLL.min(left)).await;
+    let _share = app.hold_open()?;
+    let mut pause = watcher::INTERVAL;
+    while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+        let is_running = tokio::select! {
+            is_running = app.pause(pause.min(left)) => is_running,
+            _ = changes.changed() => true,
+        };
         if !is_running {
             break;
         }
-        jobs = take_due(&caller, &request).await?;
+        match look_again(&caller, &request).await? {
+            Found::Jobs(jobs) => return Ok(Page::whole(jobs)),
+            Found::NothingFor(time) => pause = time.max(watcher::INTERVAL),
+        }
     }
-    Ok(Page::whole(jobs))
+    Ok(Page::whole(Vec::new()))
+}
+
+enum Found {
+    Jobs(Vec<Job>),
+    /// The time until a backoff or a lease ends, which changes nothing in the database.
+    NothingFor(Duration),
 }
 
 /// Does not wait, which would hold one of the engine's threads.
-async fn take_due(caller: &Caller, request: &TakeJobs) -> Result<Vec<Job>> {
+async fn look_again(caller: &Caller, request: &TakeJobs) -> Result<Found> {
     let (operator, key) = (caller.app.engine.clone(), caller.key.clone());
-    let (engine, request) = (caller.engine.clone(), request.clone().wait(Duration::ZERO));
-    let take = move || {
+    let (engine, request) = (caller.engine.clone(), request.clone());
+    let look = move || {
         // A key that is revoked during the wait must get no job.
         operator.authenticate(&key)?;
-        engine.take_jobs(request)
+        let time = engine.time_until_job(&request)?.unwrap_or(LONGEST_WAIT);
+        if !time.is_zero() {
+            return Ok(Found::NothingFor(time));
+        }
+        let jobs = engine.take_jobs(request)?;
+        Ok(if jobs.is_empty() { Found::NothingFor(Duration::ZERO) } else { Found::Jobs(jobs) })
     };
-    caller.app.run(take).await
+    caller.app.run_uncounted(look).await
 }

@@ -3,13 +3,31 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
-use tokenway::{Diagram, Event, EventKind, InstanceId};
+use tokenway::{Diagram, Engine, Event, EventKind, HistoryQuery, InstanceId};
 
 use super::parts::moment;
 
 const EVENTS_PER_PAGE: usize = 15;
 
-/// The page of events before the given sequence number, or else the latest.
+/// The page of events before the given sequence number, or else the latest, and one more if there is one.
+pub(super) fn read(engine: &Engine, instance: InstanceId, before: Option<u64>) -> tokenway::Result<Vec<Event>> {
+    const BATCH: usize = 4 * EVENTS_PER_PAGE;
+    let mut before = before.unwrap_or(u64::MAX);
+    let mut events = Vec::new();
+    loop {
+        let batch = engine.history(HistoryQuery::new(instance).newest_first().before(before).limit(BATCH))?;
+        let is_last = batch.len() < BATCH;
+        before = batch.last().map_or(0, |event| event.sequence);
+        // The diagram shows which flows were taken.
+        events.extend(batch.into_iter().filter(|event| event.event != EventKind::FlowTaken));
+        if is_last || events.len() > EVENTS_PER_PAGE {
+            events.truncate(EVENTS_PER_PAGE + 1);
+            return Ok(events);
+        }
+    }
+}
+
+/// Shows what [`read`] gave.
 pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram], before: Option<u64>) -> Markup {
     let mut names = HashMap::new();
     for diagram in diagrams {
@@ -17,12 +35,8 @@ pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram
             names.insert((diagram.instance, &node.node), &node.name);
         }
     }
-    // The diagram shows which flows were taken.
-    let is_wanted =
-        |event: &&Event| event.event != EventKind::FlowTaken && before.is_none_or(|end| event.sequence < end);
-    let mut wanted = events.iter().rev().filter(is_wanted);
-    let shown: Vec<_> = wanted.by_ref().take(EVENTS_PER_PAGE).collect();
-    let earlier = wanted.next().map(|event| event.sequence + 1);
+    let shown = events.iter().take(EVENTS_PER_PAGE);
+    let earlier = events.get(EVENTS_PER_PAGE).map(|event| event.sequence + 1);
     html! {
         ol.history {
             @for event in shown {

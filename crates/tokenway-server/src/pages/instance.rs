@@ -2,7 +2,9 @@
 
 use axum::extract::Path;
 use maud::{Markup, html};
-use tokenway::{Diagram, ErrorCode, Event, Instance, InstanceId, Status, Task, TaskQuery, Token, WaitingFor};
+use tokenway::{
+    Diagram, ErrorCode, Event, HistoryQuery, Instance, InstanceId, Status, Task, TaskQuery, Token, WaitingFor,
+};
 
 use super::demo::{self, Person};
 use super::diagram::Levels;
@@ -12,6 +14,8 @@ use super::{PAGE, PageResult, Visitor, admin, history};
 const MOST_TOKENS: usize = 200;
 
 struct Snapshot {
+    /// The sequence number of the latest event.
+    seen: u64,
     history: Vec<Event>,
     instance: Instance,
     parent: Option<Instance>,
@@ -24,13 +28,14 @@ struct Snapshot {
 }
 
 impl Snapshot {
-    fn read(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Self> {
+    fn read(visitor: &Visitor, id: InstanceId, before: Option<u64>) -> tokenway::Result<Self> {
         let (engine, tasks) = (&visitor.engine, TaskQuery::new().instance(id).limit(PAGE));
         // History comes first, so that the event stream reports whatever changes while the rest is read.
-        let history = engine.history(id)?;
+        let latest = engine.history(HistoryQuery::new(id).newest_first().limit(1))?;
         let instance = engine.instance(id)?;
         Ok(Self {
-            history,
+            seen: latest.first().map_or(0, |event| event.sequence),
+            history: history::read(engine, id, before)?,
             parent: instance.parent.map(|id| if_visible(engine.instance(id))).transpose()?.flatten(),
             instance,
             tokens: engine.tokens(id)?,
@@ -47,8 +52,8 @@ impl Snapshot {
 
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult {
     let (id, before) = (path_id(&id)?, parsed_query(&visitor.address, "before")?);
-    let now = visitor.ask(move |visitor| Snapshot::read(visitor, id)).await?;
-    let (instance, seen) = (&now.instance, now.history.last().map_or(0, |event| event.sequence));
+    let now = visitor.ask(move |visitor| Snapshot::read(visitor, id, before)).await?;
+    let (instance, seen) = (&now.instance, now.seen);
     let levels = Levels { instance: id, diagrams: &now.diagrams, tokens: &now.tokens };
     let is_running = instance.status == Status::Running;
     let events = is_running.then(|| format!("/instances/{id}/events?seen={seen}"));

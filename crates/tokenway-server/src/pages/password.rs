@@ -24,7 +24,7 @@ pub(super) async fn submit(posted: Posted) -> PageResult {
         app.engine.open_session(&account.name)
     });
     match changed.await {
-        Ok(token) => Ok(session::redirect(&visitor.app, Some(&token), "/password?changed=1")),
+        Ok(token) => session::welcome(&visitor.app, &visitor.account.name, &token, "/password?changed=1").await,
         Err(error) if crate::status(&error) < StatusCode::INTERNAL_SERVER_ERROR => {
             Ok((crate::status(&error), page(&visitor, Some(&error))).into_response())
         }

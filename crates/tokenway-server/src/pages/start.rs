@@ -36,7 +36,7 @@ pub(super) async fn show(visitor: Visitor, Path(key): Path<String>) -> PageResul
     page(&visitor, key, Typed::default(), None).await
 }
 
-pub(super) async fn submit(Path(key): Path<String>, Posted { visitor, fields }: Posted) -> PageResult {
+pub(super) async fn submit(Path(key): Path<String>, Posted { visitor, fields, .. }: Posted) -> PageResult {
     let typed = Typed::new(fields);
     if !typed.is_final() {
         return page(&visitor, key, typed, None).await;

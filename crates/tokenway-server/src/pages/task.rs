@@ -13,7 +13,7 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult
     page(&visitor, path_id(&id)?, Typed::default(), None).await
 }
 
-pub(super) async fn submit(Path(id): Path<String>, Posted { visitor, fields }: Posted) -> PageResult {
+pub(super) async fn submit(Path(id): Path<String>, Posted { visitor, fields, .. }: Posted) -> PageResult {
     let (id, typed) = (path_id(&id)?, Typed::new(fields));
     if !typed.is_final() {
         return page(&visitor, id, typed, None).await;

@@ -1,6 +1,5 @@
 //! Who is asking for a page, and whether what they post came from our own pages.
 
-use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
@@ -11,7 +10,8 @@ use tokenway::{Account, AccountKind, Engine, Error, ErrorCode};
 
 use super::demo::{self, Person};
 use super::{PageError, PageResult, frame, session};
-use crate::App;
+use crate::shares::Share;
+use crate::{App, body};
 
 /// No field of a process's form can have this name.
 pub(super) const CSRF_FIELD: &str = "csrf-token";
@@ -89,7 +89,8 @@ impl FromRequestParts<App> for Visitor {
         let resumed = app.run(move || {
             let (account, engine) = shared.engine.resume_session(&session)?;
             let display_name = engine.display_name(&account.name).unwrap_or_else(|_| account.name.clone());
-            Ok(Self { engine, account, display_name, session, address, people: demo::people(&shared)?, app: shared })
+            let app = shared.for_account(&account.name);
+            Ok(Self { engine, account, display_name, session, address, people: demo::people(&app)?, app })
         });
         resumed.await.map_err(|error| if error.code() == ErrorCode::Unauthenticated { sign_in } else { error.into() })
     }
@@ -99,6 +100,7 @@ impl FromRequestParts<App> for Visitor {
 pub(crate) struct Posted {
     pub visitor: Visitor,
     pub fields: Vec<(String, String)>,
+    _room: Share,
 }
 
 impl Posted {
@@ -113,20 +115,21 @@ impl FromRequest<App> for Posted {
     async fn from_request(request: Request, app: &App) -> PageResult<Self> {
         let (mut parts, body) = request.into_parts();
         let visitor = Visitor::from_request_parts(&mut parts, app).await?;
-        let posted = Self { visitor, fields: read_fields(Request::from_parts(parts, body)).await? };
+        let (fields, room) = read_fields(&visitor.app, Request::from_parts(parts, body)).await?;
+        let posted = Self { visitor, fields, _room: room };
         posted.visitor.check_csrf(posted.get(CSRF_FIELD).unwrap_or_default())?;
         Ok(posted)
     }
 }
 
-pub(super) async fn read_fields(request: Request) -> PageResult<Vec<(String, String)>> {
+pub(super) async fn read_fields(app: &App, request: Request) -> PageResult<(Vec<(String, String)>, Share)> {
     const MOST_FIELDS: usize = 20_000;
-    let body = Bytes::from_request(request, &()).await.map_err(|why| Error::new(ErrorCode::Limit, why.body_text()))?;
+    let (body, room) = body::read(app, request).await?;
     let fields: Vec<_> = form_urlencoded::parse(&body).into_owned().take(MOST_FIELDS + 1).collect();
     if fields.len() > MOST_FIELDS {
         return Err(Error::new(ErrorCode::Limit, format!("a form may hold at most {MOST_FIELDS} values")).into());
     }
-    Ok(fields)
+    Ok((fields, room))
 }
 
 pub(super) fn first<'a>(fields: &'a [(String, String)], name: &str) -> Option<&'a str> {

@@ -1,6 +1,7 @@
 //! Accounts, with their API keys, passwords and sessions. All are records in the store, so the servers on one database
 //! share them. Who may do what with them is for `engine` to check.
 
+mod guesses;
 mod keys;
 mod passwords;
 mod sessions;
@@ -11,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use tokenway_core::{Error, ErrorCode};
 use uuid::Uuid;
 
+pub(crate) use guesses::Guesser;
+pub use sessions::SignIn;
 pub use types::{Account, AccountKind, ApiKey, NewAccount};
 
 use crate::environment::Environment;

@@ -1,23 +1,25 @@
-//! Passwords: hashing, checking and changing them, and limiting wrong guesses.
-
-use std::time::Duration;
+//! Passwords: hashing, checking and changing them.
 
 use argon2::password_hash::SaltString;
 use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier};
 use tokenway_core::{Error, ErrorCode};
-use tokenway_script::Timestamp;
 
+use super::guesses::{Failures, Guesser};
 use super::sessions::SESSION;
 use super::{Account, Accounts, Snapshot, StoredAccount};
 use crate::errors::Result;
 use crate::locks::NamedLock;
-use crate::store::{digest, to_json};
+use crate::store::to_json;
 
-const FAILURES: &str = "failures";
-const MOST_FAILURES: usize = 10;
-const FAILURE_WINDOW: Duration = Duration::from_secs(15 * 60);
 /// Each hash takes 19 MiB, so only a few run at once.
 const HASHERS: u8 = 4;
+
+/// One try at a name. No other is made in this engine meanwhile.
+pub(super) struct Guess<'a> {
+    snapshot: Option<Snapshot>,
+    pub failures: Failures,
+    _lock: NamedLock<'a>,
+}
 
 impl Accounts<'_> {
     pub fn set_password(&self, name: &str, password: &str) -> Result<Account> {
@@ -31,7 +33,12 @@ impl Accounts<'_> {
 
     pub fn change_password(&self, name: &str, current: &str, password: &str) -> Result<Account> {
         let wrong = || Error::new(ErrorCode::Forbidden, "the current password is wrong");
-        let checked = self.check_password(name, current)?.ok_or_else(wrong)?;
+        let Some(checked) = self.check_password(name, current, Guesser::Known)? else {
+            // It is a failed sign-in too.
+            let guess = self.begin_guess(name, Guesser::Anyone)?;
+            self.add_failure(guess.failures)?;
+            return Err(wrong());
+        };
         // If an admin has reset it meanwhile, the old password must not undo that.
         self.replace_password(&checked, &self.hash_password(password)?)?.ok_or_else(wrong)
     }
@@ -48,28 +55,31 @@ impl Accounts<'_> {
         }
         self.delete_credentials(SESSION, &account.name, |session| session.password_changes < account.password_changes)?;
         // Wrong guesses at an old password say nothing about a new one.
-        self.delete(FAILURES, &digest(&account.name))?;
+        self.forget_failures(&account.name)?;
         Ok(Some(account.view()))
     }
 
     /// The account as it was read, if this is its password. Failures are counted, and limited.
-    pub(super) fn check_password(&self, name: &str, password: &str) -> Result<Option<Snapshot>> {
-        let _lock = self.locks.lock(format!("sign in {name}"));
+    pub(super) fn check_password(&self, name: &str, password: &str, guesser: Guesser) -> Result<Option<Snapshot>> {
+        let guess = self.begin_guess(name, guesser)?;
+        guess.failures.refuse_if_too_many()?;
+        self.finish_guess(guess, password)
+    }
+
+    pub(super) fn begin_guess(&self, name: &str, guesser: Guesser) -> Result<Guess<'_>> {
+        let lock = self.locks.lock(format!("sign in {} {name}", guesser == Guesser::Known));
         let snapshot = self.snapshot(name)?;
-        let now = self.environment.now();
-        // Unknown names are counted too, so as not to stand out; they share records, so as not to fill the store.
-        let counter = if snapshot.is_some() { digest(name) } else { digest(name)[..4].to_owned() };
-        let mut failures: Vec<Timestamp> = self.read(FAILURES, &counter)?.unwrap_or_default();
-        failures.retain(|&failure| now.duration_since(failure) < FAILURE_WINDOW);
-        if failures.len() >= MOST_FAILURES {
-            return Err(Error::temporary_limit("too many failed sign-ins; try again in 15 minutes"));
-        }
-        let hash = snapshot.as_ref().and_then(|snapshot| snapshot.account.password.as_deref());
+        let failures = self.failures(name, snapshot.is_some(), guesser)?;
+        Ok(Guess { snapshot, failures, _lock: lock })
+    }
+
+    /// The account as it was read, if this is its password.
+    pub(super) fn finish_guess(&self, guess: Guess, password: &str) -> Result<Option<Snapshot>> {
+        let hash = guess.snapshot.as_ref().and_then(|snapshot| snapshot.account.password.as_deref());
         if self.verify(hash, password)? {
-            return Ok(snapshot);
+            return Ok(guess.snapshot);
         }
-        failures.push(now);
-        self.put(FAILURES, &counter, "", &failures, None)?;
+        self.add_failure(guess.failures)?;
         Ok(None)
     }
 

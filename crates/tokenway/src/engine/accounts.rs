@@ -3,8 +3,12 @@
 use tokenway_core::{Actor, Error, ErrorCode};
 
 use super::Engine;
-use crate::accounts::{Account, AccountKind, Accounts, ApiKey, NewAccount};
+use crate::accounts::{Account, AccountKind, Accounts, ApiKey, Guesser, NewAccount, SignIn};
 use crate::errors::Result;
+
+fn wrong_password() -> Error {
+    Error::new(ErrorCode::Unauthenticated, "the name or the password is wrong")
+}
 
 impl Engine {
     /// Adds an account. For the operator.
@@ -85,7 +89,23 @@ impl Engine {
     pub fn sign_in(&self, name: &str, password: &str) -> Result<String> {
         self.require_operator("sign others in")?;
         let token = self.account_book().sign_in(name, password)?;
-        token.ok_or_else(|| Error::new(ErrorCode::Unauthenticated, "the name or the password is wrong"))
+        token.ok_or_else(wrong_password)
+    }
+
+    /// For Tokenway's own server: like [`sign_in`](Self::sign_in), but failures only slow further tries down. Those
+    /// from a device that has shown the [`device_token`](Self::device_token) are counted apart.
+    #[doc(hidden)]
+    pub fn sign_in_paced(&self, name: &str, password: &str, is_known_device: bool) -> Result<SignIn> {
+        self.require_operator("sign others in")?;
+        let guesser = if is_known_device { Guesser::Known } else { Guesser::Anyone };
+        self.account_book().sign_in_paced(name, password, guesser)?.ok_or_else(wrong_password)
+    }
+
+    /// For Tokenway's own server: a secret for the devices that have signed in. It changes with the password.
+    #[doc(hidden)]
+    pub fn device_token(&self, name: &str) -> Result<Option<String>> {
+        self.require_operator("sign others in")?;
+        self.account_book().device_token(name)
     }
 
     /// Gives a session's token without asking for a password, for when something else vouches. For the operator.

@@ -12,6 +12,8 @@ use crate::errors::Result;
 
 /// Running children that are drawn along with an instance. Any other can be drawn by its own id.
 const CHILDREN: usize = 20;
+/// How many of the latest events the path taken is drawn from.
+const TRAIL_EVENTS: usize = 5000;
 
 impl Engine {
     /// Draws the latest version of a process: its top level, then each subprocess.
@@ -23,6 +25,8 @@ impl Engine {
 
     /// Draws an instance with its tokens, incidents and the path taken so far, but no values: its top level, its
     /// subprocesses, and then those of its first 20 running children. For its participants too.
+    ///
+    /// The path is that of the latest 5,000 events.
     pub fn draw(&self, id: InstanceId) -> Result<Vec<Diagram>> {
         let running = self.inspect(id, |_, root, top| running_pictures(root, top))?;
         let record = self.record(id)?;
@@ -31,11 +35,17 @@ impl Engine {
             Some(pictures) => pictures,
             None => vec![Picture::new(id, catalog.version(&record.process, record.version)?)],
         };
-        self.read_history(record.root, 0, |entry| {
-            if let Some(picture) = pictures.iter_mut().find(|picture| picture.instance == entry.instance) {
+        let mut followed = 0;
+        self.read_history_backwards(record.root, id, 0, u64::MAX, |_, entry| {
+            let picture = pictures.iter_mut().find(|picture| picture.instance == entry.instance);
+            // What the rest of its root has done since is not a child's own history.
+            if picture.is_some() || id == record.root {
+                followed += 1;
+            }
+            if let Some(picture) = picture {
                 picture.trail.follow(&catalog[picture.definition], entry);
             }
-            Ok(true)
+            Ok(followed < TRAIL_EVENTS)
         })?;
         let mut drawn = Vec::new();
         for Picture { instance, definition, overlay, trail } in pictures {

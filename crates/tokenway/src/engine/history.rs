@@ -11,6 +11,7 @@ use crate::view::{self, Event};
 
 /// How many entries are read at a time.
 const BATCH: usize = 1024;
+const FIRST_BATCH: usize = 64;
 
 impl Engine {
     /// What has happened in an instance and its children, oldest first. A participant gets no values or
@@ -25,17 +26,53 @@ impl Engine {
         let family = if root == instance { None } else { Some(self.descendants(root, instance)?) };
         let limit = query.limit.unwrap_or(usize::MAX);
         let mut events = Vec::new();
-        let mut sequence = query.after.unwrap_or(0);
         let mut old_versions = HashMap::new();
-        self.read_history(root, sequence, |entry| {
-            sequence += 1;
+        let (after, before) = (query.after.unwrap_or(0), query.before.unwrap_or(u64::MAX));
+        let mut collect = |sequence: u64, entry: &Entry| {
             if events.len() < limit && family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
                 let version = self.version_of(entry, &mut old_versions)?;
                 events.push(view::event(root, sequence, version, entry, self.caller.privileged));
             }
             Ok(events.len() < limit)
-        })?;
+        };
+        if query.newest_first {
+            self.read_history_backwards(root, instance, after, before, collect)?;
+        } else {
+            let mut sequence = after;
+            self.read_history(root, after, |entry| {
+                sequence += 1;
+                Ok(sequence < before && collect(sequence, entry)?)
+            })?;
+        }
         Ok(events)
+    }
+
+    /// Shows a root's entries between two sequence numbers to `visit`, newest first, for as long as it wants more.
+    /// It goes no further back than the start of `instance`.
+    pub(super) fn read_history_backwards(
+        &self,
+        root: InstanceId,
+        instance: InstanceId,
+        after: u64,
+        before: u64,
+        mut visit: impl FnMut(u64, &Entry) -> Result<bool>,
+    ) -> Result<()> {
+        let store = &self.runtime.store;
+        let mut end = store.history_length(root)?.min(before.saturating_sub(1));
+        // Most readers want only a few.
+        let mut batch = FIRST_BATCH;
+        while end > after {
+            let skip = end.saturating_sub(batch as u64).max(after);
+            for (place, entry) in store.history(root, skip, (end - skip) as usize)?.iter().enumerate().rev() {
+                let is_start = entry.instance == instance && entry.event == EventKind::InstanceStarted;
+                if !visit(skip + place as u64 + 1, entry)? || is_start {
+                    return Ok(());
+                }
+            }
+            end = skip;
+            batch = BATCH;
+        }
+        Ok(())
     }
 
     /// An event that schema 1 stored names no version, and gets its instance's. `known` saves asking twice.

@@ -4,6 +4,7 @@
 mod accounts;
 mod background;
 mod builder;
+mod changes;
 mod commands;
 mod coverage;
 mod definitions;

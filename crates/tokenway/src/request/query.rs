@@ -129,12 +129,28 @@ pub struct HistoryQuery {
     pub(crate) limit: Option<usize>,
     /// Continues after this `sequence`: the last one of the page before.
     pub(crate) after: Option<u64>,
+    #[serde(skip)]
+    pub(crate) before: Option<u64>,
+    #[serde(skip)]
+    pub(crate) newest_first: bool,
 }
 
 impl HistoryQuery {
     /// The history of this instance and its children. Pages follow [`Event::sequence`](crate::Event::sequence).
     pub fn new(instance: InstanceId) -> Self {
-        Self { instance, limit: None, after: None }
+        Self { instance, limit: None, after: None, before: None, newest_first: false }
+    }
+
+    /// For Tokenway's own pages: only events with a lower `sequence`.
+    #[doc(hidden)]
+    pub fn before(self, sequence: u64) -> Self {
+        Self { before: Some(sequence), ..self }
+    }
+
+    /// For Tokenway's own pages: the latest events, without reading the others.
+    #[doc(hidden)]
+    pub fn newest_first(self) -> Self {
+        Self { newest_first: true, ..self }
     }
 }
 

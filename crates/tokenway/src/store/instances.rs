@@ -21,6 +21,8 @@ pub(crate) trait InstanceStore {
     /// A root's history without its first `skip` entries.
     fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>>;
 
+    fn history_length(&self, root: InstanceId) -> Result<u64>;
+
     /// Deletes the roots that ended before then, with all that belongs to them, and counts them.
     fn purge(&self, before: Timestamp) -> Result<u64>;
 

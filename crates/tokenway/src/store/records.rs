@@ -26,6 +26,10 @@ pub(crate) trait RecordStore {
     /// The ids and values of one owner's records.
     fn records(&self, kind: &str, owner: &str) -> Result<Vec<(String, String)>>;
 
+    /// Differs from the one before if anything at all has been written since, by any engine, and perhaps otherwise
+    /// too. `None` if the store cannot tell.
+    fn change_mark(&self) -> Result<Option<String>>;
+
     /// Makes all of these changes, or gives `Stale` if a record is not as expected.
     fn change_records(&self, changes: Vec<RecordChange>, receipt: Option<Receipt>) -> Result<Written>;
 }

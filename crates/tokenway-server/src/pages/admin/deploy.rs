@@ -1,13 +1,13 @@
 //! Deploying process files, and the processes that are deployed.
 
 use axum::body::Bytes;
-use axum::extract::multipart::{MultipartError, MultipartRejection};
-use axum::extract::{Multipart, Path, State};
+use axum::extract::multipart::MultipartError;
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Request};
 use maud::{Markup, PreEscaped, html};
 use tokenway::{Deploy, Diagnostic, Loaded, Process};
 
 use super::{invalid, page, require_admin};
-use crate::App;
+use crate::body;
 use crate::pages::visitor::CSRF_FIELD;
 use crate::pages::{PageResult, Visitor};
 
@@ -51,24 +51,26 @@ impl Upload {
     }
 }
 
-pub(super) async fn show(State(app): State<App>, visitor: Visitor) -> PageResult {
+pub(super) async fn show(visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
-    render(&app, &visitor, html! {}, &Upload::default()).await
+    render(&visitor, html! {}, &Upload::default()).await
 }
 
-pub(super) async fn deploy(
-    State(app): State<App>,
-    visitor: Visitor,
-    parts: Result<Multipart, MultipartRejection>,
-) -> PageResult {
+pub(super) async fn deploy(visitor: Visitor, request: Request) -> PageResult {
     require_admin(&visitor)?;
+    let headers = request.headers().clone();
+    let (bytes, _room) = body::read(&visitor.app, request).await?;
+    let mut buffered = Request::new(bytes.into());
+    *buffered.headers_mut() = headers;
+    DefaultBodyLimit::disable().apply(&mut buffered);
+    let parts = Multipart::from_request(buffered, &()).await;
     let unreadable = |cause: String| invalid(format!("the upload cannot be read: {cause}"));
     let parts = parts.map_err(|error| unreadable(error.body_text()))?;
     let upload = Upload::read(parts).await.map_err(|error| unreadable(error.body_text()))?;
     visitor.check_csrf(&upload.csrf)?;
     let (engine, request) = (visitor.engine.clone(), upload.request());
-    let error = match app.run(move || engine.deploy(request?)).await {
-        Ok(loaded) => return render(&app, &visitor, deployed(&loaded), &Upload::default()).await,
+    let error = match visitor.app.run(move || engine.deploy(request?)).await {
+        Ok(loaded) => return render(&visitor, deployed(&loaded), &Upload::default()).await,
         Err(error) => error,
     };
     let outcome = html! {
@@ -79,7 +81,7 @@ pub(super) async fn deploy(
         }
         (findings(error.diagnostics()))
     };
-    let mut response = render(&app, &visitor, outcome, &upload).await?;
+    let mut response = render(&visitor, outcome, &upload).await?;
     *response.status_mut() = crate::status(&error);
     Ok(response)
 }
@@ -103,9 +105,9 @@ fn process_path(key: &str) -> String {
     format!("/admin/processes/{key}")
 }
 
-async fn render(app: &App, visitor: &Visitor, outcome: Markup, typed: &Upload) -> PageResult {
+async fn render(visitor: &Visitor, outcome: Markup, typed: &Upload) -> PageResult {
     let engine = visitor.engine.clone();
-    let processes = app.run(move || engine.processes()).await?;
+    let processes = visitor.app.run(move || engine.processes()).await?;
     let content = html! {
         (outcome)
         form.card method="post" action="/admin/deploy" enctype="multipart/form-data" {
@@ -154,10 +156,10 @@ fn table(processes: &[Process]) -> Markup {
     }
 }
 
-pub(super) async fn diagrams(State(app): State<App>, Path(key): Path<String>, visitor: Visitor) -> PageResult {
+pub(super) async fn diagrams(Path(key): Path<String>, visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
     let engine = visitor.engine.clone();
-    let (process, diagrams) = app.run(move || Ok((engine.process(&key)?, engine.draw_process(&key)?))).await?;
+    let (process, diagrams) = visitor.app.run(move || Ok((engine.process(&key)?, engine.draw_process(&key)?))).await?;
     let content = html! {
         p.muted {
             code { (process.process) } ", version " (process.version) ". "

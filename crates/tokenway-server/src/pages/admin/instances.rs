@@ -1,15 +1,13 @@
 //! Every instance, newest first, by process and status.
 
-use axum::extract::State;
 use maud::{Markup, html};
 use tokenway::{Instance, InstanceQuery, Status};
 
 use super::{instance_path, page, require_admin, short};
-use crate::App;
 use crate::pages::parts::{self, moment, parsed_query};
 use crate::pages::{PAGE, PageResult, Visitor};
 
-pub(super) async fn list(State(app): State<App>, visitor: Visitor) -> PageResult {
+pub(super) async fn list(visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
     let filter = |name| parts::query(&visitor.address, name).filter(|value| !value.is_empty());
     let (process, status, after) = (filter("process"), filter("status"), parsed_query(&visitor.address, "after")?);
@@ -24,7 +22,8 @@ pub(super) async fn list(State(app): State<App>, visitor: Visitor) -> PageResult
         query = query.after(after);
     }
     let engine = visitor.engine.clone();
-    let (processes, mut instances) = app.run(move || Ok((engine.processes()?, engine.instances(query)?))).await?;
+    let (processes, mut instances) =
+        visitor.app.run(move || Ok((engine.processes()?, engine.instances(query)?))).await?;
     let last_shown = (instances.len() > PAGE).then(|| instances[PAGE - 1].id);
     instances.truncate(PAGE);
 

@@ -6,7 +6,6 @@ mod instances;
 mod steer;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
 use axum::response::Response;
 use axum::routing::{get, post};
 use maud::{Markup, html};
@@ -23,8 +22,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/admin", get(instances::list))
         .route("/admin/incidents", get(incidents::list))
         .route("/admin/incidents/{id}/retry", post(incidents::retry))
-        // The guard has already bounded the body.
-        .route("/admin/deploy", get(deploy::show).post(deploy::deploy).layer(DefaultBodyLimit::disable()))
+        .route("/admin/deploy", get(deploy::show).post(deploy::deploy))
         .route("/admin/processes/{key}", get(deploy::diagrams))
         .route("/admin/instances/{id}/variables", post(steer::set))
         .route("/admin/instances/{id}/cancel", get(steer::confirm_cancel).post(steer::cancel))

@@ -1,11 +1,10 @@
 //! What an admin can do to one instance: see and set its variables, assign its tasks, and cancel it.
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use maud::{Markup, html};
 use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, Task, Value};
 
 use super::{incidents, instance_path, invalid, page, refused, require_admin, short};
-use crate::App;
 use crate::pages::parts::{go_to_instance, path_id};
 use crate::pages::{PageResult, Posted, Visitor};
 
@@ -89,7 +88,7 @@ fn assign_form(visitor: &Visitor, task: &Task, user: &str) -> Markup {
     }
 }
 
-pub(super) async fn set(State(app): State<App>, Path(id): Path<String>, posted: Posted) -> PageResult {
+pub(super) async fn set(Path(id): Path<String>, posted: Posted) -> PageResult {
     let visitor = &posted.visitor;
     require_admin(visitor)?;
     let id = path_id(&id)?;
@@ -98,7 +97,7 @@ pub(super) async fn set(State(app): State<App>, Path(id): Path<String>, posted: 
         .map(|value| SetVariables::new(id).set(name, value))
         .map_err(|error| invalid(format!("the value is not JSON, in which text has double quotes: {error}")));
     let engine = visitor.engine.clone();
-    Ok(match app.run(move || engine.set(request?)).await {
+    Ok(match visitor.app.run(move || engine.set(request?)).await {
         Ok(_) => go_to_instance(id),
         Err(error) => {
             refused(visitor, "Set a variable", &error, html! { (variable_form(visitor, id, name, typed)) (back(id)) })
@@ -106,12 +105,12 @@ pub(super) async fn set(State(app): State<App>, Path(id): Path<String>, posted: 
     })
 }
 
-pub(super) async fn assign(State(app): State<App>, Path(id): Path<String>, posted: Posted) -> PageResult {
+pub(super) async fn assign(Path(id): Path<String>, posted: Posted) -> PageResult {
     let visitor = &posted.visitor;
     require_admin(visitor)?;
     let (id, typed) = (path_id(&id)?, posted.get("user").unwrap_or_default().trim());
     let (engine, user) = (visitor.engine.clone(), typed.to_owned());
-    let (task, assigned) = app.run(move || Ok((engine.task(id)?, engine.assign(id, &user)))).await?;
+    let (task, assigned) = visitor.app.run(move || Ok((engine.task(id)?, engine.assign(id, &user)))).await?;
     Ok(match assigned {
         Ok(_) => go_to_instance(task.instance),
         Err(error) => {
@@ -125,10 +124,10 @@ fn back(instance: InstanceId) -> Markup {
     html! { p { a href=(instance_path(instance)) { "Back to the instance" } } }
 }
 
-pub(super) async fn confirm_cancel(State(app): State<App>, Path(id): Path<String>, visitor: Visitor) -> PageResult {
+pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
     let (engine, id) = (visitor.engine.clone(), path_id(&id)?);
-    let instance = app.run(move || engine.instance(id)).await?;
+    let instance = visitor.app.run(move || engine.instance(id)).await?;
     if instance.status != Status::Running {
         return Ok(go_to_instance(id));
     }
@@ -148,10 +147,10 @@ pub(super) async fn confirm_cancel(State(app): State<App>, Path(id): Path<String
     Ok(page(&visitor, "Cancel this instance?", content))
 }
 
-pub(super) async fn cancel(State(app): State<App>, Path(id): Path<String>, posted: Posted) -> PageResult {
+pub(super) async fn cancel(Path(id): Path<String>, posted: Posted) -> PageResult {
     require_admin(&posted.visitor)?;
     let (engine, id) = (posted.visitor.engine.clone(), path_id(&id)?);
     let request = Cancel::new(id).force(posted.get("force") == Some("true"));
-    app.run(move || engine.cancel_with(request)).await?;
+    posted.visitor.app.run(move || engine.cancel_with(request)).await?;
     Ok(go_to_instance(id))
 }

@@ -134,6 +134,10 @@ impl InstanceStore for Memory {
         })
     }
 
+    fn history_length(&self, root: InstanceId) -> Result<u64> {
+        self.read(|data| data.instances.rows.get(&root).map_or(0, |row| row.history.len() as u64))
+    }
+
     fn purge(&self, before: Timestamp) -> Result<u64> {
         self.write(|data| {
             let roots = data.instances.purge(before);

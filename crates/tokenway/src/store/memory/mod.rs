@@ -46,6 +46,7 @@ struct Data {
     outbox: outbox::Outbox,
     receipts: receipts::Receipts,
     records: records::Records,
+    writes: u64,
 }
 
 impl Memory {
@@ -64,6 +65,10 @@ impl Memory {
 
     /// `change` is one transaction: it checks all that could refuse it before it changes anything.
     fn write<T>(&self, change: impl FnOnce(&mut Data) -> T) -> Result<T> {
+        let change = |data: &mut Data| {
+            data.writes += 1;
+            change(data)
+        };
         let Some(link) = &self.link else { return Ok(change(&mut self.data.lock())) };
         link.before_access()?;
         let outcome = change(&mut self.data.lock());

@@ -35,6 +35,10 @@ impl RecordStore for Memory {
         })
     }
 
+    fn change_mark(&self) -> Result<Option<String>> {
+        self.read(|data| Some(data.writes.to_string()))
+    }
+
     fn change_records(&self, changes: Vec<RecordChange>, receipt: Option<Receipt>) -> Result<Written> {
         self.write(|data| {
             if data.receipts.is_repeat(&receipt) {

@@ -81,6 +81,14 @@ impl Database for Postgres {
         self.pool.lease_with(|connection| connection.query(sql, parameters)).map(|(_, rows)| rows)
     }
 
+    /// Which transactions have ended. That covers the cluster's other databases too.
+    fn write_mark(&self) -> Result<Option<String>> {
+        match self.query("SELECT txid_current_snapshot()::text", &[])?.concat().pop() {
+            Some(Cell::Text(snapshot)) => Ok(Some(snapshot)),
+            _ => Ok(None),
+        }
+    }
+
     fn transact(&self, statements: Vec<Statement>) -> Result<Written> {
         let (guards, rest) = split_guards(&statements);
         let (mut lease, outcome) = self.pool.lease_with(|connection| connection.begin(guards))?;

@@ -45,6 +45,11 @@ pub(crate) trait Database: Send + Sync {
     /// Runs one statement that only reads, and sees all that has been committed.
     fn query(&self, sql: &str, parameters: &[Cell]) -> Result<Vec<Row>>;
 
+    /// Something cheap to read that differs after every commit, if the database has such a thing.
+    fn write_mark(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Runs statements in order in one transaction, and answers once it is durable.
     fn transact(&self, statements: Vec<Statement>) -> Result<Written>;
 

@@ -80,6 +80,14 @@ pub(super) fn append(root: InstanceId, at: Timestamp, mut length: u64, entries: 
     Ok(Statement::for_rows("INSERT INTO tokenway_history (root, last, entries) VALUES {rows}", rows))
 }
 
+pub(super) fn length(database: &impl Database, root: InstanceId) -> Result<u64> {
+    let sql = "SELECT last FROM tokenway_history WHERE root = $1 ORDER BY last DESC LIMIT 1";
+    match database.query(sql, &[root.into()])?.first() {
+        Some(row) => Ok(row.integer(0)? as u64),
+        None => Ok(0),
+    }
+}
+
 pub(super) fn read(database: &impl Database, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
     let skip = usize::try_from(skip).unwrap_or(usize::MAX);
     let end = skip.saturating_add(limit).saturating_add(CHUNK_LENGTH);

@@ -125,6 +125,10 @@ impl<D: Database> InstanceStore for D {
         history::read(self, root, skip, limit)
     }
 
+    fn history_length(&self, root: InstanceId) -> Result<u64> {
+        history::length(self, root)
+    }
+
     fn purge(&self, before: Timestamp) -> Result<u64> {
         purge::purge(self, before)
     }

@@ -44,6 +44,10 @@ impl<D: Database> RecordStore for D {
         rows.iter().map(|row| Ok((row.text(0)?.to_owned(), row.text(1)?.to_owned()))).collect()
     }
 
+    fn change_mark(&self) -> Result<Option<String>> {
+        self.write_mark()
+    }
+
     fn change_records(&self, mut changes: Vec<RecordChange>, receipt: Option<Receipt>) -> Result<Written> {
         // Every transaction then takes its locks in the same order.
         changes.sort_by_key(|change| (change.kind, change.id));

@@ -25,6 +25,8 @@ pub(crate) struct Sqlite {
     path: PathBuf,
     readers: Mutex<Vec<Connection>>,
     writer: Writer,
+    /// Data versions can only be compared on one connection.
+    watcher: Mutex<Option<Connection>>,
 }
 
 impl Sqlite {
@@ -33,7 +35,12 @@ impl Sqlite {
         let path = std::path::absolute(path)
             .map_err(|error| storage_error(format!("cannot use {path:?} as a database: {error}")))?;
         let reader = open::prepare(&path)?;
-        Ok(Self { writer: Writer::new(path.clone()), readers: Mutex::new(vec![reader]), path })
+        Ok(Self {
+            writer: Writer::new(path.clone()),
+            readers: Mutex::new(vec![reader]),
+            watcher: Mutex::default(),
+            path,
+        })
     }
 }
 
@@ -52,6 +59,17 @@ impl Database for Sqlite {
             readers.push(connection);
         }
         Ok(rows)
+    }
+
+    fn write_mark(&self) -> Result<Option<String>> {
+        let failed = |error| explain(&self.path, error);
+        let mut watcher = self.watcher.lock();
+        let connection = match &mut *watcher {
+            Some(connection) => connection,
+            none => none.insert(open::connect(&self.path, false).map_err(failed)?),
+        };
+        let version: i64 = connection.query_row("PRAGMA data_version", [], |row| row.get(0)).map_err(failed)?;
+        Ok(Some(version.to_string()))
     }
 
     fn transact(&self, statements: Vec<Statement>) -> Result<Written> {
