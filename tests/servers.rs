@@ -99,6 +99,28 @@ fn a_session_and_its_live_updates_work_on_either() {
 }
 
 #[test]
+fn commands_waiting_for_one_instance_leave_their_caller_threads_for_others() {
+    let Some((store, engine, key, [server, _])) = setting() else { return };
+    let [(locked, locked_task), (_, free_task)] = [(); 2].map(|()| {
+        let id = engine.start(Start::new("counter")).unwrap().id;
+        (id, engine.tasks(TaskQuery::new().instance(id)).unwrap()[0].id)
+    });
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let (client, connection) =
+        runtime.block_on(tokio_postgres::connect(&store.address(), tokio_postgres::NoTls)).unwrap();
+    runtime.spawn(connection);
+    let lock = format!("BEGIN; SELECT 1 FROM tokenway_roots WHERE id = '{locked}' FOR UPDATE");
+    runtime.block_on(client.batch_execute(&lock)).unwrap();
+
+    let (claim, header) = (format!("POST /api/v1/tasks/{locked_task}/claim"), format!("Authorization: Bearer {key}"));
+    let waiting: Vec<_> = (0..180).map(|_| send(&server.address, &claim, &header, "").unwrap()).collect();
+    api(&server.address, &format!("POST /api/v1/tasks/{free_task}/complete"), &key, "free", "{}").unwrap();
+    let is_unanswered = |stream: &&TcpStream| stream.set_nonblocking(true).is_ok() && stream.peek(&mut [0]).is_err();
+    // A few may have given up by now, on a slow machine.
+    assert!(waiting.iter().filter(is_unanswered).count() > 170);
+}
+
+#[test]
 fn with_one_killed_under_load_nothing_is_lost_and_the_other_carries_on() {
     const CALLERS: usize = 6;
     const TASKS_EACH: usize = 40;

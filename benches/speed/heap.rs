@@ -13,13 +13,14 @@ struct Counting;
 /// Off while speed is measured.
 static IS_ON: AtomicBool = AtomicBool::new(false);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
 fn count(bytes: isize) {
     if IS_ON.load(Ordering::Relaxed) {
-        BYTES.fetch_add(bytes, Ordering::Relaxed);
+        PEAK.fetch_max(BYTES.fetch_add(bytes, Ordering::Relaxed) + bytes, Ordering::Relaxed);
     }
 }
 
@@ -48,6 +49,13 @@ pub fn growth(work: impl FnOnce()) -> isize {
     work();
     IS_ON.store(false, Ordering::Relaxed);
     BYTES.load(Ordering::Relaxed)
+}
+
+/// The most bytes that are allocated at once during `work`, on any thread.
+pub fn peak(work: impl FnOnce()) -> isize {
+    PEAK.store(0, Ordering::Relaxed);
+    growth(work);
+    PEAK.load(Ordering::Relaxed)
 }
 
 pub fn of_a_waiting_approval() {

@@ -10,6 +10,7 @@ mod heap;
 mod http;
 mod inputs;
 mod memory;
+mod page;
 mod scale;
 mod work;
 
@@ -31,6 +32,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("until", inputs::until),
     ("attributes", inputs::attributes),
     ("values", inputs::values),
+    ("page", page::of_a_long_history),
     ("million", scale::among_a_million),
 ];
 

@@ -1,6 +1,8 @@
 //! The HTTP API of the real program. Every answer is also checked against the OpenAPI description.
 
 mod callers;
+#[cfg(unix)]
+mod limits;
 mod requests;
 mod schema;
 mod secrets;

@@ -1,12 +1,14 @@
 //! A running server, and a client for it.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 use tokenway_tests::Sandbox;
 
 use crate::schema;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_tokenway-under-test");
 
 /// Waits at a task, a job and an incident at once.
 pub const ORDER: &str = "
@@ -23,12 +25,12 @@ nodes:
 ";
 
 pub struct Server {
-    child: Child,
-    address: String,
+    pub child: Child,
+    pub address: String,
     agent: ureq::Agent,
     pub admin: String,
     pub description: Value,
-    _sandbox: Sandbox,
+    pub sandbox: Sandbox,
 }
 
 #[derive(Debug)]
@@ -60,15 +62,28 @@ pub fn text(value: &Value) -> String {
 impl Server {
     /// Has [`ORDER`], whose clerk is anna.
     pub fn start() -> Self {
-        let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test"));
+        let sandbox = Sandbox::new(PROGRAM);
+        Self::start_with(sandbox.command(&[]), sandbox)
+    }
+
+    /// Runs a shell command first, to set the server's limits.
+    #[cfg(unix)]
+    pub fn start_after(setup: &str) -> Self {
+        let (sandbox, mut shell) = (Sandbox::new(PROGRAM), Command::new("sh"));
+        shell.args(["-c", &format!(r#"{setup} && exec "$0" "$@""#), PROGRAM]);
+        shell.current_dir(sandbox.path("")).stdout(Stdio::piped());
+        Self::start_with(shell, sandbox)
+    }
+
+    fn start_with(mut program: Command, sandbox: Sandbox) -> Self {
         sandbox.run(&["user", "add", "root", "--admin"]).exits(0);
         let admin = text(&sandbox.run(&["--json", "user", "key", "root"]).exits(0).json()["key"]);
-        let mut child = sandbox.command(&["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = program.args(["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::null()).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let address = line.trim().trim_start_matches("Listening on ").to_owned();
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let mut server = Self { child, address, agent, admin, description: Value::Null, _sandbox: sandbox };
+        let mut server = Self { child, address, agent, admin, description: Value::Null, sandbox };
         server.description = server.send("", "GET /openapi.json", "").is(200);
         server.manage("POST /processes", ORDER).is(200);
         server.manage("PUT /directory", json!({"groups": {"clerks": ["anna"]}})).is(200);

@@ -1,7 +1,7 @@
 //! Long polling for jobs. The pauses only make it likely that the worker is waiting; no result depends on them.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -26,6 +26,17 @@ fn a_waiting_worker_gets_a_job_made_later() {
     let finish = format!("POST /jobs/{}/finish", text(&jobs["items"][0]["lease"]));
     assert_eq!(server.send(&worker, &finish, "").is(200)["variables"], json!({}));
     server.send(&worker, &finish, "").refuses(409, "conflict", "");
+}
+
+#[test]
+fn a_waiting_worker_gets_a_job_whose_lease_ends_while_nothing_is_written() {
+    let server = Server::start();
+    server.order();
+    let first = server.manage("POST /jobs/take", json!({"type": "charge", "lease": "1s"})).is(200);
+    let began = Instant::now();
+    let second = take_during(&server, &server.admin, || ()).is(200);
+    assert_eq!(text(&second["items"][0]["id"]), text(&first["items"][0]["id"]));
+    assert!(began.elapsed() < Duration::from_secs(50), "it was found only when the wait was over");
 }
 
 #[test]

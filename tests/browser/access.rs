@@ -1,5 +1,7 @@
 //! Who gets which page, and what protects forms and passwords.
 
+use std::time::{Duration, Instant};
+
 use tokenway_tests::id;
 
 use crate::site::{PASSWORD, Site};
@@ -104,18 +106,48 @@ fn every_form_needs_the_right_visitor_and_their_own_token() {
 }
 
 #[test]
-fn signing_in_is_refused_from_other_sites_and_after_ten_failures() {
+fn signing_in_is_refused_from_other_sites_and_slowed_after_ten_failures() {
     let site = Site::new(&["anna"]);
     let visitor = site.nobody();
     visitor.post_from_elsewhere("/sign-in", &[("name", "anna"), ("password", PASSWORD)]).is(403);
-    for _ in 0..10 {
-        visitor.sign_in("anna", "a wrong guess").is(401).never_shows("a wrong guess");
+    for name in ["anna", "nobody"] {
+        for _ in 0..10 {
+            visitor.sign_in(name, "a wrong guess").is(401).never_shows("a wrong guess");
+        }
+        // Guessing side by side gains nothing.
+        let began = Instant::now();
+        std::thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| site.nobody().sign_in(name, "a wrong guess").is(429).status);
+            }
+        });
+        assert!(began.elapsed() >= Duration::from_secs(2));
     }
-    visitor.sign_in("anna", PASSWORD).is(429);
     visitor.get("/").leads_to("/sign-in");
-    site.signed_in("admin").get("/").is(200);
+    site.signed_in("anna").get("/").is(200);
     site.sandbox.pipe(PASSWORD, &["user", "password", "anna"]).exits(0);
+    visitor.sign_in("anna", "a wrong guess").is(401);
     visitor.sign_in("anna", PASSWORD).is(303);
+}
+
+#[test]
+fn a_strangers_guesses_are_not_held_against_a_browser_that_has_signed_in_before() {
+    let site = Site::new(&["vera"]);
+    let (admin, stranger) = (site.signed_in("admin"), site.signed_in("vera"));
+    admin.submit("/sign-out", &[]).is(303);
+    for _ in 0..10 {
+        stranger.sign_in("admin", "a wrong guess").is(401);
+    }
+    stranger.sign_in("admin", "a wrong guess").is(429);
+    // The known browser has ten tries of its own, and no more.
+    admin.sign_in("admin", "a slip").is(401);
+    admin.sign_in("admin", PASSWORD).is(303);
+    admin.submit("/password", &[("current", PASSWORD), ("new", "fresh"), ("again", "fresh")]).is(303);
+    for _ in 0..10 {
+        admin.sign_in("admin", "a slip").is(401);
+    }
+    admin.sign_in("admin", "a slip").is(429);
+    stranger.sign_in("admin", "a wrong guess").is(401);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod access;
 mod admin;
 mod forms;
 mod games;
+mod live;
 mod secrets;
 mod site;
 mod visitor;
