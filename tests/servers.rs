@@ -1,13 +1,16 @@
-//! Two servers on one PostgreSQL database are one service, also when one of them is killed.
+//! Two servers on one PostgreSQL database are one service, also when one of them is killed or paused.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value as Json, json};
 use tokenway::*;
+use tokenway_tests::relay::{relay, says};
 use tokenway_tests::stores::{Kind, Store, postgres_url};
 
 const COUNTER: &str = "
@@ -157,4 +160,48 @@ fn with_one_killed_under_load_nothing_is_lost_and_the_other_carries_on() {
     let counts: Vec<Value> =
         engine.instances(InstanceQuery::new()).unwrap().iter().map(|it| it.variables["count"].clone()).collect();
     assert_eq!(counts, vec![Value::from(TASKS_EACH as i64); CALLERS]);
+}
+
+#[test]
+fn with_one_paused_in_mid_commit_the_other_serves_every_instance() {
+    let Some((store, engine, key, [_, survivor])) = setting() else { return };
+    let [task, other_task] = [(); 2].map(|()| {
+        let id = engine.start(Start::new("counter")).unwrap().id;
+        engine.tasks(TaskQuery::new().instance(id)).unwrap()[0].id
+    });
+    let complete = |task| format!("POST /api/v1/tasks/{task}/complete");
+
+    // The relay holds nothing back. It only knows the moment at which the statements that take the locks are sent.
+    let victim = Arc::new(Mutex::new(None));
+    let armed = Arc::clone(&victim);
+    let paused = Server::start(&relay(&store.address(), move |message| {
+        if let Some(process) = armed.lock().unwrap().take_if(|_| says(message, "BEGIN")) {
+            kill_process(process, Signal::STOP).unwrap();
+        }
+        true
+    }));
+    api(&paused.address, "GET /api/v1/tasks", &key, "unused", "").unwrap();
+    *victim.lock().unwrap() = Some(Pid::from_child(&paused.child));
+    let headers = format!("Authorization: Bearer {key}\r\nContent-Type: application/json");
+    let _unanswered = send(&paused.address, &complete(task), &headers, "{}").unwrap();
+    store.execute(
+        "SET statement_timeout = '30s'; DO 'BEGIN
+            WHILE NOT EXISTS (SELECT FROM tokenway_roots WHERE xmax::text <> ''0'') LOOP PERFORM pg_sleep(0.01); END LOOP;
+        END'",
+    );
+
+    let began = Instant::now();
+    std::thread::scope(|scope| {
+        let blocked = scope.spawn(|| api(&survivor.address, &complete(task), &key, "blocked", "{}").unwrap());
+        api(&survivor.address, &complete(other_task), &key, "other", "{}").unwrap();
+        let mut health = String::new();
+        send(&survivor.address, "GET /healthz", "Accept: */*", "").unwrap().read_to_string(&mut health).unwrap();
+        assert!(health.starts_with("HTTP/1.1 200") && !blocked.is_finished(), "{health}");
+        println!("another instance was served after {:?}", began.elapsed());
+    });
+    println!("the paused one was served after {:?}", began.elapsed());
+    assert!(began.elapsed() < Duration::from_secs(30));
+    for instance in engine.instances(InstanceQuery::new()).unwrap() {
+        assert_eq!(instance.variables["count"], Value::from(1));
+    }
 }

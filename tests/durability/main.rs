@@ -7,6 +7,7 @@ mod event_races;
 mod event_requests;
 mod event_rig;
 mod kills;
+mod maintenance;
 mod moving_clock;
 mod queries;
 mod races;

@@ -51,10 +51,12 @@ fn fill_the_disk(path: &str) -> InstanceId {
     assert!(failed > 1);
     assert_refused::<()>(Err(error), path, "full");
     assert_refused(engine.start(Start::new("errand").set("note", "x".repeat(600_000))), path, "full");
+    assert_refused(engine.health(), path, "nothing can be written");
     assert_eq!(engine.instance(id).unwrap().variables["number"], Value::from(failed - 1));
     assert_eq!(instance_ids(&engine, InstanceQuery::new()), [id]);
 
     setrlimit(Resource::Fsize, unlimited).unwrap();
+    engine.health().unwrap();
     assert_eq!(set(failed).unwrap().variables["number"], Value::from(failed));
     let numbers: Vec<Value> =
         engine.history(id).unwrap().iter().filter_map(|event| event.values.get("number").cloned()).collect();
@@ -98,6 +100,11 @@ fn a_read_only_folder_or_file() {
             set_mode(locked, writable);
             assert!(fs::read(path).unwrap() == before);
         }
+        let engine = Engine::sqlite(path).unwrap();
+        set_mode(file, 0o400);
+        assert_refused(engine.health(), "nothing can be written", "read-only");
+        set_mode(file, 0o600);
+        engine.health().unwrap();
         assert_is_sound(path, id);
     };
     thread::scope(|scope| scope.spawn(check).join().unwrap());

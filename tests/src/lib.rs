@@ -1,6 +1,7 @@
 //! Internal to Tokenway: what the end-to-end tests share.
 
 pub mod graphs;
+pub mod relay;
 pub mod stores;
 
 use std::io::Write;

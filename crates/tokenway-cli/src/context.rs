@@ -18,6 +18,12 @@ pub struct Context {
     pub request_id: Option<String>,
 }
 
+/// Where the database is.
+pub enum Address {
+    File(PathBuf),
+    Url(String),
+}
+
 impl Context {
     fn engine_builder(&self) -> Builder {
         match self.now {
@@ -35,19 +41,26 @@ impl Context {
         period.length_from(self.time())
     }
 
-    /// Opens the database, which makes it if it is new.
-    pub fn open(&self) -> Result<Database> {
+    pub fn address(&self) -> Result<Address> {
         let from_environment = || env::var_os("TOKENWAY_DB").filter(|it| !it.is_empty()).map(PathBuf::from);
         let place = self.db.clone().or_else(from_environment).unwrap_or_else(|| "tokenway.db".into());
-        let text = place.to_string_lossy();
-        let operator = match text.split_once("://") {
-            None if !is_connection_string(&text) => self.engine_builder().sqlite(&place)?,
-            Some(("postgres" | "postgresql", _)) => self.engine_builder().postgres(&text)?,
+        let text = place.to_string_lossy().into_owned();
+        match text.split_once("://") {
+            None if !is_connection_string(&text) => Ok(Address::File(place)),
+            Some(("postgres" | "postgresql", _)) => Ok(Address::Url(text)),
             // Not quoted, since it may hold a password.
             _ => {
                 let message = "the database must be a file's path, or a URL that begins postgres:// or postgresql://";
-                return Err(Error::new(ErrorCode::Storage, message));
+                Err(Error::new(ErrorCode::Storage, message))
             }
+        }
+    }
+
+    /// Opens the database, which makes it if it is new.
+    pub fn open(&self) -> Result<Database> {
+        let operator = match self.address()? {
+            Address::File(path) => self.engine_builder().sqlite(path)?,
+            Address::Url(url) => self.engine_builder().postgres(url)?,
         };
         let mut engine = match &self.user {
             Some(user) => operator.as_account(user)?,

@@ -1,5 +1,6 @@
 //! The commands, grouped by what they act on. The comment on each variant is its help text.
 
+mod backup;
 mod bpmn;
 mod check;
 mod completions;
@@ -90,6 +91,8 @@ pub enum Command {
     Set(instances::Set),
     /// Delete the instances that ended before a time, with their history
     Purge(instances::Purge),
+    /// Copy the database to a new SQLite file, while it is in use
+    Backup(backup::Arguments),
     /// Fire the timers that are due
     Tick,
     /// Send a message to the one that waits for it, or start a process with it
@@ -136,6 +139,7 @@ impl Command {
             Self::Retry(arguments) => instances::retry(context, arguments),
             Self::Set(arguments) => instances::set(context, arguments),
             Self::Purge(arguments) => instances::purge(context, arguments),
+            Self::Backup(arguments) => backup::run(context, arguments),
             Self::Tick => events::tick(context),
             Self::Message(arguments) => events::message(context, arguments),
             Self::Signal(arguments) => events::signal(context, arguments),

@@ -45,6 +45,10 @@ impl Database for Faulty {
     fn probe(&self) -> Result<()> {
         self.inner.probe()
     }
+
+    fn copy_to(&self, path: &std::path::Path) -> Result<()> {
+        self.inner.copy_to(path)
+    }
 }
 
 /// The padding makes the root large enough to be stored as patches.

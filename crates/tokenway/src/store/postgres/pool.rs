@@ -3,63 +3,108 @@
 use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 
 use super::connection::Connection;
-use super::settings::Settings;
-use crate::Result;
+use super::error::Failure;
+use super::hosts::Hosts;
+use super::semaphore::{Permit, Semaphore};
+use super::{deadlines, session};
 
 const MAX_CONNECTIONS: usize = 16;
-const WAIT: Duration = Duration::from_secs(10);
+/// How many of them may be used by callers who have already met a lock.
+const MAX_LOCK_WAITERS: usize = 6;
+const MAX_PAUSE: Duration = Duration::from_millis(500);
 
 pub(super) struct Pool {
-    settings: Settings,
-    state: Mutex<State>,
-    returned: Condvar,
-}
-
-#[derive(Default)]
-struct State {
-    idle: Vec<Connection>,
-    leased: usize,
+    pub hosts: Hosts,
+    idle: Mutex<Vec<Connection>>,
+    /// Kept apart for health checks.
+    spare: Mutex<Option<Connection>>,
+    leases: Semaphore,
+    lock_waiters: Semaphore,
 }
 
 impl Pool {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, state: Mutex::default(), returned: Condvar::new() }
+    pub fn new(hosts: Hosts) -> Self {
+        let (leases, lock_waiters) = (Semaphore::new(MAX_CONNECTIONS), Semaphore::new(MAX_LOCK_WAITERS));
+        Self { hosts, idle: Mutex::default(), spare: Mutex::default(), leases, lock_waiters }
     }
 
-    pub fn lease(&self) -> Result<Lease<'_>> {
-        let deadline = Instant::now() + WAIT;
-        let mut state = self.state.lock();
-        while state.leased == MAX_CONNECTIONS {
-            if self.returned.wait_until(&mut state, deadline).timed_out() && state.leased == MAX_CONNECTIONS {
-                let cause = format!("all {MAX_CONNECTIONS} connections stayed busy for {} seconds", WAIT.as_secs());
-                return Err(self.settings.place.error(&cause));
+    /// Leases a connection and takes a step on it. The step is repeated while it meets a lock, and once more if the
+    /// connection proves useless, but never if it may have been committed.
+    pub fn run<T>(&self, step: impl Fn(&mut Connection) -> Result<T, Failure>) -> Result<(Lease<'_>, T), Failure> {
+        let began = Instant::now();
+        let deadline = began + deadlines::LOCK;
+        let mut outcome = self.try_once(&step);
+        while outcome.as_ref().is_err_and(Failure::is_lock_conflict) {
+            // Random, so that two who are in each other's way do not meet again.
+            std::thread::sleep((began.elapsed() / 4).min(MAX_PAUSE).mul_f32(rand::random()));
+            let permit = self.lock_waiters.acquire(deadline);
+            if permit.is_none() || Instant::now() >= deadline {
+                return Err(Failure::Locked(deadlines::LOCK));
             }
+            if began.elapsed() > deadlines::STALLED_TRANSACTION
+                && let Err(failure) = self.lease()?.batch(&session::end_stalled_transactions())
+            {
+                tracing::warn!(%failure, "cannot end the transactions of stalled engines");
+            }
+            outcome = self.try_once(&step);
         }
-        state.leased += 1;
-        let mut lease = Lease { pool: self, connection: state.idle.pop() };
-        drop(state);
-        if lease.connection.is_none() {
-            lease.connection = Some(Connection::open(&self.settings)?);
-        }
-        Ok(lease)
+        outcome
     }
 
-    /// Leases a connection and takes a first step, which must commit nothing: if the connection proves dead,
-    /// the step is taken once more on a new one.
-    pub fn lease_with<T>(&self, step: impl Fn(&mut Connection) -> Result<T>) -> Result<(Lease<'_>, T)> {
+    fn try_once<T>(&self, step: impl Fn(&mut Connection) -> Result<T, Failure>) -> Result<(Lease<'_>, T), Failure> {
         let mut lease = self.lease()?;
         let mut outcome = step(&mut lease);
         if outcome.is_err() && lease.is_dead() {
-            // The idle ones most likely died with it.
-            let idle = std::mem::take(&mut self.state.lock().idle);
-            drop(idle);
-            *lease = Connection::open(&self.settings)?;
+            self.discard_idle();
+        }
+        if outcome.as_ref().is_err_and(Failure::needs_new_connection) {
+            lease.connection = None;
+            lease.connection = Some(self.hosts.connect(None)?);
             outcome = step(&mut lease);
         }
         Ok((lease, outcome?))
+    }
+
+    /// Takes a step that is safe to repeat, on a connection that nothing else uses, and is done by the deadline.
+    pub fn run_apart(
+        &self,
+        limit: Duration,
+        step: impl Fn(&mut Connection) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let deadline = Instant::now() + limit;
+        let mut spare = self.spare.try_lock_until(deadline).ok_or(Failure::NoAnswer(limit))?;
+        let mut kept = spare.take().filter(Connection::is_reusable);
+        loop {
+            let is_new = kept.is_none();
+            let mut connection = kept.take().map_or_else(|| self.hosts.connect(Some(deadline)), Ok)?;
+            connection.set_limit(deadline.saturating_duration_since(Instant::now()));
+            match step(&mut connection) {
+                Err(failure) if failure.needs_new_connection() && !is_new => {}
+                outcome => {
+                    *spare = Some(connection).filter(Connection::is_reusable);
+                    return outcome;
+                }
+            }
+        }
+    }
+
+    fn lease(&self) -> Result<Lease<'_>, Failure> {
+        let permit = self.leases.acquire(Instant::now() + deadlines::POOL).ok_or(Failure::Busy(deadlines::POOL))?;
+        let idle = self.idle.lock().pop();
+        let connection = idle.filter(Connection::is_reusable).map_or_else(|| self.hosts.connect(None), Ok)?;
+        Ok(Lease { pool: self, connection: Some(connection), _permit: permit })
+    }
+
+    /// What befell one connection has most likely befallen them all.
+    fn discard_idle(&self) {
+        let idle = std::mem::take(&mut *self.idle.lock());
+        drop(idle);
+        if let Some(mut spare) = self.spare.try_lock() {
+            *spare = None;
+        }
     }
 }
 
@@ -67,6 +112,7 @@ impl Pool {
 pub(super) struct Lease<'a> {
     pool: &'a Pool,
     connection: Option<Connection>,
+    _permit: Permit<'a>,
 }
 
 impl Deref for Lease<'_> {
@@ -85,13 +131,12 @@ impl DerefMut for Lease<'_> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        if let Some(connection) = &mut self.connection {
-            connection.roll_back();
+        let Some(mut connection) = self.connection.take() else { return };
+        connection.roll_back();
+        if connection.is_dead() {
+            self.pool.discard_idle();
+        } else if connection.is_reusable() {
+            self.pool.idle.lock().push(connection);
         }
-        let usable = self.connection.take().filter(|connection| !connection.is_dead());
-        let mut state = self.pool.state.lock();
-        state.idle.extend(usable);
-        state.leased -= 1;
-        self.pool.returned.notify_one();
     }
 }

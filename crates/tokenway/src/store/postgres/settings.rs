@@ -1,149 +1,216 @@
-//! Reads a connection URL. No error quotes any of it, because in a malformed URL any part may be the password.
+//! What a connection URL's options mean.
 
-use std::error::Error as _;
-use std::sync::Arc;
+use std::fmt;
+use std::net::IpAddr;
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
-use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::tls::{self, Check};
-use crate::store::sql::storage_error;
-use crate::{Error, Result};
+use super::error::{Failure, UrlError};
+use super::tls::{self, Check, Identity};
+use super::url::Options;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a machine may be silent before its connections count as dead.
 const SILENCE: Duration = Duration::from_secs(30);
 
 pub(super) struct Settings {
+    /// All but the host, the port and whether to encrypt.
     pub config: Config,
+    pub hosts: Vec<Host>,
+    pub shuffles_hosts: bool,
+    pub wanted: Wanted,
+    /// For each address, logging in included.
+    pub connect_timeout: Duration,
     pub tls: MakeRustlsConnect,
-    /// Whether to go on unencrypted after a failed handshake.
-    pub may_fall_back: bool,
-    /// For all hosts together, logging in included.
-    pub patience: Duration,
-    pub place: Place,
+    pub ssl_mode: SslMode,
+    /// What to try if the server will not have `ssl_mode`.
+    pub second_ssl_mode: Option<SslMode>,
+    /// The hosts and ports, for errors.
+    pub place: String,
 }
 
-/// The hosts and ports, for errors.
 #[derive(Clone)]
-pub(super) struct Place(Arc<str>);
+pub(super) struct Host {
+    /// A name, an address, or the folder of a Unix socket.
+    pub name: String,
+    /// Where it is, if its name need not be looked up.
+    pub address: Option<IpAddr>,
+    pub port: u16,
+}
 
-impl Place {
-    pub fn error(&self, cause: &str) -> Error {
-        storage_error(format!("PostgreSQL at {}: {cause}", self.0).replace(char::is_control, " "))
+impl Host {
+    pub fn is_socket(&self) -> bool {
+        self.address.is_none() && self.name.starts_with('/')
     }
+}
 
-    fn of(config: &Config) -> Self {
-        let name = |host: &Host| match host {
-            Host::Tcp(name) => name.clone(),
-            #[cfg(unix)]
-            Host::Unix(folder) => folder.display().to_string(),
-        };
-        let ports = config.get_ports().iter().cycle().chain(std::iter::repeat(&5432));
-        let hosts = config.get_hosts().iter().zip(ports).map(|(host, port)| format!("{}:{port}", name(host)));
-        Self(hosts.collect::<Vec<_>>().join(",").into())
+impl fmt::Display for Host {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.name, self.port)
     }
+}
+
+/// The kind of server that `target_session_attrs` asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Any,
+    Primary,
+    ReadWrite,
+    ReadOnly,
 }
 
 impl Settings {
-    pub fn parse(url: &str) -> Result<Self> {
-        let (base, query) = url.split_once('?').unwrap_or((url, ""));
-        check_shape(base, query)?;
-
-        // The client knows only some of the TLS options.
-        let (mut mode, mut roots, mut others) = (None, None, Vec::new());
-        for option in query.split('&').filter(|option| !option.is_empty()) {
-            match option.split_once('=') {
-                Some(("sslmode", value)) => mode = Some(value),
-                Some(("sslrootcert", value)) => roots = Some(percent_decode_str(value).decode_utf8_lossy()),
-                _ => others.push(option),
-            }
-        }
-        let mut config: Config = format!("{base}?{}", others.join("&")).parse().map_err(unreadable)?;
-        if config.get_hosts().is_empty() {
-            return Err(malformed("it names no host"));
-        }
-        add_defaults(&mut config, |name| others.iter().any(|option| option.split('=').next() == Some(name)));
-
-        let system = roots.as_deref() == Some("system");
-        let file = roots.as_deref().filter(|file| !system && !file.is_empty());
-        let unless_rooted = if file.is_some() { Check::Issuer } else { Check::Nothing };
-        let (mut mode, check) = match mode.unwrap_or(if system { "verify-full" } else { "prefer" }) {
-            "verify-full" => (SslMode::Require, Check::IssuerAndName),
-            _ if system => return Err(malformed("sslrootcert=system needs sslmode=verify-full")),
-            "verify-ca" => (SslMode::Require, Check::Issuer),
-            "require" => (SslMode::Require, unless_rooted),
-            "prefer" => (SslMode::Prefer, unless_rooted),
-            "disable" => (SslMode::Disable, Check::Nothing),
-            _ => return Err(malformed("sslmode must be disable, prefer, require, verify-ca or verify-full")),
+    pub fn parse(url: &str) -> crate::Result<Self> {
+        let options = Options::parse(url)?;
+        let hosts = hosts(&options)?;
+        let place = hosts.iter().map(Host::to_string).collect::<Vec<_>>().join(",");
+        let wanted = match options.choice("target_session_attrs", &["any", "primary", "read-write", "read-only"])? {
+            Some("primary") => Wanted::Primary,
+            Some("read-write") => Wanted::ReadWrite,
+            Some("read-only") => Wanted::ReadOnly,
+            _ => Wanted::Any,
         };
-        // Servers offer no TLS on a Unix socket.
-        if config.get_hostaddrs().is_empty() && !config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_))) {
-            mode = SslMode::Disable;
-        }
-        config.ssl_mode(mode);
-
-        let place = Place::of(&config);
-        let tls = tls::connector(check, file).map_err(|cause| place.error(&cause.to_string()))?;
-        let each = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
-        let patience = each.saturating_mul(config.get_hosts().len() as u32);
-        Ok(Self { config, tls, may_fall_back: mode == SslMode::Prefer && check == Check::Nothing, patience, place })
+        let Encryption { mode, second_mode, check, roots, identity } = encryption(&options)?;
+        Ok(Self {
+            config: config(&options)?,
+            hosts,
+            shuffles_hosts: options.choice("load_balance_hosts", &["disable", "random"])? == Some("random"),
+            wanted,
+            connect_timeout: positive(&options, "connect_timeout")?.map_or(CONNECT_TIMEOUT, seconds),
+            tls: tls::connector(check, roots, identity).map_err(|cause| Failure::from(cause).at(&place))?,
+            ssl_mode: mode,
+            second_ssl_mode: second_mode,
+            place,
+        })
     }
 }
 
-/// Refuses a URL in which part of a password could be taken for a name that errors show.
-fn check_shape(base: &str, query: &str) -> Result<()> {
-    let Some(("postgres" | "postgresql", rest)) = base.split_once("://") else {
-        return Err(malformed("it must start with postgres:// or postgresql://"));
-    };
-    let (login, address) = rest.split_once('@').unwrap_or(("", rest));
-    if login.contains('/') || address.contains('@') || query.contains('@') {
-        return Err(malformed("in a name, password or option, write @ as %40, / as %2F and ? as %3F"));
+fn hosts(options: &Options) -> Result<Vec<Host>, UrlError> {
+    let (names, addresses, ports) = (options.list("host")?, options.list("hostaddr")?, options.list("port")?);
+    let count = names.len().max(addresses.len());
+    if count == 0 {
+        return Err(UrlError::Shape("it names no host; for a Unix socket, add ?host=FOLDER"));
     }
-    let mut others = query.split('&').filter(|option| !option.starts_with("password=")).chain([address]);
-    if others.any(|part| part.to_ascii_lowercase().contains("password=")) {
-        return Err(malformed("options follow one ? and are joined by &"));
+    if !names.is_empty() && !addresses.is_empty() && names.len() != addresses.len() {
+        return Err(UrlError::Shape("it needs as many of hostaddr as of host"));
     }
-    Ok(())
+    if ports.len() > 1 && ports.len() != count {
+        return Err(UrlError::Shape("it needs one port, or one for each host"));
+    }
+    let mut hosts = Vec::new();
+    for index in 0..count {
+        let address = addresses.get(index).filter(|address| !address.is_empty());
+        let name = names.get(index).filter(|name| !name.is_empty()).or(address);
+        let port = ports.get(index).or(ports.first()).filter(|port| !port.is_empty());
+        hosts.push(Host {
+            name: name.ok_or(UrlError::Shape("one of its hosts is empty"))?.to_string(),
+            address: address.map(|address| address.parse()).transpose().map_err(|_| UrlError::Value("hostaddr"))?,
+            port: port.map_or(Ok(5432), |port| port.parse()).map_err(|_| UrlError::Value("port"))?,
+        });
+    }
+    Ok(hosts)
 }
 
-fn add_defaults(config: &mut Config, is_given: impl Fn(&str) -> bool) {
-    if config.get_password().is_none_or(<[u8]>::is_empty)
-        && let Some(password) = std::env::var_os("PGPASSWORD")
-    {
+fn config(options: &Options) -> Result<Config, UrlError> {
+    let mut config = Config::new();
+    if let Some(user) = options.text("user")? {
+        config.user(user);
+    }
+    if let Some(password) = options.bytes("password") {
+        config.password(password);
+    } else if let Some(password) = std::env::var_os("PGPASSWORD") {
         config.password(password.as_encoded_bytes());
     }
-    if config.get_application_name().is_none() {
-        config.application_name("tokenway");
+    if let Some(database) = options.text("dbname")? {
+        config.dbname(database);
     }
-    if config.get_connect_timeout().is_none() {
-        config.connect_timeout(CONNECT_TIMEOUT);
+    if let Some(server_options) = options.text("options")? {
+        config.options(server_options);
     }
-    if !is_given("keepalives_idle") {
-        config.keepalives_idle(SILENCE / 2);
+    let name = options.text("application_name")?.or(options.text("fallback_application_name")?);
+    config.application_name(name.unwrap_or("tokenway"));
+    config.channel_binding(match options.choice("channel_binding", &["disable", "prefer", "require"])? {
+        Some("disable") => ChannelBinding::Disable,
+        Some("require") => ChannelBinding::Require,
+        _ => ChannelBinding::Prefer,
+    });
+    if options.choice("sslnegotiation", &["postgres", "direct"])? == Some("direct") {
+        config.ssl_negotiation(SslNegotiation::Direct);
     }
-    if !is_given("keepalives_interval") {
-        config.keepalives_interval(SILENCE / 6);
+
+    config.keepalives(options.number::<i64>("keepalives")? != Some(0));
+    config.keepalives_idle(positive(options, "keepalives_idle")?.map_or(SILENCE / 2, seconds));
+    config.keepalives_interval(positive(options, "keepalives_interval")?.map_or(SILENCE / 6, seconds));
+    if let Some(count) = positive(options, "keepalives_count")?.or(positive(options, "keepalives_retries")?) {
+        config.keepalives_retries(count);
     }
-    if !is_given("tcp_user_timeout") {
+    if options.bytes("tcp_user_timeout").is_none() {
         config.tcp_user_timeout(SILENCE);
+    } else if let Some(milliseconds) = positive(options, "tcp_user_timeout")? {
+        config.tcp_user_timeout(Duration::from_millis(milliseconds.into()));
+    }
+    Ok(config)
+}
+
+/// Zero or less asks for the default.
+fn positive(options: &Options, name: &'static str) -> Result<Option<u32>, UrlError> {
+    match options.number::<i64>(name)? {
+        Some(number @ 1..) => Ok(Some(number.try_into().unwrap_or(u32::MAX))),
+        _ => Ok(None),
     }
 }
 
-fn unreadable(error: tokio_postgres::Error) -> Error {
-    match error.source().map(ToString::to_string).unwrap_or_default() {
-        // This names a known option, and not its value.
-        cause if cause.starts_with("invalid value for option") => malformed(&cause),
-        cause if cause.starts_with("unknown option") => malformed("it has an option that is not supported"),
-        _ => malformed("it cannot be read"),
-    }
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
 }
 
-fn malformed(cause: &str) -> Error {
-    storage_error(format!(
-        "the PostgreSQL URL is not valid: {cause} (the form is postgres://USER@HOST:PORT/DATABASE?OPTION=VALUE)"
-    ))
+struct Encryption<'a> {
+    mode: SslMode,
+    second_mode: Option<SslMode>,
+    check: Check,
+    roots: Option<&'a str>,
+    identity: Option<Identity<'a>>,
+}
+
+fn encryption(options: &Options) -> Result<Encryption<'_>, UrlError> {
+    let (roots, trusts_system) = match options.text("sslrootcert")? {
+        Some("system") => (None, true),
+        file => (file, false),
+    };
+    // Older spellings of `sslmode=require`.
+    let is_required =
+        options.choice("ssl", &["true"])?.is_some() || options.choice("requiressl", &["0", "1"])? == Some("1");
+    let name =
+        match options.choice("sslmode", &["disable", "allow", "prefer", "require", "verify-ca", "verify-full"])? {
+            Some("disable" | "allow" | "prefer") if is_required => {
+                return Err(UrlError::Shape("sslmode contradicts ssl or requiressl"));
+            }
+            Some(name) => name,
+            None if trusts_system => "verify-full",
+            None if is_required => "require",
+            None => "prefer",
+        };
+    let unless_rooted = if roots.is_some() { Check::Issuer } else { Check::Nothing };
+    let (mode, second_mode, check) = match name {
+        "verify-full" => (SslMode::Require, None, Check::IssuerAndName),
+        _ if trusts_system => return Err(UrlError::Shape("sslrootcert=system needs sslmode=verify-full")),
+        "verify-ca" => (SslMode::Require, None, Check::Issuer),
+        "require" => (SslMode::Require, None, unless_rooted),
+        "prefer" if roots.is_some() => (SslMode::Prefer, None, Check::Issuer),
+        "prefer" => (SslMode::Prefer, Some(SslMode::Disable), Check::Nothing),
+        "allow" => (SslMode::Disable, Some(SslMode::Require), unless_rooted),
+        _ => (SslMode::Disable, None, Check::Nothing),
+    };
+    if options.text("sslnegotiation")? == Some("direct") && second_mode.is_some() {
+        return Err(UrlError::Shape("sslnegotiation=direct needs sslmode=require or stricter"));
+    }
+    let identity = match (options.text("sslcert")?, options.text("sslkey")?) {
+        (Some(certificate), Some(key)) => Some(Identity { certificate, key }),
+        (None, None) => None,
+        _ => return Err(UrlError::Shape("sslcert and sslkey go together")),
+    };
+    Ok(Encryption { mode, second_mode, check, roots, identity })
 }

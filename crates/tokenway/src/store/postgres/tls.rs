@@ -11,7 +11,7 @@ use rustls::crypto::{
     CryptoProvider, WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature_with_raw_key,
 };
 use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -32,21 +32,54 @@ pub(super) enum SetupError {
     Unreadable { file: String, source: pem::Error },
     #[error("found no root certificate in {place}")]
     NoRoots { place: String, source: VerifierBuilderError },
+    #[error("cannot read {option} {file}: it must exist, and be in unencrypted PEM")]
+    Identity { option: &'static str, file: String, source: std::io::Error },
     #[error(transparent)]
     Tls(#[from] Error),
 }
 
+/// The files of a client certificate.
+pub(super) struct Identity<'a> {
+    pub certificate: &'a str,
+    pub key: &'a str,
+}
+
+impl Identity<'_> {
+    fn load(&self) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), SetupError> {
+        let unreadable = |option, file: &str, error| {
+            // The other errors quote the file, which may hold a key.
+            let source =
+                if let pem::Error::Io(source) = error { source } else { std::io::ErrorKind::InvalidData.into() };
+            SetupError::Identity { option, file: file.to_owned(), source }
+        };
+        let chain = CertificateDer::pem_file_iter(self.certificate).and_then(Iterator::collect);
+        let chain = chain.map_err(|error| unreadable("sslcert", self.certificate, error))?;
+        let key = PrivateKeyDer::from_pem_file(self.key).map_err(|error| unreadable("sslkey", self.key, error))?;
+        Ok((chain, key))
+    }
+}
+
 /// Without a file of root certificates, the system's are used.
-pub(super) fn connector(check: Check, file: Option<&str>) -> Result<MakeRustlsConnect, SetupError> {
+pub(super) fn connector(
+    check: Check,
+    file: Option<&str>,
+    identity: Option<Identity>,
+) -> Result<MakeRustlsConnect, SetupError> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
     let provider = Arc::new(ring::default_provider());
     let trust = if check == Check::Nothing { None } else { Some(Trust::load(file, &provider)?) };
     let verifier = Verifier { check, trust, algorithms: provider.signature_verification_algorithms };
-    let mut config = ClientConfig::builder_with_provider(provider)
+    let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
+        .with_custom_certificate_verifier(Arc::new(verifier));
+    let mut config = match identity {
+        Some(identity) => {
+            let (chain, key) = identity.load()?;
+            builder.with_client_auth_cert(chain, key)?
+        }
+        None => builder.with_no_client_auth(),
+    };
     config.alpn_protocols = vec![b"postgresql".to_vec()];
     Ok(MakeRustlsConnect::new(config))
 }

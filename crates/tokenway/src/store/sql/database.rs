@@ -1,6 +1,7 @@
 //! What the SQL store needs from a database. The statements themselves are the same for every database.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use tokenway_core::InstanceId;
 use uuid::Uuid;
@@ -60,4 +61,7 @@ pub(crate) trait Database: Send + Sync {
 
     /// Commits a write that leaves nothing behind, within `PROBE_TIMEOUT`, and without waiting for other work.
     fn probe(&self) -> Result<()>;
+
+    /// Writes one snapshot of the tables to a new SQLite file, while others go on writing.
+    fn copy_to(&self, path: &Path) -> Result<()>;
 }

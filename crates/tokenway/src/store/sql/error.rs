@@ -12,6 +12,9 @@ pub(crate) enum DataError {
     Json(#[source] serde_json::Error),
     #[error("the database has lost definitions; after restoring a backup, restart the engine")]
     LostDefinitions,
+    #[cfg(feature = "sqlite")]
+    #[error("the database has no Tokenway tables to back up")]
+    NothingToCopy,
     #[error(
         "the database has schema version {found}, and this Tokenway knows only up to {known}; use a newer Tokenway"
     )]

@@ -1,5 +1,6 @@
 //! In SQL: maintenance.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::{Database, storage_error};
@@ -22,5 +23,9 @@ pub(crate) fn probe_statements(value: &str) -> String {
 impl<D: Database> MaintenanceStore for D {
     fn health(&self) -> Result<()> {
         self.probe().map_err(|error| storage_error(format!("nothing can be written: {error}")).caused_by(error))
+    }
+
+    fn backup(&self, path: &Path) -> Result<()> {
+        self.copy_to(path)
     }
 }

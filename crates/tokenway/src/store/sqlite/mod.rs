@@ -1,5 +1,6 @@
 //! SQLite: a write-ahead log, full syncs, a pool of readers, and one writer that commits whatever is queued together.
 
+pub(crate) mod backup;
 mod open;
 mod probe;
 mod writer;
@@ -31,9 +32,7 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self> {
-        // Absolute, so that a later change of the working folder does not matter, and no name is special to SQLite.
-        let path = std::path::absolute(path)
-            .map_err(|error| storage_error(format!("cannot use {path:?} as a database: {error}")))?;
+        let path = open::absolute(path)?;
         let reader = open::prepare(&path)?;
         Ok(Self {
             writer: Writer::new(path.clone()),
@@ -85,7 +84,13 @@ impl Database for Sqlite {
     }
 
     fn probe(&self) -> Result<()> {
-        probe::probe(&self.path, self.writer.has_failed()).map_err(|error| explain(&self.path, error))
+        probe::probe(&self.path, self.writer.has_failed()).map_err(|error| explain(&self.path, error))?;
+        self.writer.forget_failure();
+        Ok(())
+    }
+
+    fn copy_to(&self, path: &Path) -> Result<()> {
+        backup::copy(&self.path, path)
     }
 }
 

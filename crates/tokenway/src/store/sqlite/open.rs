@@ -1,12 +1,12 @@
 //! Opening an SQLite file: making it, or making sure that it is ours before anything is written.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::{DIALECT, explain};
-use crate::store::sql::{PROBE_TIMEOUT, migrations, storage_error};
+use crate::store::sql::{DataError, PROBE_TIMEOUT, migrations, storage_error};
 use crate::{Error, Result};
 
 /// "TkWy", in the file's header.
@@ -62,6 +62,32 @@ enum Failure {
     Schema(Error),
 }
 
+impl Failure {
+    fn at(self, path: &Path) -> Error {
+        if let Self::Sqlite(error) = self {
+            return explain(path, error);
+        }
+        storage_error(format!("cannot use the database {}: {self}", path.display())).caused_by(self)
+    }
+}
+
+/// So that a later change of the working folder does not matter, and no name is special to SQLite.
+pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path)
+        .map_err(|error| storage_error(format!("cannot use {path:?} as a database: {error}")).caused_by(error))
+}
+
+/// A connection to a database of ours, which is neither made nor migrated.
+pub(super) fn existing(path: &Path) -> Result<Connection> {
+    let path = &absolute(path)?;
+    let connection = connect(path, false).map_err(|error| explain(path, error))?;
+    match pending(&connection) {
+        Ok((0, _)) => Err(Failure::Schema(DataError::NothingToCopy.into()).at(path)),
+        Ok(_) => Ok(connection),
+        Err(failure) => Err(failure.at(path)),
+    }
+}
+
 /// A connection to a file that has the current schema.
 pub(super) fn prepare(path: &Path) -> Result<Connection> {
     let began = Instant::now();
@@ -73,12 +99,7 @@ pub(super) fn prepare(path: &Path) -> Result<Connection> {
             {
                 std::thread::sleep(Duration::from_millis(rand::random_range(1..10)));
             }
-            Err(Failure::Sqlite(error)) => return Err(explain(path, error)),
-            Err(failure) => {
-                let message = format!("cannot use the database {}: {failure}", path.display());
-                return Err(storage_error(message).caused_by(failure));
-            }
-            Ok(connection) => return Ok(connection),
+            outcome => return outcome.map_err(|failure| failure.at(path)),
         }
     }
 }
@@ -95,11 +116,15 @@ fn try_to_prepare(path: &Path) -> Result<Connection, Failure> {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let (version, batches) = pending(&transaction)?;
         batches.iter().try_for_each(|batch| transaction.execute_batch(batch))?;
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", version + batches.len() as i64)?;
+        write_header(&transaction, version + batches.len() as i64)?;
         transaction.commit()?;
     }
     Ok(connection)
+}
+
+pub(super) fn write_header(connection: &Connection, version: i64) -> rusqlite::Result<()> {
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    connection.pragma_update(None, "user_version", version)
 }
 
 /// The file's schema version, and the migrations that it lacks.

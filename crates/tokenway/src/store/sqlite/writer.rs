@@ -64,6 +64,10 @@ impl Writer {
         self.queue.lock().has_failed
     }
 
+    pub fn forget_failure(&self) {
+        self.queue.lock().has_failed = false;
+    }
+
     fn lead(&self) {
         let jobs = std::mem::take(&mut self.queue.lock().jobs);
         let outcomes = self.write(&jobs).map_err(|error| explain(&self.path, error));

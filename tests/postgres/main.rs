@@ -1,6 +1,10 @@
 //! What is particular to PostgreSQL: restarts, logging in, TLS and migration. Each test that needs a server
 //! makes its own, because it stops or reconfigures it.
 
+mod failover;
+mod stalls;
+mod urls;
+
 use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::MetadataExt;
@@ -27,15 +31,21 @@ impl Cluster {
             std::io::Write::write_all(&mut std::io::stderr(), b"skipped: TOKENWAY_TEST_POSTGRES is not set\n").unwrap();
             return None;
         }
+        let cluster = Self::empty();
+        cluster.run("initdb -D data -U anna -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync");
+        cluster.start("");
+        Some(cluster)
+    }
+
+    /// A folder and a port.
+    fn empty() -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let cluster = Self { folder: TempDir::new_in("/tmp").unwrap(), port };
         fs::write(cluster.folder.path().join("password"), PASSWORD).unwrap();
         if is_root() {
             succeed(Command::new("chown").args(["-R", "postgres"]).arg(cluster.folder.path()));
         }
-        cluster.run("initdb -D data -U anna -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync");
-        cluster.start("");
-        Some(cluster)
+        cluster
     }
 
     fn command(&self, line: &str) -> Command {
@@ -56,7 +66,8 @@ impl Cluster {
     }
 
     fn start(&self, options: &str) {
-        let options = format!("-p {} -c listen_addresses=127.0.0.1 -c unix_socket_directories= {options}", self.port);
+        let (port, folder) = (self.port, self.folder.path().display());
+        let options = format!("-p {port} -h 127.0.0.1 -k {folder} -c max_connections=200 -c fsync=off {options}");
         succeed(self.command("pg_ctl start -w -D data -l log -o").arg(options));
     }
 
