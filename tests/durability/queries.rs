@@ -244,7 +244,7 @@ nodes: { a: { type: start, next: b }, b: { type: user_task, role: judge, next: c
         let authors = |number: usize| match number {
             40 | 77 => vec!["boris".to_owned()],
             60 => crowd.clone(),
-            _ if number % 2 == 0 => vec!["anna".to_owned()],
+            _ if number.is_multiple_of(2) => vec!["anna".to_owned()],
             _ => vec!["anna".to_owned(), "boris".to_owned()],
         };
         let start = |number| engine.start(Start::new("vet").set("authors", authors(number))).unwrap().id;

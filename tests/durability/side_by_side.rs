@@ -94,7 +94,8 @@ fn one_tick_one_signal_and_one_burst_of_messages_reach_the_others_meanwhile() {
         let instances = engine.instances(InstanceQuery::new().process("sleeper")).unwrap();
         assert!(instances.iter().all(|instance| instance.variables["note"] == "shared".into()));
     };
-    let ways: [(&str, fn(&Engine)); 3] = [
+    type Wake = fn(&Engine);
+    let ways: [(&str, Wake); 3] = [
         ("type: catch, at: '2020-01-01T00:00:00Z'", |engine| {
             assert_eq!(engine.tick().unwrap().fired, 1 + OTHERS as u64)
         }),

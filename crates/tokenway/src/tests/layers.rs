@@ -23,6 +23,7 @@ fn no_module_uses_one_above_it() {
     let root = code_of(&source.join("lib.rs"));
     let layers: Vec<&str> = LAYERS.split_whitespace().collect();
     let word = Regex::new(r"\w+").unwrap();
+    let path = Regex::new(r"crate::(\w+|\{[^;]+\})").unwrap();
     // What `lib.rs` exports is also known as `crate::Name`.
     let exports: Vec<_> = Regex::new(r"pub use (\w+)::([^;]+);").unwrap().captures_iter(&root).collect();
     let module_of = |name: &str| {
@@ -35,7 +36,7 @@ fn no_module_uses_one_above_it() {
         let place = layers.iter().position(|layer| *layer == module).unwrap_or_else(|| panic!("{module} has no layer"));
         let folder = source.join(module);
         let code = code_of(&if folder.is_dir() { folder } else { folder.with_extension("rs") });
-        for used in Regex::new(r"crate::(\w+|\{[^;]+\})").unwrap().captures_iter(&code) {
+        for used in path.captures_iter(&code) {
             for name in word.find_iter(&used[1]) {
                 let target = module_of(name.as_str());
                 assert!(!layers[..place].contains(&&*target), "{module} uses {} of {target}", name.as_str());

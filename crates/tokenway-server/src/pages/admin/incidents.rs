@@ -1,20 +1,19 @@
 //! Open incidents, and retrying one.
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use maud::{Markup, html};
 use tokenway::{ErrorCode, Incident, IncidentId, IncidentKind, IncidentQuery, Retry, Value, Values};
 
 use super::{instance_path, invalid, page, refused, require_admin, short};
-use crate::App;
 use crate::pages::parts::{go_to_instance, pager, parsed_query, path_id};
 use crate::pages::{PAGE, PageResult, Posted, Visitor};
 
-pub(super) async fn list(State(app): State<App>, visitor: Visitor) -> PageResult {
+pub(super) async fn list(visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
     let after = parsed_query(&visitor.address, "after")?;
     let query = after.into_iter().fold(IncidentQuery::new().limit(PAGE + 1), IncidentQuery::after);
     let engine = visitor.engine.clone();
-    let mut incidents = app.run(move || engine.incidents(query)).await?;
+    let mut incidents = visitor.app.run(move || engine.incidents(query)).await?;
     let pages = pager(&visitor, &mut incidents, |incident| incident.id.to_string());
     let content = html! {
         @if incidents.is_empty() {
@@ -84,12 +83,12 @@ fn read_values(text: &str) -> tokenway::Result<Values> {
     value.as_map().cloned().ok_or_else(not_an_object)
 }
 
-pub(super) async fn retry(State(app): State<App>, Path(id): Path<String>, posted: Posted) -> PageResult {
+pub(super) async fn retry(Path(id): Path<String>, posted: Posted) -> PageResult {
     let visitor = &posted.visitor;
     require_admin(visitor)?;
     let (id, typed) = (path_id(&id)?, posted.get("values").unwrap_or_default());
     let (engine, text) = (visitor.engine.clone(), typed.to_owned());
-    match app.run(move || engine.retry(Retry::new(id).values(read_values(&text)?))).await {
+    match visitor.app.run(move || engine.retry(Retry::new(id).values(read_values(&text)?))).await {
         Ok(instance) => Ok(go_to_instance(instance.id)),
         Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::Conflict) => Err(error.into()),
         Err(error) => Ok(refused(visitor, "Retry an incident", &error, form(visitor, id, typed))),

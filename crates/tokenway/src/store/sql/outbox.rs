@@ -1,6 +1,7 @@
 //! In SQL: the outbox, whose table is `tokenway_letters`.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -88,11 +89,11 @@ fn read(database: &impl Database, rows: Vec<Row>) -> Result<Vec<OutboxMessage>> 
         };
         let StoredMessage { id, topic, to, sent, expires, was_awaited, mut values, shared_values } = stored;
         if let Some(first) = shared_values {
-            if !shared.contains_key(&first) {
+            if let Entry::Vacant(place) = shared.entry(first) {
                 let sql = "SELECT signal_values FROM tokenway_signal_values WHERE first_letter = $1";
                 // They are gone if another engine has delivered all copies meanwhile.
                 let Some(row) = database.query(sql, &[Cell::Id(first)])?.pop() else { continue };
-                shared.insert(first, row.json(0)?);
+                place.insert(row.json(0)?);
             }
             values = Arc::clone(&shared[&first]);
         }
