@@ -103,6 +103,15 @@ fn a_list_of_tokens_that_repeats_too_much_is_refused() {
 }
 
 #[test]
+fn a_list_of_tasks_that_repeats_too_much_is_given_in_pages() {
+    let engine = Engine::builder().limits(limited(LIMIT)).in_memory();
+    let text = "x".repeat(LIMIT / 10);
+    start(&engine, &format!("  work: {{ type: user_task, description: {text}, each: {{ in: 0..50 }}, next: e }}"));
+    assert_eq!(code(engine.tasks(TaskQuery::new())), ErrorCode::Limit);
+    assert_eq!(engine.tasks(TaskQuery::new().limit(5)).unwrap().len(), 5);
+}
+
+#[test]
 fn the_default_holds_as_many_ordinary_tokens_as_an_instance_may_have() {
     let engine = Engine::in_memory();
     let form = "form: { fields: { agree: { type: boolean }, why: { type: text, label: 'Why ${i}?' } } }";

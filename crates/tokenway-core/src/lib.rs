@@ -36,6 +36,7 @@ pub use ids::{IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
 pub use roles::{declared_role, holder, may_do};
 pub use root::Root;
 pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};
+pub use size::of_field as field_size;
 pub use state::{Armed, Awaits, Job, State, Task, Texts};
 pub use stored::RestoreError;
 pub use timer::Timer;

@@ -56,7 +56,7 @@ pub(crate) fn of_variables(variables: &[(Name, Value)]) -> usize {
     variables.iter().map(|(name, value)| of_variable(name, value)).sum()
 }
 
-pub(crate) fn of_field(field: &Field) -> usize {
+pub fn of_field(field: &Field) -> usize {
     let mut size = FIELD + field.name.len() + of_text(&field.label);
     for text in [&field.help, &field.pattern, &field.group].into_iter().flatten() {
         size += of_text(text);

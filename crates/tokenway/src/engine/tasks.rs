@@ -17,6 +17,33 @@ pub(super) fn is_open_to(context: &Context, root: &Root, token: TokenIx, viewer:
     viewer.is_none_or(|user| may_do(context, root, token, task, user).is_ok())
 }
 
+/// What a task may show without counting toward the size of a list, so that any number of ordinary ones can be listed.
+const ORDINARY_TASK_BYTES: usize = 2048;
+
+/// Each task has its own copy of its node's texts and form, so a list can be far larger than the instances behind it.
+/// `bytes` is the size of the list so far.
+fn show_all(
+    context: &Context,
+    root: &Root,
+    tokens: impl Iterator<Item = TokenIx>,
+    bytes: &mut usize,
+) -> Result<Vec<Task>> {
+    let mut tasks = Vec::new();
+    for token in tokens {
+        let task = view::task(context, root, token)?;
+        let form: usize = task.form.fields.iter().map(core::field_size).sum();
+        let size = task.name.len() + task.description.as_ref().map_or(0, String::len) + form;
+        *bytes += size.saturating_sub(ORDINARY_TASK_BYTES);
+        if *bytes > context.limits.instance_bytes {
+            let limit = tokenway_script::byte_size(context.limits.instance_bytes);
+            let message = format!("the list of tasks would be larger than {limit}, which is the limit; ask for fewer");
+            return Err(Error::new(ErrorCode::Limit, message));
+        }
+        tasks.push(task);
+    }
+    Ok(tasks)
+}
+
 impl Engine {
     /// Open tasks, in order of creation. A user gets those that they may do now.
     pub fn tasks(&self, query: TaskQuery) -> Result<Vec<Task>> {
@@ -38,7 +65,7 @@ impl Engine {
             let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
             let open = root.waits(WaitKind::Task, after.map(Into::into));
             let wanted = open.filter(|&token| root.is_within(token, top) && is_open_to(context, root, token, viewer));
-            wanted.take(limit).map(|token| view::task(context, root, token)).collect()
+            show_all(context, root, wanted.take(limit), &mut 0)
         })
     }
 
@@ -47,6 +74,7 @@ impl Engine {
         let deployments = self.runtime.deployments()?;
         let mut cursor = TaskCursor::new(&self.runtime, self.runtime.directory(&deployments), viewer, after)?;
         let mut tasks = Vec::new();
+        let mut bytes = 0;
         while tasks.len() < limit {
             let batch = cursor.next_batch(limit - tasks.len())?;
             if batch.is_empty() {
@@ -54,7 +82,7 @@ impl Engine {
             }
             for same_root in batch.chunk_by(|a, b| a.root == b.root) {
                 if tasks.len() < limit {
-                    let shown = self.show_tasks(same_root, viewer, limit - tasks.len());
+                    let shown = self.show_tasks(same_root, viewer, limit - tasks.len(), &mut bytes);
                     tasks.extend(unless_unreadable(shown)?.unwrap_or_default());
                 }
             }
@@ -63,12 +91,18 @@ impl Engine {
     }
 
     /// The root has the last word, since it may have moved on after the index was read.
-    fn show_tasks(&self, same_root: &[IndexedTask], viewer: Option<&str>, limit: usize) -> Result<Vec<Task>> {
+    fn show_tasks(
+        &self,
+        same_root: &[IndexedTask],
+        viewer: Option<&str>,
+        limit: usize,
+        bytes: &mut usize,
+    ) -> Result<Vec<Task>> {
         self.runtime.read(same_root[0].root, |context, root| {
             let Some(root) = root else { return Ok(Vec::new()) };
             let open = same_root.iter().filter_map(|task| root.find_wait(WaitKind::Task, task.id));
             let allowed = open.filter(|&token| is_open_to(context, root, token, viewer));
-            allowed.take(limit).map(|token| view::task(context, root, token)).collect()
+            show_all(context, root, allowed.take(limit), bytes)
         })
     }
 
