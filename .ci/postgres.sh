@@ -1,4 +1,5 @@
 # Sourced. `start_postgres` installs PostgreSQL if need be, and names a throwaway cluster in TOKENWAY_TEST_POSTGRES.
+# Its arguments are further options for the server.
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
@@ -25,9 +26,7 @@ start_postgres() {
     for _ in {1..10}; do
         local port=$((20000 + RANDOM % 10000))
         local options="-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300"
-        # The tests kill engines, never this machine, so nothing is gained by waiting for the disk.
-        options+=" -c fsync=off"
-        if as_owner "$programs/pg_ctl" start -w -D "$cluster/data" -l "$cluster/log" -o "$options" >/dev/null; then
+        if as_owner "$programs/pg_ctl" start -w -D "$cluster/data" -l "$cluster/log" -o "$options $*" >/dev/null; then
             export TOKENWAY_TEST_POSTGRES="postgres://tokenway@127.0.0.1:$port/postgres"
             return
         fi

@@ -137,7 +137,7 @@ fn a_body_takes_only_the_fields_of_its_route() {
     let task = text(&server.manage("GET /tasks", "").is(200)["items"][0]["id"]);
     for (route, body, words) in [
         (format!("POST /instances/{first}/set"), json!({"instance": second}), "`instance`, expected one of `values`"),
-        (format!("POST /instances/{first}/cancel"), json!({"instance": second}), "there are no fields"),
+        (format!("POST /instances/{first}/cancel"), json!({"instance": second}), "`instance`, expected one of `force`"),
         (format!("POST /instances/{first}/set?values=1"), json!({}), "unknown field `values`"),
         (format!("GET /instances/{first}/history?instance={second}"), json!({}), "unknown field `instance`"),
         (format!("GET /instances/{first}"), json!({"limit": 1}), "unknown field `limit`"),
