@@ -105,6 +105,7 @@ fn an_unreadable_instance_is_counted_listed_and_cancelled_by_force() {
     let cancel = format!("/admin/instances/{broken}/cancel");
     admin.get("/admin/incidents").shows("is damaged").shows(&cancel);
     admin.get("/metrics").shows("tokenway_unreadable_instances 1");
+    admin.get(&format!("/instances/{broken}")).is(503).shows("instance is damaged");
     admin.submit(&cancel, &[("force", "true")]).leads_to("/instances/");
     admin.get(&format!("/instances/{broken}")).is(200).shows("ended by force");
     admin.get("/admin/incidents").shows("There are no incidents");

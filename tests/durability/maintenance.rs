@@ -71,6 +71,27 @@ fn a_backup_under_writes_holds_whole_commands() {
 }
 
 #[test]
+fn a_backup_holds_large_rows_among_small_ones() {
+    for kind in Kind::durable() {
+        let (store, folder) = (Store::new(kind), sandbox());
+        let engine = store.engine();
+        engine.load_str(ERRAND).unwrap();
+        let start = |length| engine.start(Start::new("errand").set("note", "é".repeat(length))).unwrap();
+        let mut instances = [1, 200_000, 200_001, 2].map(start);
+        instances[1] = complete_first(&engine, instances[1].id);
+        engine.backup(folder.path("copy.db")).unwrap();
+
+        let copy = Engine::sqlite(folder.path("copy.db")).unwrap();
+        for reader in [&engine, &copy] {
+            assert!(reader.instances(InstanceQuery::new()).unwrap() == instances, "on {kind:?}");
+        }
+        for Instance { id, .. } in instances {
+            assert!(copy.history(id).unwrap() == engine.history(id).unwrap(), "on {kind:?}");
+        }
+    }
+}
+
+#[test]
 fn the_command_overwrites_nothing_and_makes_no_database() {
     let folder =
         sandbox().with("errand.yaml", ERRAND).with("notes", "mine").with("old.db-wal", "").with("empty.db", "");

@@ -111,6 +111,85 @@ fn a_list_of_tasks_that_repeats_too_much_is_given_in_pages() {
     assert_eq!(engine.tasks(TaskQuery::new().limit(5)).unwrap().len(), 5);
 }
 
+/// In memory, and in a file, where large rows are read apart from small ones.
+fn on_each_store(test: impl Fn(Engine)) {
+    let folder = tempfile::tempdir().unwrap();
+    test(Engine::builder().limits(limited(LIMIT)).in_memory());
+    test(Engine::builder().limits(limited(LIMIT)).sqlite(folder.path().join("lists.db")).unwrap());
+}
+
+#[test]
+fn a_list_of_large_instances_is_given_in_pages() {
+    on_each_store(|engine| {
+        let started: Vec<_> = (0..15).map(|_| start(&engine, "  work: { type: task, next: e }")).collect();
+        assert_eq!(code(engine.instances(InstanceQuery::new())), ErrorCode::Limit);
+        assert_eq!(engine.instances(InstanceQuery::new().after(started[1].id).limit(5)).unwrap(), started[2..7]);
+    });
+}
+
+#[test]
+fn any_number_of_ordinary_instances_is_listed() {
+    on_each_store(|engine| {
+        engine
+            .load_str("{process: p, variables: {doc: ''}, nodes: {s: {type: start, next: e}, e: {type: end}}}")
+            .unwrap();
+        let start = |_| engine.start(Start::new("p").set("doc", "x".repeat(1500))).unwrap();
+        let started: Vec<_> = (0..1030).map(start).collect();
+        assert_eq!(engine.instances(InstanceQuery::new()).unwrap(), started);
+        assert_eq!(engine.instances(InstanceQuery::new().limit(1025)).unwrap(), started[..1025]);
+    });
+}
+
+#[test]
+fn a_history_of_large_values_is_given_in_pages() {
+    on_each_store(|engine| {
+        let id = start(&engine, "  work: { type: user_task, next: e }").id;
+        let before = engine.history(id).unwrap().len() as u64;
+        let text = |number: u64| (number % 10).to_string().repeat(LIMIT / 10);
+        for number in 1..=15 {
+            engine.set(SetVariables::new(id).set("other", text(number))).unwrap();
+        }
+        assert_eq!(code(engine.history(id)), ErrorCode::Limit);
+        let page = |query: HistoryQuery| -> Vec<_> {
+            let events = engine.history(query.limit(2)).unwrap();
+            events.iter().map(|event| (event.sequence - before, event.values["other"].clone())).collect()
+        };
+        let set = |number| (number, Value::from(text(number)));
+        assert_eq!(page(HistoryQuery::new(id).after(before + 2)), [set(3), set(4)]);
+        assert_eq!(page(HistoryQuery::new(id).newest_first()), [set(15), set(14)]);
+    });
+}
+
+#[test]
+fn large_jobs_are_taken_a_few_at_a_time() {
+    let engine = Engine::builder().limits(limited(LIMIT)).in_memory();
+    for _ in 0..15 {
+        start(&engine, "  work: { type: service_task, job: send, input: { body: doc }, next: e }");
+    }
+    let take = || engine.take_jobs(TakeJobs::new("send").max(100)).unwrap().len();
+    assert_eq!([take(), take(), take()], [11, 4, 0]);
+}
+
+#[test]
+fn tasks_and_incidents_of_instances_that_take_turns_are_listed_oldest_first() {
+    let engine = Engine::in_memory();
+    let nodes = "  work: { type: user_task, next: again }
+  again: { type: parallel_gateway, next: [work, stay, fail] }
+  stay: { type: user_task, next: e }
+  fail: { type: script_task, script: 'raise(\"X\")', next: e }";
+    let ids = [start(&engine, nodes).id, start(&engine, nodes).id];
+    let turns = ids.repeat(3);
+    for &id in &turns {
+        let tasks = engine.tasks(TaskQuery::new().instance(id)).unwrap();
+        engine.complete(Complete::new(tasks.iter().find(|task| task.node == "work").unwrap().id)).unwrap();
+    }
+    let incidents = engine.incidents(IncidentQuery::new()).unwrap();
+    assert_eq!(incidents.iter().map(|incident| incident.instance).collect::<Vec<_>>(), turns);
+    let tasks = engine.tasks(TaskQuery::new()).unwrap();
+    assert_eq!(tasks.iter().filter(|task| task.node == "stay").map(|task| task.instance).collect::<Vec<_>>(), turns);
+    assert_eq!(engine.tasks(TaskQuery::new().limit(3)).unwrap(), tasks[..3]);
+}
+
 #[test]
 fn the_default_holds_as_many_ordinary_tokens_as_an_instance_may_have() {
     let engine = Engine::in_memory();

@@ -71,7 +71,7 @@ pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 #[cfg(feature = "draw")]
 pub use diagram::{Diagram, DiagramNode, draw};
 pub use engine::{Background, Builder, Engine, JobFailure, Member};
-pub use errors::Result;
+pub use errors::{Result, is_damaged_instance};
 pub use findings::{Report, Soundness, check};
 #[cfg(feature = "bpmn")]
 pub use interchange::{Export, Import, ProcessFile, export, import};

@@ -11,7 +11,8 @@ const EVENTS_PER_PAGE: usize = 15;
 
 /// The page of events before the given sequence number, or else the latest, and one more if there is one.
 pub(super) fn read(engine: &Engine, instance: InstanceId, before: Option<u64>) -> tokenway::Result<Vec<Event>> {
-    const BATCH: usize = 4 * EVENTS_PER_PAGE;
+    // Few enough that events with large values stay within the limit on a list.
+    const BATCH: usize = 2 * EVENTS_PER_PAGE;
     let mut before = before.unwrap_or(u64::MAX);
     let mut events = Vec::new();
     loop {

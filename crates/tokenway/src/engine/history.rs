@@ -7,6 +7,7 @@ use tokenway_core::{Entry, EventKind, InstanceId, Variables};
 use super::Engine;
 use crate::errors::Result;
 use crate::request::HistoryQuery;
+use crate::store::HistoryPart;
 use crate::view::{self, Event};
 
 /// How many entries are read at a time.
@@ -26,12 +27,13 @@ impl Engine {
         let family = if root == instance { None } else { Some(self.descendants(root, instance)?) };
         let limit = query.limit.unwrap_or(usize::MAX);
         let mut events = Vec::new();
+        let mut budget = self.list_budget("events");
         let mut old_versions = HashMap::new();
         let (after, before) = (query.after.unwrap_or(0), query.before.unwrap_or(u64::MAX));
         let mut collect = |sequence: u64, entry: &Entry| {
             if events.len() < limit && family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
                 let version = self.version_of(entry, &mut old_versions)?;
-                events.push(view::event(root, sequence, version, entry, self.caller.privileged));
+                events.push(budget.admit(view::event(root, sequence, version, entry, self.caller.privileged))?);
             }
             Ok(events.len() < limit)
         };
@@ -63,11 +65,13 @@ impl Engine {
         let mut batch = FIRST_BATCH;
         while end > after {
             let skip = end.saturating_sub(batch as u64).max(after);
-            for (place, entry) in store.history(root, skip, (end - skip) as usize)?.iter().enumerate().rev() {
+            let part = HistoryPart { root, skip, limit: (end - skip) as usize, newest_first: true };
+            let wants_more = store.visit_history(part, &mut |sequence, entry| {
                 let is_start = entry.instance == instance && entry.event == EventKind::InstanceStarted;
-                if !visit(skip + place as u64 + 1, entry)? || is_start {
-                    return Ok(());
-                }
+                Ok(visit(sequence, entry)? && !is_start)
+            })?;
+            if !wants_more {
+                break;
             }
             end = skip;
             batch = BATCH;
@@ -112,13 +116,13 @@ impl Engine {
         mut visit: impl FnMut(&Entry) -> Result<bool>,
     ) -> Result<()> {
         loop {
-            let entries = self.runtime.store.history(root, skip, BATCH)?;
-            for entry in &entries {
-                if !visit(entry)? {
-                    return Ok(());
-                }
-            }
-            if entries.len() < BATCH {
+            let mut seen = 0;
+            let part = HistoryPart { root, skip, limit: BATCH, newest_first: false };
+            let wants_more = self.runtime.store.visit_history(part, &mut |_, entry| {
+                seen += 1;
+                visit(entry)
+            })?;
+            if !wants_more || seen < BATCH {
                 return Ok(());
             }
             skip += BATCH as u64;

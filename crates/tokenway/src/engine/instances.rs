@@ -1,8 +1,11 @@
 //! Looking at instances and their tokens, and who may.
 
+use std::collections::BTreeMap;
+
 use tokenway_core::{Context, ErrorCode, InstanceId, InstanceRecord, Root, Status, TokenIx, Topic, WaitKind};
 
 use super::Engine;
+use super::list_budget::ListBudget;
 use super::tasks::is_open_to;
 use crate::errors::{Result, not_found};
 use crate::request::{IncidentQuery, InstanceQuery};
@@ -14,6 +17,18 @@ use crate::view::{self, Incident, Instance, Token};
 pub(super) fn running(root: Option<&Root>, id: InstanceId) -> Option<(&Root, TokenIx)> {
     let root = root?;
     Some((root, root.find_instance(id)?))
+}
+
+/// Groups the rows of an index, so that a list reads each root once however their rows are mixed.
+pub(super) fn by_root<T>(
+    rows: impl IntoIterator<Item = T>,
+    root_of: impl Fn(&T) -> InstanceId,
+) -> BTreeMap<InstanceId, Vec<T>> {
+    let mut groups: BTreeMap<InstanceId, Vec<T>> = BTreeMap::new();
+    for row in rows {
+        groups.entry(root_of(&row)).or_default().push(row);
+    }
+    groups
 }
 
 impl Engine {
@@ -40,8 +55,13 @@ impl Engine {
 
     /// Instances, in order of starting.
     pub fn instances(&self, query: InstanceQuery) -> Result<Vec<Instance>> {
-        let records = self.runtime.store.instances(&query, self.viewer()?)?;
-        records.iter().map(|record| self.listed(record)).collect()
+        let mut instances = Vec::new();
+        let mut budget = self.list_budget("instances");
+        self.runtime.store.visit_instances(&query, self.viewer()?, &mut |record| {
+            instances.push(budget.admit(self.listed(&record)?)?);
+            Ok(())
+        })?;
+        Ok(instances)
     }
 
     fn listed(&self, record: &InstanceRecord) -> Result<Instance> {
@@ -75,35 +95,39 @@ impl Engine {
         let limit = query.limit.unwrap_or(usize::MAX);
         let mut after = query.after.map(|after| (0, after.into()));
         let mut incidents = Vec::new();
+        let mut budget = self.list_budget("incidents");
         // Some may be closed meanwhile, so a page can take more than one look.
         while incidents.len() < limit {
             let wanted = limit - incidents.len();
             let open = self.runtime.store.waits(&WaitQuery { after, ..WaitQuery::on(&Topic::Incident, wanted) })?;
-            for wait in &open {
-                incidents.extend(self.incident(wait)?);
+            let is_last = open.len() < wanted;
+            after = open.last().map(|last| (last.due, last.id));
+            for (root, waits) in by_root(open, |wait| wait.root) {
+                incidents.extend(self.incidents_of(root, &waits, &mut budget)?);
             }
-            if open.len() < wanted {
+            if is_last {
                 break;
             }
-            after = open.last().map(|last| (last.due, last.id));
         }
+        incidents.sort_unstable_by_key(|incident| incident.id);
         Ok(incidents)
     }
 
-    fn incident(&self, wait: &OpenWait) -> Result<Option<Incident>> {
-        let found = self.runtime.read(wait.root, |context, root| {
-            let Some(root) = root else { return Ok(None) };
-            let Some(token) = root.find_wait(WaitKind::Incident, wait.id) else { return Ok(None) };
-            Ok(view::incident(context, root, token, true))
+    fn incidents_of(&self, id: InstanceId, waits: &[OpenWait], budget: &mut ListBudget) -> Result<Vec<Incident>> {
+        let found = self.runtime.read(id, |context, root| {
+            let Some(root) = root else { return Ok(Vec::new()) };
+            let tokens = waits.iter().filter_map(|wait| root.find_wait(WaitKind::Incident, wait.id));
+            let incidents = tokens.filter_map(|token| view::incident(context, root, token, true));
+            incidents.map(|incident| budget.admit(incident)).collect()
         });
-        let is_about_whole_root = InstanceId::from(wait.id) == wait.root;
+        let is_listed_as_unreadable = waits.iter().any(|wait| InstanceId::from(wait.id) == id);
         match found {
             Err(error) if is_unreadable(&error) => {
-                Ok(is_about_whole_root.then(|| view::unreadable_incident(wait.root, &error, true)))
+                Ok(Vec::from_iter(is_listed_as_unreadable.then(|| view::unreadable_incident(id, &error, true))))
             }
-            Ok(_) if is_about_whole_root => {
-                self.runtime.set_unreadable_incident(wait.root, false);
-                Ok(None)
+            Ok(incidents) if is_listed_as_unreadable => {
+                self.runtime.set_unreadable_incident(id, false);
+                Ok(incidents)
             }
             found => found,
         }

@@ -29,7 +29,7 @@ struct Candidates {
 }
 
 impl Engine {
-    /// Leases jobs of one type, those due longest first. For the operator and workers.
+    /// Leases jobs of one type, those due longest first. For the operator and workers. Very large jobs come fewer at a time.
     ///
     /// A job that is neither finished nor failed before its lease ends is given out again, so a job is delivered at
     /// least once: use [`Job::id`] to make its work safe to repeat.
@@ -54,7 +54,8 @@ impl Engine {
         let began = runtime.environment.uptime();
         let mut jobs = Vec::new();
         let mut candidates = Candidates::default();
-        while jobs.len() < request.max {
+        let mut budget = self.list_budget("jobs");
+        while jobs.len() < request.max && !budget.is_spent() {
             let seen = runtime.notifier.count();
             // Each job is a command of its own, with a request id of its own.
             let handle = match &self.request_id {
@@ -63,7 +64,10 @@ impl Engine {
             };
             let command = ("take", &request.job, request.lease);
             match handle.idempotent(&command, |id| self.take_one(request, &mut candidates, id)) {
-                Ok(Some(job)) => jobs.push(job),
+                Ok(Some(job)) => {
+                    budget.count(&job);
+                    jobs.push(job);
+                }
                 // What has been leased must reach the worker.
                 Ok(None) | Err(_) if !jobs.is_empty() => break,
                 Err(error) => return Err(error),

@@ -13,6 +13,7 @@ mod diagrams;
 mod history;
 mod instances;
 mod jobs;
+mod list_budget;
 mod maintenance;
 mod messages;
 mod people;

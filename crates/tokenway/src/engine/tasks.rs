@@ -1,10 +1,13 @@
 //! Listing and doing user tasks.
 
+use std::collections::HashSet;
+
 use tokenway_core::{self as core, Command, Context, Effects, Error, ErrorCode, InstanceId, Preview, Root, TaskId};
 use tokenway_core::{TokenIx, WaitKind, may_do};
 
 use super::Engine;
-use super::instances::running;
+use super::instances::{by_root, running};
+use super::list_budget::ListBudget;
 use crate::errors::Result;
 use crate::request::{Complete, TaskQuery};
 use crate::runtime::{Preconditions, TaskCursor, unless_unreadable};
@@ -17,31 +20,14 @@ pub(super) fn is_open_to(context: &Context, root: &Root, token: TokenIx, viewer:
     viewer.is_none_or(|user| may_do(context, root, token, task, user).is_ok())
 }
 
-/// What a task may show without counting toward the size of a list, so that any number of ordinary ones can be listed.
-const ORDINARY_TASK_BYTES: usize = 2048;
-
 /// Each task has its own copy of its node's texts and form, so a list can be far larger than the instances behind it.
-/// `bytes` is the size of the list so far.
 fn show_all(
     context: &Context,
     root: &Root,
     tokens: impl Iterator<Item = TokenIx>,
-    bytes: &mut usize,
+    budget: &mut ListBudget,
 ) -> Result<Vec<Task>> {
-    let mut tasks = Vec::new();
-    for token in tokens {
-        let task = view::task(context, root, token)?;
-        let form: usize = task.form.fields.iter().map(core::field_size).sum();
-        let size = task.name.len() + task.description.as_ref().map_or(0, String::len) + form;
-        *bytes += size.saturating_sub(ORDINARY_TASK_BYTES);
-        if *bytes > context.limits.instance_bytes {
-            let limit = tokenway_script::byte_size(context.limits.instance_bytes);
-            let message = format!("the list of tasks would be larger than {limit}, which is the limit; ask for fewer");
-            return Err(Error::new(ErrorCode::Limit, message));
-        }
-        tasks.push(task);
-    }
-    Ok(tasks)
+    tokens.map(|token| budget.admit(view::task(context, root, token)?)).collect()
 }
 
 impl Engine {
@@ -65,7 +51,7 @@ impl Engine {
             let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
             let open = root.waits(WaitKind::Task, after.map(Into::into));
             let wanted = open.filter(|&token| root.is_within(token, top) && is_open_to(context, root, token, viewer));
-            show_all(context, root, wanted.take(limit), &mut 0)
+            show_all(context, root, wanted.take(limit), &mut self.list_budget("tasks"))
         })
     }
 
@@ -74,19 +60,28 @@ impl Engine {
         let deployments = self.runtime.deployments()?;
         let mut cursor = TaskCursor::new(&self.runtime, self.runtime.directory(&deployments), viewer, after)?;
         let mut tasks = Vec::new();
-        let mut bytes = 0;
+        let mut budget = self.list_budget("tasks");
+        let mut unreadable = HashSet::new();
+        let mut batch = Vec::new();
         while tasks.len() < limit {
-            let batch = cursor.next_batch(limit - tasks.len())?;
+            let wanted = limit - tasks.len();
             if batch.is_empty() {
-                break;
+                batch = cursor.next_batch(wanted)?;
+                if batch.is_empty() {
+                    break;
+                }
             }
-            for same_root in batch.chunk_by(|a, b| a.root == b.root) {
-                if tasks.len() < limit {
-                    let shown = self.show_tasks(same_root, viewer, limit - tasks.len(), &mut bytes);
-                    tasks.extend(unless_unreadable(shown)?.unwrap_or_default());
+            // No more than are wanted, so that no root is loaded for a task that is not shown.
+            let next = batch.drain(..wanted.min(batch.len())).filter(|task| !unreadable.contains(&task.root));
+            for (root, same_root) in by_root(next, |task| task.root) {
+                if let Some(shown) = unless_unreadable(self.show_tasks(&same_root, viewer, &mut budget))? {
+                    tasks.extend(shown);
+                } else {
+                    unreadable.insert(root);
                 }
             }
         }
+        tasks.sort_unstable_by_key(|task| task.id);
         Ok(tasks)
     }
 
@@ -95,14 +90,13 @@ impl Engine {
         &self,
         same_root: &[IndexedTask],
         viewer: Option<&str>,
-        limit: usize,
-        bytes: &mut usize,
+        budget: &mut ListBudget,
     ) -> Result<Vec<Task>> {
         self.runtime.read(same_root[0].root, |context, root| {
             let Some(root) = root else { return Ok(Vec::new()) };
             let open = same_root.iter().filter_map(|task| root.find_wait(WaitKind::Task, task.id));
             let allowed = open.filter(|&token| is_open_to(context, root, token, viewer));
-            show_all(context, root, allowed.take(limit), bytes)
+            show_all(context, root, allowed, budget)
         })
     }
 

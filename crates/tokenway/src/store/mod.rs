@@ -28,7 +28,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub(crate) use deployments::{DeploymentStore, Stamp, Updates};
-pub(crate) use instances::InstanceStore;
+pub(crate) use instances::{HistoryPart, InstanceStore, VisitEntry, VisitRecord};
 pub(crate) use maintenance::MaintenanceStore;
 pub(crate) use outbox::{Expired, OutboxMessage, OutboxStore, Recipient};
 pub(crate) use receipts::{Receipt, ReceiptStore};

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::Memory;
 use crate::errors::Result;
 use crate::request::InstanceQuery;
-use crate::store::InstanceStore;
+use crate::store::{HistoryPart, InstanceStore, VisitEntry, VisitRecord};
 
 /// The room that a history gets at its second command, so that a short one is not moved again.
 const SHORT_HISTORY: usize = 16;
@@ -99,10 +99,10 @@ impl InstanceStore for Memory {
         self.read(|data| data.instances.rows.get(&id).map(|row| row.record.clone()))
     }
 
-    fn instances(&self, query: &InstanceQuery, user: Option<&str>) -> Result<Vec<InstanceRecord>> {
+    fn visit_instances(&self, query: &InstanceQuery, user: Option<&str>, visit: VisitRecord) -> Result<()> {
         let user = user.map(Name::from);
         let after = query.after.map_or(Bound::Unbounded, Bound::Excluded);
-        self.read(|data| {
+        let records: Vec<InstanceRecord> = self.read(|data| {
             let rows = &data.instances.rows;
             let ordered: Box<dyn Iterator<Item = _>> = if query.newest_first {
                 Box::new(rows.range((Bound::Unbounded, after)).rev())
@@ -112,7 +112,8 @@ impl InstanceStore for Memory {
             let records = ordered.map(|(_, row)| &row.record);
             let wanted = records.filter(|record| data.instances.matches(record, query, user.as_ref()));
             wanted.take(query.limit.unwrap_or(usize::MAX)).cloned().collect()
-        })
+        })?;
+        records.into_iter().try_for_each(visit)
     }
 
     fn children(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>> {
@@ -127,11 +128,12 @@ impl InstanceStore for Memory {
         self.read(|data| data.instances.participants.contains(&(user.into(), instance)))
     }
 
-    fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
-        self.read(|data| {
-            let rest = data.instances.rows.get(&root).and_then(|row| row.history.get(skip as usize..));
-            rest.unwrap_or_default().iter().take(limit).cloned().collect()
-        })
+    fn visit_history(&self, part: HistoryPart, visit: VisitEntry) -> Result<bool> {
+        let entries: Vec<Entry> = self.read(|data| {
+            let rest = data.instances.rows.get(&part.root).and_then(|row| row.history.get(part.skip as usize..));
+            rest.unwrap_or_default().iter().take(part.limit).cloned().collect()
+        })?;
+        part.visit(part.skip, &entries, visit)
     }
 
     fn history_length(&self, root: InstanceId) -> Result<u64> {

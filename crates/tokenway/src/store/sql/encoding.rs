@@ -148,3 +148,8 @@ pub(super) fn topic_cell(topic: &Topic) -> Cell {
         Topic::Signal(name) => format!("signal:{name}"),
     })
 }
+
+/// Selects a text column, or NULL where it is large. Those are then read one by one, so a batch of rows stays small.
+pub(super) fn unless_large(column: &str) -> String {
+    format!("CASE WHEN octet_length({column}) <= 65536 THEN {column} END")
+}

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use tokenway_core::{Detail, Entry, EventKind, InstanceId};
 use tokenway_script::{Name, Timestamp};
 
-use super::encoding::{Columns, json_cell};
+use super::encoding::{Columns, json_cell, unless_large};
 use super::{Cell, Database, Statement};
-use crate::errors::Result;
+use crate::errors::{Result, not_found};
+use crate::store::{HistoryPart, VisitEntry};
 
 /// The most events in one row.
 const CHUNK_LENGTH: usize = 256;
@@ -88,16 +89,33 @@ pub(super) fn length(database: &impl Database, root: InstanceId) -> Result<u64> 
     }
 }
 
-pub(super) fn read(database: &impl Database, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
-    let skip = usize::try_from(skip).unwrap_or(usize::MAX);
-    let end = skip.saturating_add(limit).saturating_add(CHUNK_LENGTH);
-    let sql = "SELECT last, entries FROM tokenway_history WHERE root = $1 AND last > $2 AND last < $3 ORDER BY last";
-    let mut entries = Vec::new();
-    for row in database.query(sql, &[root.into(), Cell::count(skip), Cell::count(end)])? {
-        let chunk: Chunk = row.json(1)?;
-        let before_chunk = (row.integer(0)? as usize).saturating_sub(chunk.events.len());
-        entries.extend(chunk.into_entries(root).skip(skip.saturating_sub(before_chunk)));
+pub(super) fn read(database: &impl Database, part: HistoryPart, visit: VisitEntry) -> Result<bool> {
+    let root = part.root;
+    let skip = usize::try_from(part.skip).unwrap_or(usize::MAX);
+    let end = skip.saturating_add(part.limit);
+    let sql = format!(
+        "SELECT {}, last FROM tokenway_history WHERE root = $1 AND last > $2 AND last < $3 ORDER BY last",
+        unless_large("entries")
+    );
+    let mut rows =
+        database.query(&sql, &[root.into(), Cell::count(skip), Cell::count(end.saturating_add(CHUNK_LENGTH))])?;
+    // Rows after the one that holds the part's last entry are not needed.
+    rows.truncate(rows.partition_point(|row| row.integer(1).is_ok_and(|last| (last as usize) < end)) + 1);
+    if part.newest_first {
+        rows.reverse();
     }
-    entries.truncate(limit);
-    Ok(entries)
+    for mut row in rows {
+        let last = row.integer(1)? as u64;
+        if row[0] == Cell::Null {
+            let sql = "SELECT entries FROM tokenway_history WHERE root = $1 AND last = $2";
+            let found = database.query(sql, &[root.into(), Cell::count(last)])?.pop();
+            // It may have been purged meanwhile.
+            row = found.ok_or_else(|| not_found("instance", root))?;
+        }
+        let entries: Vec<Entry> = row.json::<Chunk>(0)?.into_entries(root).collect();
+        if !part.visit(last.saturating_sub(entries.len() as u64), &entries, visit)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

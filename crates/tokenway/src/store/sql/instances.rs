@@ -3,21 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use tokenway_core::{Entry, InstanceId, InstanceRecord, Status};
+use tokenway_core::{InstanceId, InstanceRecord, Status};
 use tokenway_script::{Name, Timestamp};
 use uuid::Uuid;
 
-use super::encoding::{Columns, indexable, json_cell};
+use super::encoding::{Columns, indexable, json_cell, unless_large};
 use super::{Cell, Database, Row, Statement, history, purge};
 use crate::errors::Result;
 use crate::request::InstanceQuery;
-use crate::store::{InstanceStore, Written};
+use crate::store::{HistoryPart, InstanceStore, VisitEntry, VisitRecord, Written};
 
 const INSERT: &str =
     "INSERT INTO tokenway_instances (id, root, parent, process, status, business_key, ended_at, record)";
 
-/// What [`read_record`] reads.
-const RECORD: &str = "i.record, i.id, i.root, i.parent, i.process, i.status, i.ended_at";
+/// What [`read_record`] reads after `i.record`.
+const COLUMNS: &str = "i.id, i.root, i.parent, i.process, i.status, i.ended_at";
+
+/// How many rows of a list are read at a time.
+const BATCH: usize = 1024;
 
 /// A damaged record is made up from the other columns, with the version 0, so that it can be listed and ended.
 fn read_record(row: &Row) -> Result<InstanceRecord> {
@@ -80,35 +83,62 @@ pub(super) fn admit(root: InstanceId, participants: Vec<(Name, InstanceId)>) -> 
     Statement::for_rows(sql, rows.collect())
 }
 
+/// One batch of a list, without the records that are large.
+fn select(
+    database: &impl Database,
+    query: &InstanceQuery,
+    user: Option<&str>,
+    after: Option<InstanceId>,
+    limit: usize,
+) -> Result<Vec<Row>> {
+    let (from, id) = match user {
+        Some(_) => ("tokenway_participants p JOIN tokenway_instances i ON i.id = p.instance", "p.instance"),
+        None => ("tokenway_instances i", "i.id"),
+    };
+    let (beyond, order) = if query.newest_first { ("<", "DESC") } else { (">", "ASC") };
+    let filters = [
+        ("p.participant", "=", user.map(indexable)),
+        ("i.process", "=", query.process.as_deref().map(indexable)),
+        ("i.status", "=", query.status.map(|status| status.as_str().into())),
+        ("i.business_key", "=", query.key.as_deref().map(indexable)),
+        (id, beyond, after.map(Cell::from)),
+    ];
+    let mut conditions = String::new();
+    let mut parameters = vec![Cell::count(limit)];
+    for (column, operator, value) in filters {
+        if let Some(value) = value {
+            parameters.push(value);
+            conditions.push_str(&format!(" AND {column} {operator} ${}", parameters.len()));
+        }
+    }
+    let record = unless_large("i.record");
+    let sql = format!("SELECT {record}, {COLUMNS} FROM {from} WHERE true{conditions} ORDER BY {id} {order} LIMIT $1");
+    database.query(&sql, &parameters)
+}
+
 impl<D: Database> InstanceStore for D {
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
-        let rows = self.query(&format!("SELECT {RECORD} FROM tokenway_instances i WHERE id = $1"), &[id.into()])?;
+        let sql = format!("SELECT i.record, {COLUMNS} FROM tokenway_instances i WHERE id = $1");
+        let rows = self.query(&sql, &[id.into()])?;
         rows.first().map(read_record).transpose()
     }
 
-    fn instances(&self, query: &InstanceQuery, user: Option<&str>) -> Result<Vec<InstanceRecord>> {
-        let (from, id) = match user {
-            Some(_) => ("tokenway_participants p JOIN tokenway_instances i ON i.id = p.instance", "p.instance"),
-            None => ("tokenway_instances i", "i.id"),
-        };
-        let (beyond, order) = if query.newest_first { ("<", "DESC") } else { (">", "ASC") };
-        let filters = [
-            ("p.participant", "=", user.map(indexable)),
-            ("i.process", "=", query.process.as_deref().map(indexable)),
-            ("i.status", "=", query.status.map(|status| status.as_str().into())),
-            ("i.business_key", "=", query.key.as_deref().map(indexable)),
-            (id, beyond, query.after.map(Cell::from)),
-        ];
-        let mut conditions = String::new();
-        let mut parameters = vec![Cell::count(query.limit.unwrap_or(usize::MAX))];
-        for (column, operator, value) in filters {
-            if let Some(value) = value {
-                parameters.push(value);
-                conditions.push_str(&format!(" AND {column} {operator} ${}", parameters.len()));
+    fn visit_instances(&self, query: &InstanceQuery, user: Option<&str>, visit: VisitRecord) -> Result<()> {
+        let (mut after, mut left) = (query.after, query.limit.unwrap_or(usize::MAX));
+        while left > 0 {
+            let rows = select(self, query, user, after, left.min(BATCH))?;
+            for row in &rows {
+                let id = row.id(1)?.into();
+                after = Some(id);
+                if row[0] != Cell::Null {
+                    visit(read_record(row)?)?;
+                } else if let Some(large) = self.instance(id)? {
+                    visit(large)?;
+                }
             }
+            left = if rows.len() < BATCH { 0 } else { left - BATCH };
         }
-        let sql = format!("SELECT {RECORD} FROM {from} WHERE true{conditions} ORDER BY {id} {order} LIMIT $1");
-        self.query(&sql, &parameters)?.iter().map(read_record).collect()
+        Ok(())
     }
 
     fn children(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>> {
@@ -121,8 +151,8 @@ impl<D: Database> InstanceStore for D {
         Ok(!self.query(sql, &[indexable(user), instance.into()])?.is_empty())
     }
 
-    fn history(&self, root: InstanceId, skip: u64, limit: usize) -> Result<Vec<Entry>> {
-        history::read(self, root, skip, limit)
+    fn visit_history(&self, part: HistoryPart, visit: VisitEntry) -> Result<bool> {
+        history::read(self, part, visit)
     }
 
     fn history_length(&self, root: InstanceId) -> Result<u64> {
