@@ -7,6 +7,9 @@ use std::time::Duration;
 use tokenway::*;
 use tokenway_tests::stores::{Kind, Store};
 
+use crate::background::wait_until_settled;
+use crate::times_run;
+
 const COLLECT: &str = include_str!("processes/collect.yaml");
 const SEND: &str = include_str!("processes/send.yaml");
 const HOUR: i64 = 3_600_000_000;
@@ -102,6 +105,42 @@ fn a_signal_counts_the_instances_that_got_it() {
         assert_eq!(engine.signal(Signal::new("go")).unwrap().delivered, 1, "{kind:?}");
         assert_eq!(ids.map(|id| other.instance(id).unwrap().status), [Status::Completed, Status::Cancelled]);
     }
+}
+
+fn endless_naps(timer: &str) -> String {
+    format!(
+        "{{ process: naps, nodes: {{ go: {{ type: start, next: nap }}, nap: {{ type: catch, {timer}, next: nap }} }} }}"
+    )
+}
+
+#[test]
+fn an_endless_chain_of_due_timers_is_an_incident_whoever_fires_them() {
+    for timer in ["after: 0s", "at: 1970-01-01"] {
+        let (store, clock) = (Store::new(Kind::Sqlite), Clock::default());
+        let engines = [(); 2].map(|()| store.open(clock.builder(0)).unwrap());
+        engines[0].load_str(&endless_naps(timer)).unwrap();
+        let id = engines[0].start(Start::new("naps")).unwrap().id;
+        for engine in engines.iter().cycle().take(990) {
+            assert_eq!(engine.tick().unwrap().fired, 1);
+        }
+        let _timers = engines[0].timer_thread();
+        let stopped = wait_until_settled(&engines[0], id);
+        assert_eq!(stopped.incidents[0].kind, IncidentKind::Limit, "{timer}");
+        assert_eq!(times_run(&engines[0], id, "nap"), 1000, "{timer}");
+    }
+}
+
+#[test]
+fn timers_that_were_waited_for_are_no_chain_however_late_they_fire() {
+    let clock = Clock::default();
+    let engine = Store::new(Kind::Memory).open(clock.builder(0)).unwrap();
+    engine.load_str(&endless_naps("after: 1ms")).unwrap();
+    let id = engine.start(Start::new("naps")).unwrap().id;
+    for _ in 0..1100 {
+        clock.pass(1);
+        engine.tick().unwrap();
+    }
+    assert_eq!(times_run(&engine, id, "nap"), 1100);
 }
 
 /// Deploys a changed file each day for a week, with that day's timer, and gives the days on which it started.

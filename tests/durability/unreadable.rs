@@ -6,7 +6,7 @@ use tokenway_tests::Sandbox;
 use tokenway_tests::stores::{Kind, Store};
 
 use crate::background::wait_until_settled;
-use crate::{code, instance_ids, times_run};
+use crate::{ERRAND, code, complete_first, instance_ids, open_tasks, times_run};
 
 /// Waits for everything at once, with more jobs than a worker looks at in one go.
 const BUSY: &str = "
@@ -31,6 +31,7 @@ const DAMAGES: &[&str] = &[
     "UPDATE tokenway_patches SET state = 'not JSON' WHERE state LIKE '%victim%'",
     "UPDATE tokenway_patches SET state = replace(state, '\"ask\"', '\"gone\"') WHERE state LIKE '%victim%'",
     "DELETE FROM tokenway_patches WHERE state LIKE '%victim%'",
+    "DELETE FROM tokenway_roots WHERE id IN (SELECT id FROM tokenway_instances WHERE business_key = 'victim')",
     "UPDATE tokenway_definitions SET source = '{' WHERE process = 'busy' AND version = 1",
     "UPDATE tokenway_patches SET state = '' WHERE state LIKE '%victim%';
     UPDATE tokenway_instances SET record = '' WHERE business_key = 'victim'",
@@ -103,6 +104,74 @@ fn a_restored_instance_goes_on_with_what_it_has_missed() {
         assert_eq!(["nap", "bell"].map(|node| times_run(&engine, victim, node)), [1; 2]);
         assert_eq!(engine.instance(victim).unwrap().variables["note"], "rung".into());
         assert_eq!(engine.unreadable_instances().unwrap(), []);
+    }
+}
+
+#[test]
+fn a_lost_or_garbled_patch_does_not_roll_an_instance_back() {
+    let lose = |revision: u32| format!("DELETE FROM tokenway_patches WHERE revision = {revision}");
+    let mut cases: Vec<_> = Kind::durable().into_iter().flat_map(|kind| [1, 2, 3].map(|it| (kind, lose(it)))).collect();
+    // Only SQLite holds text that is not UTF-8.
+    let garble = "UPDATE tokenway_patches SET state = CAST(x'ff' AS TEXT) || substr(state, 2) WHERE revision = 3";
+    cases.push((Kind::Sqlite, garble.to_owned()));
+    for (kind, damage) in cases {
+        println!("on {kind:?}: {damage}");
+        let store = Store::new(kind);
+        let engine = store.engine();
+        engine.load_str(&ERRAND.replace("user_task, next: done", "user_task, each: { in: 0..3 }, next: done")).unwrap();
+        let id = engine.start(Start::new("errand").set("note", "a".repeat(5000))).unwrap().id;
+        complete_first(&engine, id);
+        complete_first(&engine, id);
+        assert_eq!(open_tasks(&store.engine(), id).len(), 1);
+        store.execute(&damage);
+
+        let engine = store.engine();
+        assert!(engine.instance(id).unwrap_err().message().contains("cancel --force"));
+        assert_eq!(engine.unreadable_instances().unwrap(), [id]);
+        assert_eq!(engine.cancel_with(Cancel::new(id).force(true)).unwrap().status, Status::Cancelled);
+    }
+}
+
+#[test]
+fn a_damaged_schedule_stops_only_its_own_start() {
+    for kind in Kind::durable() {
+        let store = Store::new(kind);
+        let at = |second: i64| {
+            store.open(Engine::builder().clock(move || Timestamp::from_unix_micros(second * 1_000_000))).unwrap()
+        };
+        let every = |period: &str| INNER.replace("type: start", &format!("type: start, every: {period}"));
+        at(0).load_str(&every("1s").replace("inner", "often")).unwrap();
+        at(0).load_str(&every("5s").replace("inner", "seldom")).unwrap();
+        at(0).load_str(&INNER.replace("type: user_task", "type: catch, after: 2s")).unwrap();
+        let naps = [0, 10].map(|second| at(second).start(Start::new("inner")).unwrap().id);
+        assert_eq!(at(1).tick().unwrap().fired, 1);
+        store.execute("UPDATE tokenway_schedules SET timer = '{oops'");
+
+        assert_eq!(at(5).tick().unwrap().fired, 2, "the other start, and the first nap");
+        let engine = at(12);
+        let _timers = engine.timer_thread();
+        assert_eq!(naps.map(|nap| wait_until_settled(&engine, nap).status), [Status::Completed; 2]);
+        assert_eq!(instance_ids(&engine, InstanceQuery::new().process("often")).len(), 1);
+    }
+}
+
+#[test]
+fn damaged_messages_stop_only_themselves() {
+    for kind in Kind::durable() {
+        let store = Store::new(kind);
+        let engine = store.engine();
+        engine.load_str(&INNER.replace("type: user_task", "type: catch, message: mail")).unwrap();
+        let send = || engine.message(Message::new("mail").ttl(std::time::Duration::from_secs(3600))).unwrap();
+        // More than are read at a time.
+        for _ in 0..20 {
+            send();
+        }
+        store.execute("UPDATE tokenway_letters SET address = '{oops', letter = '{oops', expires = 0");
+        send();
+
+        let ids = [(); 2].map(|()| engine.start(Start::new("inner")).unwrap().id);
+        assert_eq!(engine.tick().unwrap().fired, 0);
+        assert_eq!(ids.map(|id| engine.instance(id).unwrap().status), [Status::Completed, Status::Running]);
     }
 }
 

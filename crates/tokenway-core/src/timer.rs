@@ -16,6 +16,10 @@ pub struct Timer {
     /// Where its periods are counted from, if not from `due`. Months are, or the 31st would stay the 28th after February.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     since: Option<Timestamp>,
+    /// If it was already due when it was set: how many timers in a row led to that. It is stored so that the count
+    /// holds across ticks and engines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) chain: Option<u32>,
 }
 
 pub(crate) fn period(key: &str, value: &Value) -> Result<Period, Fault> {
@@ -34,7 +38,7 @@ impl Timer {
         now: Timestamp,
         evaluate_template: &dyn Fn(&Template) -> Result<Value, Fault>,
     ) -> Result<Option<Self>, Fault> {
-        let once = |due: Timestamp| Ok(Some(Self { due, every: None, times: None, since: None }));
+        let once = |due: Timestamp| Ok(Some(Self { due, every: None, times: None, since: None, chain: None }));
         match trigger {
             Trigger::After(delay) => once(period("after", &evaluate_template(delay)?)?.after(now)),
             Trigger::At(time) => match evaluate_template(time)?.to_string().parse() {
@@ -75,7 +79,7 @@ impl Timer {
             return Ok(None);
         }
         let since = if period.has_months() { Some(now) } else { None };
-        Ok(Some(Self { due, every: Some(every.to_string()), times, since }))
+        Ok(Some(Self { due, every: Some(every.to_string()), times, since, chain: None }))
     }
 
     /// What is left of it once it has fired. It keeps its phase, and skips the periods that it has missed.

@@ -35,6 +35,8 @@ pub use throws::TIME_TO_LIVE;
 
 /// Steps between two looks at the clock, which costs as much as a light step.
 const CLOCK_INTERVAL: u64 = 4;
+/// How many timers may fire in a row, each set by the one before and due at once.
+const LONGEST_TIMER_CHAIN: u32 = 1000;
 
 pub(crate) struct Run<'a> {
     pub context: &'a Context<'a>,
@@ -46,6 +48,8 @@ pub(crate) struct Run<'a> {
     queue: VecDeque<(TokenIx, Step)>,
     /// Scopes whose inclusive joins must be looked at again, each with its subprocess.
     inclusive_scopes: Vec<(TokenIx, Option<NodeIx>)>,
+    /// If a timer has set this run off: how many have fired in a row, with that one.
+    timer_chain: Option<u32>,
     /// Who completed the task, and with what, for the `node_completed` that comes next.
     pub submitted: Option<Box<Detail>>,
 }
@@ -90,6 +94,7 @@ impl<'a> Run<'a> {
             effect_bytes: 0,
             queue: VecDeque::new(),
             inclusive_scopes: Vec::new(),
+            timer_chain: None,
             submitted: None,
         }
     }
@@ -127,7 +132,7 @@ impl<'a> Run<'a> {
             let limit = byte_size(limits.instance_bytes);
             return Some(format!("recorded and sent more than {limit} without waiting, which is the limit"));
         }
-        if self.context.ends_chain {
+        if self.context.ends_chain || self.timer_chain.is_some_and(|length| length > LONGEST_TIMER_CHAIN) {
             let cause = "messages, signals or timers keep setting each other off without waiting";
             return Some(format!("{cause}, and have passed the limit"));
         }

@@ -46,7 +46,10 @@ impl Run<'_> {
             Trigger::Signal(name) => Some(Awaits::Signal(name.clone())),
             Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } => {
                 let timer = Timer::set(trigger, self.context.now, &|template| self.evaluate_template(owner, template))?;
-                timer.map(Awaits::Timer)
+                timer.map(|mut timer| {
+                    timer.chain = self.timer_chain.filter(|_| timer.due <= self.context.now);
+                    Awaits::Timer(timer)
+                })
             }
             Trigger::Error(_) | Trigger::Placeholder => None,
         })
@@ -118,6 +121,7 @@ impl Run<'_> {
             Awaits::Message(..) | Awaits::Signal(_) => {}
             // A timer that repeats gets a new id, so that two engines cannot both fire it for the same time.
             Awaits::Timer(timer) => {
+                self.timer_chain = Some(timer.chain.unwrap_or(0).saturating_add(1));
                 let next = timer.next(self.context.now);
                 self.root.remove(trigger);
                 match next {

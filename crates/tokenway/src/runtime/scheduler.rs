@@ -15,7 +15,7 @@ use tokenway_script::Timestamp;
 use uuid::Uuid;
 
 use super::side_by_side::group_by;
-use super::timers::DueStart;
+use super::timers::{DueStart, Starts};
 use super::unreadable::RECHECK_AFTER;
 use super::{Runtime, is_unreadable};
 use crate::callbacks::or_nothing;
@@ -117,7 +117,10 @@ impl Scheduler<'_> {
         self.board.lock().lanes.retain(|_, state| !matches!(state, LaneState::Resting(until) if *until <= uptime));
 
         if uptime >= rounds.next || rounds.next_start.is_some_and(|due| due <= now) {
-            let starts = runtime.due_starts(now)?;
+            let starts = runtime.due_starts(now).unwrap_or_else(|error| {
+                tracing::warn!(%error, "looking for timer starts failed, and will be tried again");
+                Starts::default()
+            });
             *rounds = Rounds { next: uptime + LONGEST_PAUSE, next_start: starts.next_due };
             self.offer(Lane::Outbox, Work::Sweep);
             for start in starts.due {

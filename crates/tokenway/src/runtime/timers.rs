@@ -54,11 +54,14 @@ impl Runtime {
         let now = self.now();
         // Refuses a schema that another engine has upgraded.
         self.deployments()?;
-        self.recheck_unreadable()?;
-        self.sweep_outbox()?;
-        let starts = self.due_starts(now)?;
-        let fired = self.fire_starts(starts.due)? + self.fire_timers(now)?;
-        Ok(Tick { fired, next_due: self.next_timer()?.into_iter().chain(starts.next_due).min() })
+        // Each part is done even if one before it has failed.
+        let rechecked = self.recheck_unreadable();
+        let swept = self.sweep_outbox();
+        let started = self.due_starts(now).and_then(|starts| Ok((self.fire_starts(starts.due)?, starts.next_due)));
+        let fired = self.fire_timers(now);
+        rechecked.and(swept)?;
+        let (started, next_start) = started?;
+        Ok(Tick { fired: started + fired?, next_due: self.next_timer()?.into_iter().chain(next_start).min() })
     }
 
     /// The timers of unreadable roots stay due, and must not keep a caller from sleeping.

@@ -224,9 +224,10 @@ impl Runtime {
         match stored {
             StoredRoot::Same | StoredRoot::TooLarge { .. } => {}
             StoredRoot::Ended => *cached = CachedRoot::default(),
+            StoredRoot::Incomplete { .. } => return Err(Unreadable::incomplete(id).into()),
             StoredRoot::Changed { revision, history_length, patches } => {
                 let root = Root::restore(id, &patches, &deployments.catalog)
-                    .map_err(|source| Unreadable { root: id, source })?;
+                    .map_err(|source| Unreadable { root: id, source: source.into() })?;
                 *cached = CachedRoot::restored(root, revision, history_length, &patches);
             }
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokenway_core::{Actor, Detail, Effects, Entry, Error, ErrorCode, EventKind, InstanceId, InstanceRecord};
-use tokenway_core::{RestoreError, Status, Topic, Wait};
+use tokenway_core::{Status, Topic, Wait};
 use tokenway_script::Timestamp;
 
 use super::Runtime;
@@ -23,7 +23,13 @@ pub(super) const RECHECK_AFTER: Duration = Duration::from_secs(10);
 #[error("the stored instance {root} is damaged: {source}; restore it, or end it with `cancel --force`")]
 pub(super) struct Unreadable {
     pub root: InstanceId,
-    pub source: RestoreError,
+    pub source: Box<dyn std::error::Error + Send + Sync>,
+}
+
+impl Unreadable {
+    pub fn incomplete(root: InstanceId) -> Self {
+        Self { root, source: "some or all of its state is missing".into() }
+    }
 }
 
 impl From<Unreadable> for Error {
@@ -105,12 +111,12 @@ impl Runtime {
         answer: impl Fn(&InstanceRecord) -> Result<T>,
     ) -> Result<T> {
         let now = self.now();
+        let has_ended = || Error::new(ErrorCode::Conflict, format!("the instance {root} has already ended"));
         let (revision, history_length) = match self.store.load(root, 0, 0)?.1 {
             StoredRoot::Changed { revision, history_length, .. }
+            | StoredRoot::Incomplete { revision, history_length }
             | StoredRoot::TooLarge { revision, history_length, .. } => (revision, history_length),
-            StoredRoot::Same | StoredRoot::Ended => {
-                return Err(Error::new(ErrorCode::Conflict, format!("the instance {root} has already ended")));
-            }
+            StoredRoot::Same | StoredRoot::Ended => return Err(has_ended()),
         };
         let mut effects = Effects::default();
         for (child, _) in self.store.children(root)? {
@@ -121,6 +127,10 @@ impl Runtime {
             }
         }
         let record = self.store.instance(root)?.ok_or_else(|| not_found("instance", root))?;
+        // A root whose row is lost has no revision to guard the commit.
+        if record.status != Status::Running {
+            return Err(has_ended());
+        }
         let answer = answer(cancel_by_force(record, actor, now, &mut effects))?;
 
         let commit = Commit {

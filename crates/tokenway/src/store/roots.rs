@@ -22,6 +22,11 @@ pub(crate) enum StoredRoot {
         history_length: u64,
         size: usize,
     },
+    /// It is running, and some of its state is lost. If that is its own row, the revision is 0.
+    Incomplete {
+        revision: u64,
+        history_length: u64,
+    },
 }
 
 /// All that one command did.

@@ -46,6 +46,6 @@ pub(crate) trait WaitStore {
         Ok(self.waits(&WaitQuery::on(topic, 1))?.pop())
     }
 
-    /// `None` until it has first fired.
+    /// `None` until it has first fired. A damaged one is logged and given as spent, so that it holds up no other.
     fn schedule(&self, id: &str) -> Result<Option<Schedule>>;
 }

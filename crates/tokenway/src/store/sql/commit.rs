@@ -13,9 +13,9 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
     let Effects { history, instances, waits, participants, .. } = effects;
 
     let mut statements = receipts::begin(receipt, Some(root));
-    if revision == 0
-        && let Some(keyed) = instances.iter().find(|record| record.id == root && record.key.is_some())
-    {
+    // One that is ended by force has no revision either, if its row is lost.
+    let is_new = revision == 0 && !closes_all_waits;
+    if is_new && let Some(keyed) = instances.iter().find(|record| record.id == root && record.key.is_some()) {
         statements.push(instances::take_business_key(keyed)?);
     }
     if let Some(state) = state {

@@ -75,25 +75,25 @@ pub(super) fn claim(message: Uuid) -> Statement {
     Statement::new("DELETE FROM tokenway_letters WHERE id = $1", [Cell::Id(message)]).or(Written::Taken)
 }
 
-/// From rows of `id, letter`. A damaged one is left out, so that it holds up no other.
+/// A damaged message is left out, so that it holds up no other.
+fn unless_damaged<T>(id: Uuid, read: Result<T>) -> Option<T> {
+    read.inspect_err(|error| tracing::error!(%error, %id, "a stored message cannot be read, and is skipped")).ok()
+}
+
+/// From rows of `id, letter`.
 fn read(database: &impl Database, rows: Vec<Row>) -> Result<Vec<OutboxMessage>> {
     let mut shared: HashMap<Uuid, Arc<Variables>> = HashMap::new();
     let mut messages = Vec::new();
     for row in rows {
-        let stored: StoredMessage = match row.json(1) {
-            Ok(stored) => stored,
-            Err(error) => {
-                tracing::error!(%error, id = %row.id(0)?, "a stored message cannot be read, and is skipped");
-                continue;
-            }
-        };
+        let Some(stored) = unless_damaged(row.id(0)?, row.json(1)) else { continue };
         let StoredMessage { id, topic, to, sent, expires, was_awaited, mut values, shared_values } = stored;
         if let Some(first) = shared_values {
             if let Entry::Vacant(place) = shared.entry(first) {
                 let sql = "SELECT signal_values FROM tokenway_signal_values WHERE first_letter = $1";
                 // They are gone if another engine has delivered all copies meanwhile.
                 let Some(row) = database.query(sql, &[Cell::Id(first)])?.pop() else { continue };
-                place.insert(row.json(0)?);
+                let Some(values) = unless_damaged(id, row.json(0)) else { continue };
+                place.insert(values);
             }
             values = Arc::clone(&shared[&first]);
         }
@@ -111,7 +111,21 @@ impl<D: Database> OutboxStore for D {
 
     fn messages(&self, topic: &Topic, after: Option<Uuid>, limit: usize) -> Result<Vec<OutboxMessage>> {
         let sql = "SELECT id, letter FROM tokenway_letters WHERE topic = $1 AND id > $2 ORDER BY id LIMIT $3";
-        read(self, self.query(sql, &[topic_cell(topic), Cell::Id(after.unwrap_or_default()), Cell::count(limit)])?)
+        let mut after = after.unwrap_or_default();
+        let mut messages = Vec::new();
+        // A short page is taken for the last, so those that are left out are made up for.
+        while messages.len() < limit {
+            let wanted = limit - messages.len();
+            let rows = self.query(sql, &[topic_cell(topic), Cell::Id(after), Cell::count(wanted)])?;
+            let Some(last) = rows.last() else { break };
+            after = last.id(0)?;
+            let is_all = rows.len() < wanted;
+            messages.extend(read(self, rows)?);
+            if is_all {
+                break;
+            }
+        }
+        Ok(messages)
     }
 
     fn message(&self, id: Uuid) -> Result<Option<OutboxMessage>> {
@@ -121,17 +135,26 @@ impl<D: Database> OutboxStore for D {
     fn expired(&self, now: Timestamp, after: Option<&Expired>, limit: usize) -> Result<Vec<Expired>> {
         let sql = "SELECT id, address, expires FROM tokenway_letters
             WHERE (expires, id) > ($1, $2) AND expires <= $3 ORDER BY expires, id LIMIT $4";
-        let (expires, id) = after.map_or((i64::MIN, Uuid::nil()), |last| (last.expires.unix_micros(), last.id));
+        let (mut expires, mut id) = after.map_or((i64::MIN, Uuid::nil()), |last| (last.expires.unix_micros(), last.id));
         let mut expired = Vec::new();
-        for row in self.query(sql, &[expires.into(), Cell::Id(id), now.into(), Cell::count(limit)])? {
-            let expires = Timestamp::from_unix_micros(row.integer(2)?);
-            expired.push(Expired { id: row.id(0)?, topic: row.json(1)?, expires });
+        loop {
+            let rows = self.query(sql, &[expires.into(), Cell::Id(id), now.into(), Cell::count(limit)])?;
+            for row in &rows {
+                (expires, id) = (row.integer(2)?, row.id(0)?);
+                if let Some(topic) = unless_damaged(id, row.json(1)) {
+                    expired.push(Expired { id, topic, expires: Timestamp::from_unix_micros(expires) });
+                }
+            }
+            // An empty page is taken for the end, so one that is all damaged is passed over.
+            if rows.is_empty() || !expired.is_empty() {
+                return Ok(expired);
+            }
         }
-        Ok(expired)
     }
 
     fn deliverable_topics(&self) -> Result<Vec<Topic>> {
-        self.query(DELIVERABLE_TOPICS, &[])?.iter().map(|row| row.json(0)).collect()
+        // Where the address is damaged, the topic's other messages are found once they expire.
+        Ok(self.query(DELIVERABLE_TOPICS, &[])?.iter().filter_map(|row| row.json(0).ok()).collect())
     }
 
     fn drop_unused_values(&self) -> Result<()> {

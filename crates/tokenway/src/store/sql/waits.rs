@@ -6,7 +6,7 @@ use tokenway_core::{InstanceId, Wait, WaitKind};
 use uuid::Uuid;
 
 use super::encoding::{Columns, indexable, json_cell, topic_cell};
-use super::{Cell, Database, Statement};
+use super::{Cell, Database, Row, Statement};
 use crate::errors::Result;
 use crate::store::{OpenWait, Schedule, WaitQuery, WaitStore, Written};
 
@@ -54,6 +54,14 @@ impl<D: Database> WaitStore for D {
 
     fn schedule(&self, id: &str) -> Result<Option<Schedule>> {
         let rows = self.query("SELECT fired, timer FROM tokenway_schedules WHERE id = $1", &[indexable(id)])?;
-        rows.first().map(|row| Ok(Schedule { fired: row.integer(0)?, timer: row.json(1)? })).transpose()
+        let Some(row) = rows.first() else { return Ok(None) };
+        Ok(Some(read_schedule(row).unwrap_or_else(|error| {
+            tracing::error!(%error, schedule = ?id, "a timer start cannot be read, and is skipped");
+            Schedule { fired: 0, timer: None }
+        })))
     }
+}
+
+fn read_schedule(row: &Row) -> Result<Schedule> {
+    Ok(Schedule { fired: row.integer(0)?, timer: row.json(1)? })
 }

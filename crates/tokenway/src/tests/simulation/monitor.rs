@@ -146,6 +146,7 @@ impl Monitor {
             assert_eq!(record.status == Status::Running, !matches!(stored, StoredRoot::Ended));
             match stored {
                 StoredRoot::Same | StoredRoot::TooLarge { .. } => {}
+                StoredRoot::Incomplete { .. } => panic!("{} has lost state", record.id),
                 StoredRoot::Ended => has_moved |= self.running.remove(&record.id).is_some(),
                 StoredRoot::Changed { revision, history_length, patches } => {
                     let before = self.running.remove(&record.id);

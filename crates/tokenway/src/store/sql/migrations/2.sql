@@ -4,6 +4,12 @@ ALTER TABLE tokenway_roots ADD COLUMN history_length BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE tokenway_roots ADD COLUMN size BIGINT NOT NULL DEFAULT 0;
 UPDATE tokenway_roots SET history_length = revision,
     size = COALESCE((SELECT sum(length(p.state)) FROM tokenway_patches p WHERE p.root = tokenway_roots.id), 0);
+-- Patches are numbered without gaps, so that a lost one is noticed. The detour below zero keeps their keys unique.
+UPDATE tokenway_patches SET revision = -n.gapless
+    FROM (SELECT root, revision, max(revision) OVER later + 1 - row_number() OVER later AS gapless FROM tokenway_patches
+        WINDOW later AS (PARTITION BY root ORDER BY revision DESC)) n
+    WHERE n.root = tokenway_patches.root AND n.revision = tokenway_patches.revision AND n.gapless <> n.revision;
+UPDATE tokenway_patches SET revision = -revision WHERE revision < 0;
 
 -- Open tasks, with what lists filter and sort by. The id begins with the time of creation. The audience, as JSON, says
 -- who a task is for; the columns after it are for finding it by that.
