@@ -1,10 +1,11 @@
 //! What a command gets from outside.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokenway_model::FileLimits;
-use tokenway_script::{RandomSource, ScriptLimits, Setting, Timestamp};
+use tokenway_script::{Host, RandomSource, ScriptLimits, Setting, Timestamp};
 use uuid::Uuid;
 
 use crate::Catalog;
@@ -110,6 +111,7 @@ pub struct Context<'a> {
     pub now: Timestamp,
     pub new_id: &'a dyn Fn() -> Uuid,
     pub random: Option<&'a RandomSource>,
+    pub host: &'a Rc<dyn Host>,
     /// The processor time that this thread has used since it was first called.
     pub stopwatch: &'a dyn Fn() -> Duration,
     /// The command is one link too many in a chain of messages or timers, so its tokens stop with incidents.
@@ -125,6 +127,6 @@ impl Context<'_> {
             value_bytes: self.limits.value_bytes,
             value_depth: self.limits.value_depth,
         };
-        Setting { now: self.now, limits }
+        Setting { now: self.now, limits, host: Some(self.host.clone()) }
     }
 }

@@ -103,7 +103,7 @@ fn evaluate(written: &str, limits: ScriptLimits) -> Result<Value, Fault> {
     let template = process.nodes[1].form().unwrap().fields[0].default.as_ref().unwrap();
     assert_eq!(template.reads("list"), written.contains("list"));
     let values = Value::from_json(r#"{"n": 2.50, "list": [1, "a"], "none": null}"#).unwrap();
-    template.evaluate(&Setting { now: Timestamp::from_unix_micros(0), limits }, &|name| values.get(name).cloned())
+    template.evaluate(&Setting::new(Timestamp::from_unix_micros(0), limits), &|name| values.get(name).cloned())
 }
 
 #[test]

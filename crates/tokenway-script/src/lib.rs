@@ -27,7 +27,7 @@ pub use json::JsonError;
 pub use load::{NameError, is_variable_name};
 pub use number::{InexactNumber, parse_number};
 pub use rust_decimal::Decimal;
-pub use setting::{ScriptLimits, Setting};
+pub use setting::{Host, ScriptLimits, Setting};
 pub use stopwatch::Stopwatch;
 pub use tally::Tally;
 pub use text::{byte_size, nearest, printable, shorten};

@@ -1,5 +1,6 @@
 //! What code is given to run with, besides its variables.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use crate::Timestamp;
@@ -30,9 +31,23 @@ impl Default for ScriptLimits {
     }
 }
 
-/// The time that `now()` gives, and the limits.
-#[derive(Clone, Copy, Debug)]
+/// The engine that runs the code.
+pub trait Host {
+    /// The work in hand is about to hold this many bytes more than it began with. Waits until there is room for that.
+    fn make_room(&self, bytes: usize);
+}
+
+/// The time that `now()` gives, the limits, and the engine, if there is one.
+#[derive(Clone)]
 pub struct Setting {
     pub now: Timestamp,
     pub limits: ScriptLimits,
+    pub host: Option<Rc<dyn Host>>,
+}
+
+impl Setting {
+    /// For code that runs outside an engine.
+    pub fn new(now: Timestamp, limits: ScriptLimits) -> Setting {
+        Setting { now, limits, host: None }
+    }
 }

@@ -94,7 +94,7 @@ impl Simple {
 #[test]
 fn the_short_cut_agrees_with_rhai() {
     use crate::{Code, Dice, Functions, ScriptLimits, Setting, Timestamp};
-    let setting = Setting { now: Timestamp::now(), limits: ScriptLimits::default() };
+    let setting = Setting::new(Timestamp::now(), ScriptLimits::default());
     let values =
         [Some(Value::from(3)), Some(i64::MAX.into()), Some(true.into()), Some("3".into()), Some(Value::Null), None];
     let times = ["2026-01-05T09:00:00Z", "2026-01-05T09:00:00.5Z"].map(|time| Some(Value::from(time)));

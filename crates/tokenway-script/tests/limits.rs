@@ -96,7 +96,7 @@ const SLOW: &str = r#"
 fn run(source: &str, limits: ScriptLimits) -> Result<Value, Fault> {
     let (code, problems) = Code::script(source, &Functions::default());
     assert_eq!(problems, [], "{source}");
-    let setting = Setting { now: Timestamp::from_unix_micros(0), limits };
+    let setting = Setting::new(Timestamp::from_unix_micros(0), limits);
     let writes = code.run(&setting, &|_| Some(Value::from([0; 0])), &mut Dice::from_seed(0), None)?;
     Ok(writes.into_iter().map(|(_, value)| value).collect())
 }
@@ -149,7 +149,7 @@ fn neither_a_pause_nor_the_memory_of_others_counts_against_a_script() {
     });
     let source = "for round in 0..8 { x += random(1, 6); for i in 0..100 { x += 1 } }";
     let limits = ScriptLimits { time: Duration::from_millis(150), memory: 1 << 20, ..Default::default() };
-    let setting = Setting { now: Timestamp::from_unix_micros(0), limits };
+    let setting = Setting::new(Timestamp::from_unix_micros(0), limits);
     let (code, _) = Code::script(source, &Functions::default());
     let writes = code.run(&setting, &|_| Some(0.into()), &mut Dice::from_seed(0), Some(&meanwhile));
     assert_eq!(writes, Ok(vec![("x".into(), 808.into())]));

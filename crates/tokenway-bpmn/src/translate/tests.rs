@@ -14,7 +14,7 @@ fn run(code: &str) -> String {
     let (compiled, more) = Code::expression(code, &functions);
     assert!(problems.is_empty() && more.is_empty(), "{code}: {problems:?} {more:?}");
     let variables = Value::from_json(VARIABLES).unwrap();
-    let setting = Setting { now: "2026-01-05T09:00:00Z".parse().unwrap(), limits: ScriptLimits::default() };
+    let setting = Setting::new("2026-01-05T09:00:00Z".parse().unwrap(), ScriptLimits::default());
     let read = |name: &str| Some(variables.get(name).cloned().unwrap_or(Value::Null));
     compiled.evaluate(&setting, &read).map_or(FAILS.to_owned(), |value| value.to_json())
 }

@@ -29,7 +29,7 @@ impl<'a> Constants<'a> {
             let pairs = words(text).zip(words(text).skip(1));
             clocks.extend(pairs.filter(|(word, _)| *word == "fn").map(|(_, name)| name));
         }
-        Constants { settings: times.map(|now| Setting { now, limits }).collect(), clocks, runs_left: Cell::new(RUNS) }
+        Constants { settings: times.map(|now| Setting::new(now, limits)).collect(), clocks, runs_left: Cell::new(RUNS) }
     }
 
     /// The value of a limit or a list of options, if it is the same for every task.

@@ -45,6 +45,8 @@ pub(crate) struct Run<'a> {
     effects: Effects,
     /// The size of the values and texts in `effects`.
     effect_bytes: usize,
+    /// The size of the root before the command.
+    first_size: usize,
     queue: VecDeque<(TokenIx, Step)>,
     /// Scopes whose inclusive joins must be looked at again, each with its subprocess.
     inclusive_scopes: Vec<(TokenIx, Option<NodeIx>)>,
@@ -88,6 +90,7 @@ impl<'a> Run<'a> {
     pub fn new(context: &'a Context<'a>, root: &'a mut Root) -> Self {
         Self {
             context,
+            first_size: root.size(),
             root,
             setting: context.setting(),
             effects: Effects { history: Vec::with_capacity(16), ..Effects::default() },
@@ -110,6 +113,7 @@ impl<'a> Run<'a> {
                 continue;
             }
             steps += 1;
+            self.announce_growth(0);
             if exceeded_limit.is_none() {
                 exceeded_limit = self.exceeded_limit(steps);
             }
@@ -238,6 +242,7 @@ impl<'a> Run<'a> {
             if bytes > self.context.limits.instance_bytes {
                 return Err(self.too_large());
             }
+            self.announce_growth(bytes);
             values.push((name.clone(), value));
         }
         Ok(values)

@@ -17,6 +17,11 @@ impl Run<'_> {
         Fault::Limit(format!("the instance would be larger than {limit}, which is the limit"))
     }
 
+    /// Lets the engine hold a command back that grows large while others do. `pending` is not in the root yet.
+    pub(super) fn announce_growth(&self, pending: usize) {
+        self.context.host.make_room(self.root.size().saturating_sub(self.first_size) + self.effect_bytes + pending);
+    }
+
     fn fits(&self, added: usize, freed: usize, limit: usize) -> bool {
         added <= freed || self.root.size() + (added - freed) <= limit
     }

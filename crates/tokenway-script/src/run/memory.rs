@@ -4,13 +4,14 @@
 //! they are measured at a read, and only as often as the script's own work pays for.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rhai::{Dynamic, EvalContext, ImmutableString};
 
-use crate::Fault;
 use crate::text::byte_size;
+use crate::{Fault, Host, Setting};
 
 pub(super) const ITEM_BYTES: usize = size_of::<Dynamic>();
 /// A list's or a text's own block.
@@ -74,6 +75,7 @@ struct Frame {
 
 pub(super) struct Memory {
     limit: usize,
+    host: Option<Rc<dyn Host>>,
     /// The variables that the script was given, which do not count against it.
     given: usize,
     copies: Option<Arc<Copies>>,
@@ -86,8 +88,16 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn new(limit: usize, given: usize, copies: Option<Arc<Copies>>) -> Memory {
-        Memory { limit, given, copies, frames: Vec::new(), held: 0, collected: 0 }
+    pub fn new(setting: &Setting, given: usize, copies: Option<Arc<Copies>>) -> Memory {
+        Memory {
+            limit: setting.limits.memory,
+            host: setting.host.clone(),
+            given,
+            copies,
+            frames: Vec::new(),
+            held: 0,
+            collected: 0,
+        }
     }
 
     pub fn held(&self) -> usize {
@@ -101,10 +111,17 @@ impl Memory {
 
     /// For what may be counted in a frame already.
     pub fn check_alone(&self, bytes: usize) -> Result<(), Fault> {
-        if bytes.saturating_sub(self.given) <= self.limit {
-            return Ok(());
+        let own = bytes.saturating_sub(self.given);
+        if own > self.limit {
+            return Err(Fault::Limit(format!(
+                "the script needs more memory than the limit of {}",
+                byte_size(self.limit)
+            )));
         }
-        Err(Fault::Limit(format!("the script needs more memory than the limit of {}", byte_size(self.limit))))
+        if let Some(host) = &self.host {
+            host.make_room(own);
+        }
+        Ok(())
     }
 
     /// A variable is about to be read, after `used` of processor time.

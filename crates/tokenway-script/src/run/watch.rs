@@ -82,12 +82,12 @@ pub(crate) fn watched<T>(
     let has_large_values = input_bytes > LARGE_VALUE;
     let next_look = if has_large_values { 0 } else { STRIDE.min(setting.limits.operations) };
     let run = Run {
-        setting: *setting,
+        setting: setting.clone(),
         chance: chance.take(),
         has_large_values,
         stopwatch: Stopwatch::default(),
         used: Duration::ZERO,
-        memory: Memory::new(setting.limits.memory, input_bytes, copies),
+        memory: Memory::new(setting, input_bytes, copies),
         is_tiny: true,
         stored: 0,
         has_read_clock: false,

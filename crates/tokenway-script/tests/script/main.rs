@@ -25,7 +25,7 @@ const FUNCTIONS: &str = "
 ";
 
 fn setting() -> Setting {
-    Setting { now: "2026-01-05T09:00:00Z".parse().unwrap(), limits: ScriptLimits::default() }
+    Setting::new("2026-01-05T09:00:00Z".parse().unwrap(), ScriptLimits::default())
 }
 
 fn read(name: &str) -> Option<Value> {

@@ -3,6 +3,7 @@
 
 mod delivery;
 mod deployments;
+mod host;
 mod job_claims;
 mod memory_budget;
 mod notifier;
@@ -18,13 +19,14 @@ mod transaction;
 mod unreadable;
 mod wait_cache;
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokenway_core::{Context, Directory, InstanceId, Limits};
-use tokenway_script::{Dice, RandomSource, Timestamp};
+use tokenway_script::{Dice, Host, RandomSource, Timestamp};
 use uuid::Uuid;
 
 pub(crate) use deployments::Deployments;
@@ -36,6 +38,7 @@ use crate::environment::Environment;
 use crate::errors::Result;
 use crate::locks::NamedLocks;
 use crate::store::Store;
+use host::CommandHost;
 use job_claims::JobClaims;
 use memory_budget::MemoryBudget;
 use notifier::Notifier;
@@ -63,7 +66,7 @@ pub(crate) struct Runtime {
     /// How many threads are helping with others' work.
     helpers: AtomicUsize,
     deployments: Mutex<Arc<Deployments>>,
-    memory_budget: MemoryBudget,
+    memory_budget: Arc<MemoryBudget>,
     root_cache: RootCache,
     wait_cache: WaitCache,
     /// How many instances have had a seed from the settings.
@@ -82,7 +85,7 @@ impl Runtime {
             unreadable: UnreadableRoots::default(),
             helpers: AtomicUsize::new(0),
             deployments: Mutex::default(),
-            memory_budget: MemoryBudget::default(),
+            memory_budget: Arc::default(),
             root_cache: RootCache::default(),
             wait_cache: WaitCache::default(),
             seeds_used: AtomicU64::new(0),
@@ -100,6 +103,16 @@ impl Runtime {
 
     /// Gives `work` all that the core needs from outside, with one reading of the clock.
     pub fn with_context<T>(&self, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
+        self.with_host(&self.host(), deployments, work)
+    }
+
+    /// For one command. It holds that command's share of the memory until it is dropped.
+    fn host(&self) -> Rc<CommandHost> {
+        Rc::new(CommandHost { memory: self.memory_budget.reservation(self.patience().time) })
+    }
+
+    fn with_host<T>(&self, host: &Rc<CommandHost>, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
+        let host: Rc<dyn Host> = host.clone();
         // Started by the first step, so that a mere look at an instance reads no clock for it.
         let stopwatch = tokenway_script::Stopwatch::default();
         work(&Context {
@@ -109,6 +122,7 @@ impl Runtime {
             now: self.now(),
             new_id: &|| self.environment.new_id(),
             random: self.settings.random.as_ref(),
+            host: &host,
             stopwatch: &|| stopwatch.used(),
             ends_chain: false,
         })

@@ -151,7 +151,7 @@ fn first_timer(
 ) -> Result<Option<Timer>, Fault> {
     let process = &catalog[start.definition];
     let Some(event) = process[start.node].event() else { return Ok(None) };
-    let setting = Setting { now: set_at, ..*setting };
+    let setting = Setting { now: set_at, ..setting.clone() };
     let fill_in =
         |template: &Template| template.evaluate(&setting, &|name| find(&process.top.variables, name).cloned());
     Timer::set(&event.trigger, set_at, &fill_in)

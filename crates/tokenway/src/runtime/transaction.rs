@@ -67,10 +67,10 @@ struct Change {
 impl Runtime {
     /// Looks at a root, which is `None` once it has ended.
     pub fn read<T>(&self, id: InstanceId, mut look: impl FnMut(&Context, Option<&Root>) -> Result<T>) -> Result<T> {
-        let memory = self.reservation();
+        let host = self.host();
         let mut look_at = |cached: &mut CachedRoot| {
-            let deployments = self.refresh(&*self.store, &memory, id, cached)?;
-            self.with_context(&deployments, |context| look(context, cached.root.as_ref()))
+            let deployments = self.refresh(&*self.store, &host.memory, id, cached)?;
+            self.with_host(&host, &deployments, |context| look(context, cached.root.as_ref()))
         };
         if !self.store.keeps_roots() {
             return self.root_cache.lock(id, self.patience(), look_at).unwrap_or_else(|| Err(busy(id)));
@@ -85,13 +85,9 @@ impl Runtime {
     }
 
     /// So that commands queued on one instance cannot use up their caller's threads.
-    fn patience(&self) -> Patience {
+    pub(super) fn patience(&self) -> Patience {
         let limits = &self.settings.limits;
         Patience { time: limits.run_time.saturating_add(QUEUE_PATIENCE), queue: limits.waiting_commands.max(1) }
-    }
-
-    fn reservation(&self) -> Reservation<'_> {
-        self.memory_budget.reservation(self.patience().time)
     }
 
     /// Applies a command to a root. `answer` is worked out before the commit, so that it can be stored with it.
@@ -103,10 +99,10 @@ impl Runtime {
         preconditions: &Preconditions,
         answer: impl Fn(&Context, &Root, &Effects) -> Result<T>,
     ) -> Result<Committed<T>> {
-        let memory = self.reservation();
+        let host = self.host();
         let try_step = |store: &dyn Store, cached: &mut CachedRoot| {
-            let deployments = self.refresh(store, &memory, id, cached)?;
-            self.with_context(&deployments, |context| {
+            let deployments = self.refresh(store, &host.memory, id, cached)?;
+            self.with_host(&host, &deployments, |context| {
                 let context = &Context { ends_chain: preconditions.ends_chain, ..*context };
                 let Some(root) = &mut cached.root else { return Err(command.too_late()) };
                 // Until the commit it equals no stored revision, so after any failure it is read again.
@@ -125,7 +121,7 @@ impl Runtime {
                     Err(_) => None,
                 };
                 let change = Change { root: id, revision, effects, claim: preconditions.claim.clone(), receipt };
-                match self.commit(store, &memory, context, cached, change)? {
+                match self.commit(store, &host.memory, context, cached, change)? {
                     Attempt::Done(follow_up) => Ok(Attempt::Done(Committed { answer: answer?, follow_up })),
                     Attempt::LostRace => Ok(Attempt::LostRace),
                 }
@@ -162,14 +158,15 @@ impl Runtime {
     ) -> Result<Committed<T>> {
         loop {
             let mut same_key = None;
-            let attempt = self.with_context(&*self.deployments()?, |context| {
+            let host = self.host();
+            let attempt = self.with_host(&host, &*self.deployments()?, |context| {
                 let context = &Context { ends_chain: preconditions.ends_chain, ..*context };
                 let (answer, root, effects) = start(context)?;
                 same_key = effects.instances.first().and_then(running_with_same_key);
                 let receipt = receipt(preconditions.request, &answer)?;
                 let change =
                     Change { root: root.id, revision: 0, effects, claim: preconditions.claim.clone(), receipt };
-                Ok::<_, Error>((answer, self.commit_new(context, root, change)?))
+                Ok::<_, Error>((answer, self.commit_new(context, &host.memory, root, change)?))
             })?;
             if let (answer, Attempt::Done(follow_up)) = attempt {
                 return Ok(Committed { answer, follow_up });
@@ -184,13 +181,18 @@ impl Runtime {
         }
     }
 
-    fn commit_new(&self, context: &Context, root: Root, change: Change) -> Result<Attempt<FollowUp>> {
+    fn commit_new(
+        &self,
+        context: &Context,
+        memory: &Reservation,
+        root: Root,
+        change: Change,
+    ) -> Result<Attempt<FollowUp>> {
         // Locked before the commit makes its tasks visible.
         let id = root.id;
-        let memory = self.reservation();
         let attempt = self.root_cache.lock(id, self.patience(), |cached| {
             cached.root = Some(root);
-            let attempt = self.commit(&*self.store, &memory, context, cached, change);
+            let attempt = self.commit(&*self.store, memory, context, cached, change);
             if !matches!(attempt, Ok(Attempt::Done(_))) {
                 *cached = CachedRoot::default();
             }

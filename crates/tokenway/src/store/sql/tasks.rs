@@ -19,7 +19,7 @@ const DISTINCT_AUDIENCES: &str = "WITH RECURSIVE keys (found) AS (
         FROM keys WHERE found IS NOT NULL
     )
     SELECT (SELECT audience FROM tokenway_tasks
-        WHERE task_group = $1 AND is_assigned = $2 AND audience_key = found ORDER BY id LIMIT 1)
+        WHERE task_group = $1 AND is_assigned = $2 AND audience_key >= found ORDER BY audience_key, id LIMIT 1)
     FROM keys WHERE found IS NOT NULL LIMIT $3";
 
 /// The columns `task_group`, `is_assigned` and `audience_key`.
@@ -66,19 +66,20 @@ fn read_task(row: &Row) -> Result<IndexedTask> {
 impl<D: Database> TaskStore for D {
     fn tasks(&self, list: &TaskList, after: Option<TaskId>, limit: usize) -> Result<Vec<IndexedTask>> {
         let mut parameters = vec![Cell::Id(after.map(Uuid::from).unwrap_or_default()), Cell::count(limit)];
-        let condition = match list {
-            TaskList::All => "",
+        // Ranges of one value, not equalities. For `topic = $3 ORDER BY id`, PostgreSQL may walk all tasks by id.
+        let selection = match list {
+            TaskList::All => "id > $1 ORDER BY id",
             TaskList::Topic(topic) => {
                 parameters.push(topic_cell(topic));
-                "AND topic = $3"
+                "(topic, id) > ($3, $1) AND topic <= $3 ORDER BY topic, id"
             }
             TaskList::Audience(audience) => {
                 parameters.extend(group_columns(audience)?);
-                "AND task_group = $3 AND is_assigned = $4 AND audience_key = $5"
+                "task_group = $3 AND is_assigned = $4 AND (audience_key, id) > ($5, $1) AND audience_key <= $5
+                    ORDER BY audience_key, id"
             }
         };
-        let sql =
-            format!("SELECT id, root, audience FROM tokenway_tasks WHERE id > $1 {condition} ORDER BY id LIMIT $2");
+        let sql = format!("SELECT id, root, audience FROM tokenway_tasks WHERE {selection} LIMIT $2");
         self.query(&sql, &parameters)?.iter().map(read_task).collect()
     }
 
