@@ -6,6 +6,8 @@ mod corrections;
 mod leavers;
 #[path = "library/sizes.rs"]
 mod sizes;
+#[path = "library/typed_values.rs"]
+mod typed_values;
 
 use tokenway::*;
 use tokenway_tests::code;

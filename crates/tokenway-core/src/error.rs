@@ -49,7 +49,8 @@ pub struct FieldError {
 }
 
 impl FieldError {
-    pub(crate) fn new(field: &str, code: &str, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn new(field: &str, code: &str, message: impl Into<String>) -> Self {
         Self { field: field.to_owned(), code: code.to_owned(), message: message.into() }
     }
 }

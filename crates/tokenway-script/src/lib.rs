@@ -18,6 +18,7 @@ mod stopwatch;
 mod tally;
 mod text;
 mod time;
+mod typed;
 mod value;
 
 pub use code::{Code, Functions, Use};
@@ -32,6 +33,7 @@ pub use stopwatch::Stopwatch;
 pub use tally::Tally;
 pub use text::{byte_size, nearest, printable, shorten};
 pub use time::{Period, TimeError, Timestamp};
+pub use typed::{IntoValue, Mismatch, from_value, to_value};
 pub use value::{SizeError, Value, Values, check_size};
 
 /// The name of a variable, node or role. Cheap to clone.

@@ -19,7 +19,8 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all, fields(process = ?request.process, user = ?self.caller.user))]
     pub fn start(&self, request: Start) -> Result<Instance> {
         self.viewer()?;
-        let Start { process, values, seed, .. } = &request;
+        let Start { process, seed, .. } = &request;
+        let values = request.values.checked()?;
         if seed.is_some() {
             self.require_operator("give a seed")?;
         }
@@ -42,7 +43,7 @@ impl Engine {
     pub fn preview_start(&self, request: Start) -> Result<Preview> {
         self.viewer()?;
         self.runtime.with_context(&*self.runtime.deployments()?, |context| {
-            core::preview_start(context, &self.caller, &request.process, &request.values)
+            core::preview_start(context, &self.caller, &request.process, request.values.checked()?)
         })
     }
 
@@ -70,7 +71,10 @@ impl Engine {
         self.require_operator("retry an incident")?;
         let root = self.root_of_wait("incident", request.incident)?;
         let given_before = &self.retried_under_schema_1(root)?;
-        self.run_command(root, Command::Retry { incident: request.incident, values: &request.values, given_before })
+        self.run_command(
+            root,
+            Command::Retry { incident: request.incident, values: request.values.checked()?, given_before },
+        )
     }
 
     /// Sets top-level variables of a running instance. For the operator.
@@ -78,7 +82,7 @@ impl Engine {
     pub fn set(&self, request: SetVariables) -> Result<Instance> {
         self.require_operator("set variables")?;
         let instance = request.instance;
-        let command = Command::Set { instance, values: &request.values };
+        let command = Command::Set { instance, values: request.values.checked()? };
         self.run_command_showing(self.root_of_instance(instance)?, command, instance)
     }
 

@@ -152,7 +152,10 @@ impl Engine {
     pub fn finish_job(&self, request: FinishJob) -> Result<Instance> {
         self.require_worker("finish a job")?;
         let lease = request.lease;
-        self.run_command(self.root_of_wait("lease", lease)?, Command::FinishJob { lease, values: &request.values })
+        self.run_command(
+            self.root_of_wait("lease", lease)?,
+            Command::FinishJob { lease, values: request.values.checked()? },
+        )
     }
 
     /// Gives a job up, to be tried again after its backoff; or answers it with an error for the process to catch.

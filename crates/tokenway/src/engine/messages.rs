@@ -16,13 +16,13 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all, fields(name = ?request.name))]
     pub fn message(&self, request: Message) -> Result<Delivery> {
         let topic = Topic::Message(request.name.into(), request.key.into());
-        self.send(topic, &request.values, request.ttl.unwrap_or(TIME_TO_LIVE))
+        self.send(topic, request.values.checked()?, request.ttl.unwrap_or(TIME_TO_LIVE))
     }
 
     /// Sends a signal to all that wait for it now, and to every signal start. For the operator and workers.
     #[tracing::instrument(level = "debug", skip_all, fields(name = ?request.name))]
     pub fn signal(&self, request: Signal) -> Result<Delivery> {
-        self.send(Topic::Signal(request.name.into()), &request.values, TIME_TO_LIVE)
+        self.send(Topic::Signal(request.name.into()), request.values.checked()?, TIME_TO_LIVE)
     }
 
     fn send(&self, topic: Topic, values: &Values, ttl: Duration) -> Result<Delivery> {

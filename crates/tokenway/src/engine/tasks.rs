@@ -123,8 +123,8 @@ impl Engine {
         if request.dry_run {
             return self.try_completing(request);
         }
-        let Complete { task, values, .. } = &request;
-        self.run_command(self.root_of_wait("task", *task)?, Command::Complete { task: *task, values })
+        let (task, values) = (request.task, request.values.checked()?);
+        self.run_command(self.root_of_wait("task", task)?, Command::Complete { task, values })
     }
 
     /// Refuses the values as `complete` would, and otherwise gives the root instance as it stands.
@@ -146,7 +146,7 @@ impl Engine {
         self.viewer()?;
         self.runtime.read(self.root_of_wait("task", request.task)?, |context, root| {
             let root = root.ok_or_else(|| Command::Claim(request.task).too_late())?;
-            core::preview_task(context, root, &self.caller, request.task, &request.values)
+            core::preview_task(context, root, &self.caller, request.task, request.values.checked()?)
         })
     }
 

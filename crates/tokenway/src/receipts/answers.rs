@@ -10,7 +10,7 @@ use tokenway_script::{Timestamp, Values};
 
 use crate::errors::{Result, bad_json};
 use crate::store::to_json;
-use crate::view::{Delivery, Incident, Instance, Job, ProcessVersion, Summary, Task, Tick};
+use crate::view::{Delivery, Incident, Instance, Job, ProcessVersion, Summary, Task, Tick, Withheld};
 
 /// What a command gives back, in the form that a receipt holds.
 pub(crate) trait Answer: Sized {
@@ -100,6 +100,8 @@ struct StoredInstance {
     started_at: Timestamp,
     ended_at: Option<Timestamp>,
     variables: Values,
+    #[serde(default)]
+    withheld: Withheld,
     #[serde(with = "StoredSummary")]
     summary: Summary,
     #[serde(serialize_with = "Answer::store", deserialize_with = "Answer::restore")]

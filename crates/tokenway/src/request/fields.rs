@@ -20,10 +20,10 @@ where
 }
 
 /// Read as one value, which refuses a name that is given twice. A map would keep the last.
-pub(crate) fn values<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Values, D::Error> {
+pub(crate) fn values<'de, T: From<Values>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     match Value::deserialize(deserializer)? {
-        Value::Null => Ok(Values::new()),
-        Value::Map(values) => Ok(std::sync::Arc::unwrap_or_clone(values)),
+        Value::Null => Ok(Values::new().into()),
+        Value::Map(values) => Ok(std::sync::Arc::unwrap_or_clone(values).into()),
         other => Err(de::Error::custom(format!("expected an object, found {}", other.kind()))),
     }
 }

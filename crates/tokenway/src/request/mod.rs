@@ -1,30 +1,41 @@
 //! What callers ask for. As JSON, each request is what the HTTP API takes, and its field comments describe that.
 
 pub(crate) mod fields;
+mod given;
 mod outside;
 mod query;
 
 use std::path::PathBuf;
 
+use given::GivenValues;
 pub use outside::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskQuery};
 use serde::{Deserialize, Serialize};
 
-use crate::{IncidentId, InstanceId, TaskId, Value, Values};
+use crate::{IncidentId, InstanceId, IntoValue, Result, TaskId};
 
 macro_rules! takes_values {
     ($($request:ident),+) => {$(
         impl $request {
-            /// Gives one value.
-            pub fn set(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
-                self.values.insert(name.into(), value.into());
+            /// Gives one value: text, a number, a boolean, a list, a [`Value`](crate::Value) or a `serde_json::Value`.
+            ///
+            /// An `f64` is taken by its shortest decimal form. If a decimal cannot hold that, as with NaN or `1e300`,
+            /// the request is refused when it is run.
+            pub fn set(mut self, name: impl Into<String>, value: impl IntoValue) -> Self {
+                self.values.insert(name.into(), value);
                 self
             }
 
+            /// Gives each field of a struct, or each entry of a map, as a value. [`values`](crate::values) says how they
+            /// are converted, and what is refused.
+            pub fn data<T: Serialize + ?Sized>(self, data: &T) -> Result<Self> {
+                Ok(self.values(crate::values(data)?))
+            }
+
             /// Gives several values.
-            pub fn values<N: Into<String>, V: Into<Value>>(mut self, values: impl IntoIterator<Item = (N, V)>) -> Self {
+            pub fn values<N: Into<String>, V: IntoValue>(mut self, values: impl IntoIterator<Item = (N, V)>) -> Self {
                 for (name, value) in values {
-                    self.values.insert(name.into(), value.into());
+                    self.values.insert(name.into(), value);
                 }
                 self
             }
@@ -45,7 +56,7 @@ pub struct Start {
     pub(crate) process: String,
     /// The start form's values, by field. Without a form, the operator may set any declared variable.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
     /// A business key. One running instance of a process holds it at a time.
     pub(crate) key: Option<String>,
     /// Makes its random numbers repeatable. For the operator or an admin.
@@ -55,7 +66,7 @@ pub struct Start {
 impl Start {
     /// Starts the latest version of the process with this key.
     pub fn new(process: impl Into<String>) -> Self {
-        Self { process: process.into(), values: Values::new(), key: None, seed: None }
+        Self { process: process.into(), values: GivenValues::default(), key: None, seed: None }
     }
 
     /// Gives it a business key, such as an order number. One running instance of a process holds a key at a time.
@@ -79,7 +90,7 @@ pub struct Complete {
     pub(crate) task: TaskId,
     /// The form's values, by field.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
     /// Refuses what a real run would, but changes nothing.
     #[serde(default, deserialize_with = "fields::or_default")]
     pub(crate) dry_run: bool,
@@ -88,7 +99,7 @@ pub struct Complete {
 impl Complete {
     /// Completes this task.
     pub fn new(task: TaskId) -> Self {
-        Self { task, values: Values::new(), dry_run: false }
+        Self { task, values: GivenValues::default(), dry_run: false }
     }
 
     /// Only refuses what a real run would. It changes nothing, and does not use up a request id.
@@ -132,13 +143,13 @@ pub struct Retry {
     pub(crate) incident: IncidentId,
     /// Variables to set first, by name.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
 }
 
 impl Retry {
     /// Retries the step that raised this incident.
     pub fn new(incident: IncidentId) -> Self {
-        Self { incident, values: Values::new() }
+        Self { incident, values: GivenValues::default() }
     }
 }
 
@@ -152,13 +163,13 @@ pub struct SetVariables {
     pub(crate) instance: InstanceId,
     /// The new values, by name. Other variables stay as they are.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
 }
 
 impl SetVariables {
     /// Sets variables of this instance.
     pub fn new(instance: InstanceId) -> Self {
-        Self { instance, values: Values::new() }
+        Self { instance, values: GivenValues::default() }
     }
 }
 

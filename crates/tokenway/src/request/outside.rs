@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::fields;
-use crate::{InstanceId, LeaseId, Values};
+use super::{GivenValues, fields};
+use crate::{InstanceId, LeaseId};
 
 /// A message, for one receiver.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -25,13 +25,13 @@ pub struct Message {
     pub(crate) ttl: Option<Duration>,
     /// What it carries, by name.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
 }
 
 impl Message {
     /// A message with this name and no key.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), key: String::new(), ttl: None, values: Values::new() }
+        Self { name: name.into(), key: String::new(), ttl: None, values: GivenValues::default() }
     }
 
     /// Sends it to a receiver with this key. Keys compare as text.
@@ -55,13 +55,13 @@ pub struct Signal {
     pub(crate) name: String,
     /// What it carries, by name.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
 }
 
 impl Signal {
     /// A signal with this name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), values: Values::new() }
+        Self { name: name.into(), values: GivenValues::default() }
     }
 }
 
@@ -146,13 +146,13 @@ pub struct FinishJob {
     pub(crate) lease: LeaseId,
     /// The job's results, by name.
     #[serde(default, deserialize_with = "fields::values")]
-    pub(crate) values: Values,
+    pub(crate) values: GivenValues,
 }
 
 impl FinishJob {
     /// Finishes the job under this lease.
     pub fn new(lease: LeaseId) -> Self {
-        Self { lease, values: Values::new() }
+        Self { lease, values: GivenValues::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tokenway_core::{Detail, Entry};
 
-use super::text;
+use super::{Withheld, text};
 use crate::{EventKind, InstanceId, TaskId, Timestamp, TokenId, Values};
 
 /// Something that happened in an instance.
@@ -43,6 +43,8 @@ pub struct Event {
     /// The values that were given. Not for participants.
     #[serde(skip_serializing_if = "Values::is_empty")]
     pub values: Values,
+    #[serde(skip)]
+    pub(crate) withheld: Withheld,
 }
 
 pub(crate) fn event(root: InstanceId, sequence: u64, version: u32, entry: &Entry, sees_all: bool) -> Event {
@@ -63,5 +65,6 @@ pub(crate) fn event(root: InstanceId, sequence: u64, version: u32, entry: &Entry
         flow: text(&detail.flow),
         message: private.message.as_deref().map(str::to_owned),
         values: private.values(),
+        withheld: Withheld(!sees_all),
     }
 }

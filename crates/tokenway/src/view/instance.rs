@@ -5,7 +5,7 @@ use tokenway_core::{Context, InstanceRecord, Root, TokenIx, WaitKind, find};
 use tokenway_model::Definition;
 use tokenway_script::{Fault, Name};
 
-use super::text;
+use super::{Withheld, text};
 use crate::{Error, IncidentId, IncidentKind, InstanceId, Result, Status, Timestamp, Value, Values};
 
 /// One run of a process.
@@ -35,6 +35,8 @@ pub struct Instance {
     pub ended_at: Option<Timestamp>,
     /// Its top-level variables. Empty for a participant.
     pub variables: Values,
+    #[serde(skip)]
+    pub(crate) withheld: Withheld,
     /// What its process shows to participants.
     pub summary: Summary,
     /// Its open incidents and those of its children, oldest first.
@@ -146,6 +148,7 @@ fn recorded(record: &InstanceRecord, name: String, variables: &[(Name, Value)], 
         started_at: record.started_at,
         ended_at: record.ended_at,
         variables: shown,
+        withheld: Withheld(!sees_all),
         summary: Summary::default(),
         incidents: Vec::new(),
     }

@@ -6,6 +6,7 @@ mod event;
 mod instance;
 mod outside;
 mod process;
+mod reading;
 mod task;
 mod token;
 
@@ -17,6 +18,7 @@ pub(crate) use outside::job;
 pub use outside::{Delivery, Job, Tick};
 pub(crate) use process::process;
 pub use process::{Coverage, Loaded, Process, ProcessVersion};
+pub(crate) use reading::Withheld;
 pub use task::Task;
 pub(crate) use task::task;
 pub(crate) use token::tokens;
