@@ -2,6 +2,8 @@
 
 #[path = "library/corrections.rs"]
 mod corrections;
+#[path = "library/functions.rs"]
+mod functions;
 #[path = "library/leavers.rs"]
 mod leavers;
 #[path = "library/sizes.rs"]

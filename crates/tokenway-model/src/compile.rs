@@ -122,7 +122,8 @@ impl<'a> Compiler<'a> {
         let keys = self.report.keys(tree, &FILE, Span::at(tree.span.start));
         let key = keys.get("process").and_then(|key| self.process_key(key));
         self.strict = self.report.flag(&keys, "strict", true);
-        self.compile_functions(keys.get("functions"));
+        let uses = self.uses(keys.get("uses"));
+        self.compile_functions(keys.get("functions"), &uses);
 
         let mut outline = self.outline(&keys);
         self.read_roles(keys.get("roles"));

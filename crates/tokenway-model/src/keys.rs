@@ -82,6 +82,7 @@ pub(crate) const FILE: Table = Table {
         key("variables", VALUES, "The top-level variables and their first values, taken literally."),
         key("roles", Holds::Named(&Holds::Table(&ROLE)), "Who takes part. Each role is a variable that holds a user."),
         key("functions", Holds::Code, "Rhai functions for all of the file's code. They see only their arguments."),
+        key("uses", NAMES, "The functions of the application that the file's code calls."),
         key("summary", Holds::Table(&SUMMARY), "What participants are shown of an instance."),
         required("nodes", Holds::Named(&Holds::Node), "The nodes, by id. An id is used once in the whole file."),
     ]],

@@ -9,6 +9,7 @@ use tokenway_model::{DirectoryFile, FileLimits, Source, Span, compile_tree, read
 use crate::action::Action;
 use crate::expect::Expectation;
 use crate::find::identity;
+use crate::functions::StandIn;
 use crate::reader::{Reader, head};
 use crate::verbs::VERBS;
 
@@ -16,6 +17,7 @@ pub(crate) struct ScenarioFile {
     pub source: Source,
     processes: Vec<ProcessSource>,
     pub roster: Roster,
+    pub functions: Vec<StandIn>,
     pub scenarios: Vec<Scenario>,
 }
 
@@ -59,18 +61,23 @@ impl ScenarioFile {
             reader.error("not_scenarios", key.span, message);
             return Err(reader.diagnostics);
         }
-        if reader.keys(&tree, place, &["processes", "directory", "scenarios"]).is_none() {
+        if reader.keys(&tree, place, &["processes", "directory", "functions", "scenarios"]).is_none() {
             return Err(reader.diagnostics);
         }
         let processes = reader.filled_list(&tree, place, "processes");
         let processes = processes.iter().filter_map(|node| process(&mut reader, node, folder)).collect();
         let roster = tree.get("directory").map_or_else(Roster::new, |node| roster(&mut reader, node, folder));
+        let functions = tree.get("functions").map_or_else(Vec::new, |node| StandIn::read_all(&mut reader, node));
         let scenarios = reader.filled_list(&tree, place, "scenarios");
         let scenarios = scenarios.iter().filter_map(|node| scenario(&mut reader, node)).collect();
 
         let mut errors = errors_among(reader.diagnostics);
         errors.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
-        if errors.is_empty() { Ok(Self { source: reader.source, processes, roster, scenarios }) } else { Err(errors) }
+        if errors.is_empty() {
+            Ok(Self { source: reader.source, processes, roster, functions, scenarios })
+        } else {
+            Err(errors)
+        }
     }
 
     pub fn deploy(&self) -> Deploy {

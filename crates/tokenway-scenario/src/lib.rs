@@ -8,6 +8,7 @@ mod clock;
 mod expect;
 mod file;
 mod find;
+mod functions;
 mod reader;
 mod report;
 mod runner;

@@ -90,8 +90,10 @@ impl Runner {
 fn builders(file: &ScenarioFile, scenario: &Scenario, clock: Clock) -> impl Fn() -> Builder {
     let random = scenario.random.clone().map(|values| Arc::new(Mutex::new(VecDeque::from(values))));
     move || {
+        let builder =
+            file.functions.iter().fold(Engine::builder(), |builder, function| function.add_to(builder, &clock));
         let clock = clock.clone();
-        let builder = Engine::builder().clock(move || clock.now()).directory(file.roster.clone()).seed(scenario.seed);
+        let builder = builder.clock(move || clock.now()).directory(file.roster.clone()).seed(scenario.seed);
         match random.clone() {
             Some(values) => {
                 builder.random(move |_, _| values.lock().unwrap_or_else(PoisonError::into_inner).pop_front())

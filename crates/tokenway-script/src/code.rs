@@ -23,11 +23,21 @@ pub struct Functions(Arc<Defined>);
 
 impl Functions {
     pub fn compile(source: &str) -> (Functions, Vec<Problem>) {
-        match load(source, Purpose::Functions, &Defined::default()) {
+        Functions::compile_using(source, &[])
+    }
+
+    /// `uses` names the application's functions that these, and all other code of the file, may call.
+    pub fn compile_using(source: &str, uses: &[Name]) -> (Functions, Vec<Problem>) {
+        match load(source, Purpose::Functions, &Defined::using(uses)) {
             Ok(loaded) if loaded.problems.is_empty() => (Functions(Arc::new(loaded.defined)), loaded.problems),
             Ok(loaded) => (Functions(Arc::new(loaded.defined.without_code())), loaded.problems),
             Err(problem) => (Functions(Arc::new(Defined::unreadable())), vec![problem]),
         }
+    }
+
+    /// Each name, with the numbers of arguments that it is defined for.
+    pub fn signatures(&self) -> impl Iterator<Item = (&str, Vec<usize>)> {
+        self.0.arities()
     }
 }
 

@@ -25,7 +25,7 @@ pub use code::{Code, Functions, Use};
 pub use dice::{Dice, RandomSource};
 pub use fault::{Fault, Problem};
 pub use json::JsonError;
-pub use load::{NameError, is_variable_name};
+pub use load::{NameError, is_function_name, is_variable_name};
 pub use number::{InexactNumber, parse_number};
 pub use rust_decimal::Decimal;
 pub use setting::{Host, ScriptLimits, Setting};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::Timestamp;
+use crate::{Timestamp, Value};
 
 /// What one run of a script or expression may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,9 @@ impl Default for ScriptLimits {
 pub trait Host {
     /// The work in hand is about to hold this many bytes more than it began with. Waits until there is room for that.
     fn make_room(&self, bytes: usize);
+
+    /// Calls one of the application's functions. The error reads well after "the function `name`".
+    fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, String>;
 }
 
 /// The time that `now()` gives, the limits, and the engine, if there is one.

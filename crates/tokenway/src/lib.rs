@@ -47,6 +47,7 @@ mod engine;
 mod environment;
 mod errors;
 mod findings;
+mod functions;
 #[cfg(feature = "bpmn")]
 mod interchange;
 mod locks;
@@ -74,6 +75,7 @@ pub use diagram::{Diagram, DiagramNode, draw};
 pub use engine::{Background, Builder, Engine, JobFailure, Member};
 pub use errors::{Result, is_damaged_instance};
 pub use findings::{Report, Soundness, check};
+pub use functions::Function;
 #[cfg(feature = "bpmn")]
 pub use interchange::{Export, Import, ProcessFile, export, import};
 pub use period::Period;

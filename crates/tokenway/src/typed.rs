@@ -30,6 +30,7 @@ use crate::errors::Result;
 ///
 /// Serde hides a `Decimal` that is the whole content of a `transparent` struct or an `untagged` variant, or that lies in
 /// a tuple or struct variant of a flattened enum. Such a one becomes text. A plain `struct Money(Decimal)` is a number.
+/// If your program turns on the feature `serde-float` of `rust_decimal`, its decimals arrive as floats, with their precision.
 ///
 /// # Errors
 ///

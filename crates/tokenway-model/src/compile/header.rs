@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tokenway_script::{Functions, Name};
+use tokenway_script::{Functions, Name, is_function_name};
 
 use super::Compiler;
 use super::scopes::Sight;
 use crate::Summary;
 use crate::keys::{SUMMARY, SUMMARY_TABLE};
 use crate::report::shown;
+use crate::shape::one_or_many;
 use crate::yaml::Node;
 
 /// The latest version of the format that this compiler reads.
@@ -59,13 +60,35 @@ impl Compiler<'_> {
         None
     }
 
-    pub(super) fn compile_functions(&mut self, node: Option<&Node>) {
-        let Some(node) = node else { return };
+    /// The application's functions that the file declares.
+    pub(super) fn uses(&mut self, node: Option<&Node>) -> Vec<Name> {
+        let mut names = Vec::new();
+        for item in one_or_many(node) {
+            let Some(name) = self.report.name(item, "a function in `uses`") else { continue };
+            if is_function_name(&name) {
+                names.push(name);
+            } else {
+                let advice = "use letters, digits and `_`, and no word that scripts reserve";
+                self.report.error(
+                    "invalid_name",
+                    item.span,
+                    format!("{} cannot name a function: {advice}", shown(&name)),
+                );
+            }
+        }
+        names
+    }
+
+    pub(super) fn compile_functions(&mut self, node: Option<&Node>, uses: &[Name]) {
+        let Some(node) = node else {
+            self.functions = Functions::compile_using("", uses).0;
+            return;
+        };
         let Some(text) = self.code_text(node, "functions") else {
             self.functions_failed = true;
             return;
         };
-        let (functions, problems) = Functions::compile(text);
+        let (functions, problems) = Functions::compile_using(text, uses);
         self.report_problems(node, 0, &problems);
         self.functions = functions;
         self.functions_failed = !problems.is_empty();

@@ -102,7 +102,7 @@ fn number(text: &str) -> Option<Result<Value, NumberError>> {
 
 impl Node {
     /// Where in the file `length` bytes at `offset` of this scalar's text were written.
-    pub(crate) fn span_within(&self, source: &Source, offset: usize, length: usize) -> Span {
+    pub fn span_within(&self, source: &Source, offset: usize, length: usize) -> Span {
         let Some(scalar) = self.as_scalar() else { return self.span };
         let (text, written) = (scalar.text(), source.slice(self.span));
         let found = match scalar.style {

@@ -9,6 +9,7 @@ variables: { total: 0, exact: 12345678901234567.89, code: 007, answer: no, peopl
 roles:
   requester: {}
   manager: { name: Manager, group: managers, except: [requester], sticky: false }
+uses: [vat]
 functions: |
   fn twice(number) { number * 2 }
 summary:

@@ -15,7 +15,7 @@ pub use syntax::{NameError, is_variable_name};
 
 use crate::run::memory::Copies;
 use crate::text::excerpt;
-use crate::{Problem, Use, nearest};
+use crate::{Name, Problem, Use, nearest};
 use library::{BUILT_IN, LEFT_OUT, WITH_EFFECTS};
 use rewrite::Site;
 use syntax::Syntax;
@@ -44,6 +44,8 @@ struct Signature {
 pub(crate) struct Defined {
     module: Arc<Module>,
     signatures: BTreeMap<ImmutableString, Signature>,
+    /// The application's functions that the file declares.
+    declared: Arc<BTreeSet<Name>>,
     has_captures: bool,
     pub copies: Option<Arc<Copies>>,
     /// It could tell a [`Tally`](crate::Tally) from the list that it stands for.
@@ -53,6 +55,14 @@ pub(crate) struct Defined {
 }
 
 impl Defined {
+    pub fn using(declared: &[Name]) -> Defined {
+        Defined { declared: Arc::new(declared.iter().cloned().collect()), ..Defined::default() }
+    }
+
+    pub fn arities(&self) -> impl Iterator<Item = (&str, Vec<usize>)> {
+        self.signatures.iter().map(|(name, signature)| (name.as_str(), signature.arities.iter().copied().collect()))
+    }
+
     pub fn unreadable() -> Defined {
         Defined { is_unreadable: true, ..Defined::default() }
     }
@@ -61,6 +71,11 @@ impl Defined {
     pub fn without_code(self) -> Defined {
         Defined { module: Arc::default(), ..self }
     }
+}
+
+/// Whether `uses` can declare a function of this name.
+pub fn is_function_name(name: &str) -> bool {
+    is_variable_name(name).is_ok() && !LEFT_OUT.contains(&name) && !WITH_EFFECTS.contains(&name)
 }
 
 pub(crate) struct Loaded {
@@ -79,7 +94,9 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
         signatures.entry(function.name.clone()).or_default().arities.insert(function.params.len());
     }
 
-    let is_named_function = |name: &str| signatures.contains_key(name) || shared.signatures.contains_key(name);
+    let is_named_function = |name: &str| {
+        signatures.contains_key(name) || shared.signatures.contains_key(name) || shared.declared.contains(name)
+    };
     let mut walk = Walk::new(&syntax.tree, &is_named_function);
     let main = walk.body(&[], syntax.tree.statements());
     let functions: Vec<_> = named().map(|f| (&f.name, walk.body(&f.params, &walk::statements_of(f)))).collect();
@@ -91,17 +108,19 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
     let inspects_values = shared.inspects_values || syntax.tokens.iter().any(|(token, _)| inspects_values(token));
     trace_effects(&mut signatures, &functions, shared);
 
-    let mut review = Review { syntax: &syntax, own: &signatures, shared, keys, problems: Vec::new() };
+    let mut review =
+        Review { syntax: &syntax, own: &signatures, shared, keys, problems: Vec::new(), application_calls: Vec::new() };
     review.problems.extend(syntax.inexact_numbers());
     review.main(&main, purpose);
     functions.iter().for_each(|(name, body)| review.function(name, body));
-    let mut problems = review.problems;
+    let Review { mut problems, application_calls, .. } = review;
     problems.sort_by_key(|problem| problem.offset);
 
     let has_captures = sites.iter().any(|site| matches!(site, Site::Capture(_)));
     if has_captures || shared.has_captures {
         sites.extend(plain_assignments.into_iter().map(Site::Assignment));
     }
+    sites.extend(application_calls.into_iter().map(Site::ApplicationCall));
     let mut uses: Vec<_> = main.variables.iter().map(|variable| use_of(variable, purpose, &syntax)).collect();
     uses.sort_by_key(|found| found.offset);
     let tree = if sites.is_empty() || !problems.is_empty() {
@@ -116,7 +135,8 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
         shared.module.clone()
     };
     let tree = AST::new(tree.statements().iter().cloned(), module.clone());
-    let defined = Defined { module, signatures, has_captures, copies, inspects_values, is_unreadable: false };
+    let declared = shared.declared.clone();
+    let defined = Defined { module, signatures, declared, has_captures, copies, inspects_values, is_unreadable: false };
     Ok(Loaded { tree, defined, uses, problems })
 }
 
@@ -166,6 +186,7 @@ struct Review<'a> {
     shared: &'a Defined,
     keys: BTreeSet<ImmutableString>,
     problems: Vec<Problem>,
+    application_calls: Vec<rhai::Position>,
 }
 
 impl Review<'_> {
@@ -219,15 +240,33 @@ impl Review<'_> {
         let signatures = self.own.get(name).into_iter().chain(self.shared.signatures.get(name));
         let arities: BTreeSet<usize> = signatures.flat_map(|signature| signature.arities.iter().copied()).collect();
         let quoted = excerpt(name);
+        // The file's own function wins over the application's. That wins over a built-in one, which may be newer.
+        let is_applications = arities.is_empty() && self.shared.declared.contains(name.as_str());
         let message = match style {
             _ if LEFT_OUT.contains(&name.as_str()) => format!("`{name}` is not available in scripts"),
             _ if name == "Fn" => "`Fn` takes the name of one of your functions, written out in quotes".into(),
             CallStyle::Sharing => format!("a function sees only its arguments; call `{quoted}` without the `!`"),
+            CallStyle::Passed if is_applications => {
+                format!(
+                    "`{quoted}` is in `uses`, and cannot be passed by name; write a closure, such as |x| {quoted}(x)"
+                )
+            }
+            CallStyle::Method if is_applications && self.keys.contains(name) => {
+                format!("`{quoted}` is both in `uses` and a map's key; call the application's as `{quoted}(...)`")
+            }
+            _ if is_applications => return self.application_calls.push(*at),
             CallStyle::Passed if is_built_in(name) => {
                 format!("`{name}` is built in, and cannot be passed by name; write a closure, such as |x| {name}(x)")
             }
             _ if is_built_in(name) || self.shared.is_unreadable => return,
             CallStyle::Method if self.keys.contains(name) => return,
+            CallStyle::Plain { .. } if arities.is_empty() => {
+                let suggestion = self.suggestion(name);
+                let joint = if suggestion.is_empty() { "; if" } else { " If" };
+                format!(
+                    "there is no function `{quoted}`{suggestion}{joint} it is the application's, add `uses: [{quoted}]`"
+                )
+            }
             _ if arities.is_empty() => format!("there is no function `{quoted}`{}", self.suggestion(name)),
             CallStyle::Plain { arguments } if !arities.contains(arguments) => {
                 let expected = arities.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
@@ -241,7 +280,8 @@ impl Review<'_> {
 
     fn suggestion(&self, name: &str) -> String {
         let own = self.own.keys().chain(self.shared.signatures.keys()).map(ImmutableString::as_str);
-        let known = own.chain(BUILT_IN.iter().map(String::as_str));
+        let declared = self.shared.declared.iter().map(|name| &**name);
+        let known = own.chain(declared).chain(BUILT_IN.iter().map(String::as_str));
         let near = (self.problems.len() < MAX_SUGGESTIONS).then(|| nearest(name, known)).flatten();
         near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
     }

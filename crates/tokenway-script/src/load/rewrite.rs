@@ -6,6 +6,7 @@
 use rhai::{Position, Token};
 
 use super::syntax::Syntax;
+use crate::run::application;
 use crate::run::guards::{self, case};
 
 /// A place that needs a guard.
@@ -29,6 +30,8 @@ pub(super) enum Site {
     Subtraction(Position),
     /// Likewise a `-=`. It must come after the same operator's `Assignment`.
     SubtractingAssignment(Position),
+    /// The name in a call of an application's function. It must come after any other site at the same place.
+    ApplicationCall(Position),
 }
 
 pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
@@ -47,6 +50,7 @@ pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
             Site::AddedPeriod(at) => (after_token(syntax, at), operator(guards::PERIOD)),
             Site::Subtraction(at) => (after_token(syntax, at), operator(guards::SUBTRAHEND)),
             Site::SubtractingAssignment(at) => (after_token(syntax, at), operator(guards::SUBTRAHEND_OF_ASSIGNMENT)),
+            Site::ApplicationCall(at) => (syntax.offset(at), application::PREFIX.into()),
             Site::Switch(at) => {
                 let cases = kinds_of_cases(syntax, syntax.token_at(at));
                 (syntax.offset(at) + "switch".len(), format!(" {cases} {} ", guards::SWITCH))

@@ -1,6 +1,7 @@
 //! Running code: the one Rhai engine, what it offers to scripts, and what keeps them within their limits.
 
 mod added;
+pub(crate) mod application;
 pub(crate) mod compare;
 pub(crate) mod convert;
 pub(crate) mod explain;
@@ -36,6 +37,7 @@ pub(crate) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     engine.on_print(|text| tracing::info!(target: "tokenway::script", "{}", printable(text)));
     engine.on_debug(|text, _, _| tracing::debug!(target: "tokenway::script", "{}", printable(text)));
     added::register(&mut engine);
+    application::register(&mut engine);
     compare::register(&mut engine);
     growth::register(&mut engine);
     guards::register(&mut engine);

@@ -4,6 +4,7 @@
 //! looked at every few operations, and one that handles large values, at each. Nothing outside the run counts against it.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use rhai::{Dynamic, EvalAltResult, EvalContext, Position};
 
 use super::Outcome;
 use super::memory::{Copies, Memory};
-use crate::{Dice, Fault, RandomSource, ScriptLimits, Setting, Stopwatch, Timestamp};
+use crate::{Dice, Fault, Host, RandomSource, ScriptLimits, Setting, Stopwatch, Timestamp};
 
 /// Operations between looks at the clock while all values are small. An operation can at most double a value.
 const STRIDE: u64 = 16;
@@ -210,6 +211,10 @@ pub(crate) fn take_clock_reading() -> bool {
 
 pub(crate) fn limits() -> ScriptLimits {
     with_run(|run| run.setting.limits)
+}
+
+pub(super) fn host() -> Option<Rc<dyn Host>> {
+    with_run(|run| run.setting.host.clone())
 }
 
 /// `None` in an expression.

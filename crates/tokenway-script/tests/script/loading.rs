@@ -25,7 +25,7 @@ fn problems_name_their_cause_and_place() {
         package + 1 ⇒ 0 reserved_word: `package`
         let case = 1 ⇒ 4 reserved_word: `case`
         0.12345678901234567890123456789012 ⇒ 0 inexact_number
-        doubel(x) + list.lenn() ⇒ 0 unknown_function: there is no function `doubel`; did you mean `double`? | 17 unknown_function: there is no function `lenn`; did you mean `len`?
+        doubel(x) + list.lenn() ⇒ 0 unknown_function: there is no function `doubel`; did you mean `double`? If it is the application's, add `uses: [doubel]` | 17 unknown_function: there is no function `lenn`; did you mean `len`?
         double(1, 2) ⇒ 0 unknown_function: `double` takes 1 argument, not 2
         eval("x = 1") ⇒ 0 unknown_function: `eval` is not available
         sleep(100) ⇒ 0 unknown_function: `sleep` is not available

@@ -3,17 +3,19 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::Serialize;
 use tokenway_core::{Directory, Limits};
 use tokenway_script::Timestamp;
 
 use super::Engine;
 use crate::callbacks::{Guarded, or_nothing};
 use crate::environment::{Clock, System};
+use crate::functions::Function;
 use crate::runtime::{Runtime, Settings};
 use crate::store::Store;
 use crate::store::memory::Memory;
 
-/// Sets an engine's clock, limits, random numbers and directory. Made by [`Engine::builder`].
+/// Sets an engine's clock, limits, random numbers, directory and functions. Made by [`Engine::builder`].
 ///
 /// ```
 /// use tokenway::{Engine, Limits, Roster};
@@ -60,6 +62,58 @@ impl Builder {
     /// Says who is in which group, in place of the directory that [`Engine::set_directory`] stores.
     pub fn directory(mut self, directory: impl Directory) -> Self {
         self.settings.directory = Some(Arc::new(Guarded(directory)));
+        self
+    }
+
+    /// Lets scripts, conditions, templates and form rules call a function of yours, if their file names it in `uses`.
+    ///
+    /// ```
+    /// use tokenway::{Decimal, Engine, Start};
+    ///
+    /// let engine = Engine::builder().function("vat", |net: Decimal| net / Decimal::from(5)).in_memory();
+    /// engine.load_str("
+    /// process: invoice
+    /// uses: [vat]
+    /// variables: { net: 0, tax: 0 }
+    /// nodes:
+    ///   start: { type: start, next: price }
+    ///   price: { type: script_task, script: tax = vat(net), next: done }
+    ///   done: { type: end }
+    /// ")?;
+    /// let instance = engine.start(Start::new("invoice").set("net", 10.5))?;
+    /// assert_eq!(instance.variables["tax"].to_string(), "2.1");
+    /// # Ok::<(), tokenway::Error>(())
+    /// ```
+    ///
+    /// It takes up to four arguments, converted as by [`Instance::read`](crate::Instance::read), and its result is
+    /// converted as by [`values`](crate::values). Arguments that do not fit, and a panic, are an incident. A second
+    /// function of the same name replaces the first.
+    ///
+    /// **It must only compute.** It may run more than once for a command, for one that is then refused, and when an
+    /// instance is merely shown. It runs while its instance is locked and no limit can interrupt it, so it must be quick
+    /// and must not call the engine. Work that waits or has effects belongs in a [worker](Engine::worker).
+    pub fn function<A, F>(mut self, name: impl Into<String>, function: F) -> Self
+    where
+        F: Function<A, Output: Serialize>,
+    {
+        self.settings.functions.add(name.into(), move |arguments| function.call_with(arguments));
+        self
+    }
+
+    /// Like [`function`](Self::function), for one that gives a `Result`. An error is an incident with its text.
+    ///
+    /// ```
+    /// let builder = tokenway::Engine::builder().try_function("port", |text: String| text.parse::<u16>());
+    /// ```
+    pub fn try_function<A, F, T, E>(mut self, name: impl Into<String>, function: F) -> Self
+    where
+        F: Function<A, Output = Result<T, E>>,
+        T: Serialize,
+        E: fmt::Display,
+    {
+        self.settings.functions.add(name.into(), move |arguments| {
+            function.call_with(arguments)?.map_err(|error| format!("failed: {error}"))
+        });
         self
     }
 

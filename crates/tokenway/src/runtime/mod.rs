@@ -36,6 +36,7 @@ pub(crate) use unreadable::{is_unreadable, unless_unreadable};
 
 use crate::environment::Environment;
 use crate::errors::Result;
+use crate::functions::Functions;
 use crate::locks::NamedLocks;
 use crate::store::Store;
 use host::CommandHost;
@@ -52,6 +53,7 @@ pub(crate) struct Settings {
     pub limits: Limits,
     pub seed: Option<u64>,
     pub random: Option<RandomSource>,
+    pub functions: Functions,
     pub directory: Option<Arc<dyn Directory>>,
 }
 
@@ -108,7 +110,10 @@ impl Runtime {
 
     /// For one command. It holds that command's share of the memory until it is dropped.
     fn host(&self) -> Rc<CommandHost> {
-        Rc::new(CommandHost { memory: self.memory_budget.reservation(self.patience().time) })
+        Rc::new(CommandHost {
+            memory: self.memory_budget.reservation(self.patience().time),
+            functions: self.settings.functions.clone(),
+        })
     }
 
     fn with_host<T>(&self, host: &Rc<CommandHost>, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
