@@ -1,5 +1,7 @@
 //! The library's promises that scenarios cannot state: views, permissions, versions, paging and limits.
 
+#[path = "library/asynchronous.rs"]
+mod asynchronous;
 #[path = "library/corrections.rs"]
 mod corrections;
 #[path = "library/functions.rs"]

@@ -144,6 +144,19 @@ fn the_readme_process_runs_in_the_terminal_and_in_its_program() {
 }
 
 #[test]
+fn the_library_guide_quotes_the_tested_service() {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let service = words(include_str!("../examples/service.rs"));
+    let (guide, _) = include_str!("../docs/library.md").split_once("\n## Values").unwrap();
+    assert_eq!(block(guide, "yaml").body, include_str!("../examples/invoice.yaml"));
+    let quotes: Vec<_> = blocks(guide).into_iter().filter(|block| block.language == "rust").collect();
+    assert!(quotes.len() >= 5);
+    for quote in quotes {
+        assert!(service.contains(&words(quote.body)), "examples/service.rs does not have:\n{}", quote.body);
+    }
+}
+
+#[test]
 fn the_readme_opens_with_a_game_and_a_server_that_run() {
     let sandbox = sandbox();
     sandbox.run(&["init"]).exits(0);

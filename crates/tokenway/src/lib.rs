@@ -30,12 +30,72 @@
 //! # Ok::<(), tokenway::Error>(())
 //! ```
 //!
-//! Begin at [`Engine`]. A command is either done whole or refused with an [`Error`]. What goes wrong later,
+//! # Commands and incidents
+//!
+//! Everything is a method of [`Engine`]. A new engine acts as the operator, and [`Engine::as_user`] gives a handle that
+//! can do only what one user may. A command is either done whole or refused with an [`Error`]. What goes wrong later,
 //! while tokens move, is not an error but an [`Incident`] on the [`Instance`] that the command returns.
 //!
-//! The features `sqlite` and `postgres` add `Engine::sqlite` and `Engine::postgres`, which keep instances for good.
-//! `draw` and `bpmn`, which are on by default, add diagrams and BPMN 2.0 files, and
-//! `accounts` the passwords and keys that a server needs. `schemars` gives requests and views their JSON Schemas.
+//! # Your own types and functions
+//!
+//! A request takes any struct by `data`, and an [`Instance`], a [`Job`] or an [`Event`] gives one by `read`. A process
+//! calls the functions that it names in `uses` and that the [`Builder`] was given. A [`Decimal`] stays exact throughout.
+//!
+//! ```
+//! use serde::{Deserialize, Serialize};
+//! use tokenway::{Decimal, Engine, Start};
+//!
+//! #[derive(Serialize)]
+//! struct Order {
+//!     net: Decimal,
+//! }
+//!
+//! #[derive(Deserialize)]
+//! struct Priced {
+//!     gross: Decimal,
+//! }
+//!
+//! let engine = Engine::builder().function("vat", |net: Decimal| net / Decimal::from(5)).in_memory();
+//! engine.load_str("
+//! process: pricing
+//! uses: [vat]
+//! variables: { net: 0, gross: 0 }
+//! nodes:
+//!   start: { type: start, next: price }
+//!   price: { type: script_task, script: gross = net + vat(net), next: done }
+//!   done: { type: end }
+//! ")?;
+//!
+//! let order = Order { net: Decimal::new(1990, 2) };
+//! let priced: Priced = engine.start(Start::new("pricing").data(&order)?)?.read()?;
+//! assert_eq!(priced.gross, Decimal::new(2388, 2));
+//! # Ok::<(), tokenway::Error>(())
+//! ```
+//!
+//! # Where to go next
+//!
+//! | To | See |
+//! |---|---|
+//! | Say who is in which group | [`Roster`], or your own [`Directory`] |
+//! | Show a task's form | [`Task`], [`Form`], [`Engine::preview_task`] |
+//! | Fire timers | [`Engine::timer_thread`] or [`Engine::tick`] |
+//! | Do a service task's work | [`Engine::worker`] |
+//! | Tell a process what has happened elsewhere | [`Engine::message`], [`Engine::signal`] |
+//! | Make a command safe to repeat | [`Engine::with_request_id`] |
+//! | See what has happened | [`Engine::history`] |
+//! | Find deadlocks before a process runs | [`check`] |
+//!
+//! # Features
+//!
+//! The default build has no async runtime and no C code.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `draw`, `bpmn` | Diagrams, and BPMN 2.0 files. On by default |
+//! | `sqlite`, `postgres` | `Engine::sqlite` and `Engine::postgres`, which keep instances for good |
+//! | `tokio` | `Engine::call` and `Engine::async_worker`, for async code |
+//! | `accounts` | The passwords, keys and sessions that a server needs |
+//! | `schemars` | JSON Schemas of the requests and views |
 #![warn(missing_docs)]
 
 #[cfg(feature = "accounts")]
@@ -72,6 +132,8 @@ pub use accounts::SignIn;
 pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 #[cfg(feature = "draw")]
 pub use diagram::{Diagram, DiagramNode, draw};
+#[cfg(feature = "tokio")]
+pub use engine::AsyncWorker;
 pub use engine::{Background, Builder, Engine, JobFailure, Member};
 pub use errors::{Result, is_damaged_instance};
 pub use findings::{Report, Soundness, check};

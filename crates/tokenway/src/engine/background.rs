@@ -53,6 +53,10 @@ impl JobFailure {
         Self { error: Some(code.into()), message: None }
     }
 
+    pub(super) fn panicked() -> Self {
+        Self::retry("the worker panicked")
+    }
+
     /// Says what happened, for the history.
     #[must_use]
     pub fn message(self, message: impl Into<String>) -> Self {
@@ -100,7 +104,7 @@ impl Engine {
             let Some(job) = engine.take_jobs(jobs.clone())?.pop() else { return Ok(POLL) };
             let outcome = match catch_unwind(AssertUnwindSafe(|| work(&job))) {
                 Ok(outcome) => outcome,
-                Err(_) => Err(JobFailure::retry("the worker panicked")),
+                Err(_) => Err(JobFailure::panicked()),
             };
             if let Err(error) = engine.report(&job, outcome) {
                 tracing::warn!(%error, job = %job.id, "a job's outcome was not taken");
@@ -110,7 +114,7 @@ impl Engine {
         self.in_background(move |engine, stop| engine.repeat(stop, &mut round))
     }
 
-    fn report(&self, job: &Job, outcome: Result<Values, JobFailure>) -> Result<()> {
+    pub(super) fn report(&self, job: &Job, outcome: Result<Values, JobFailure>) -> Result<()> {
         let failure = match outcome {
             Err(failure) => failure,
             Ok(values) => match self.finish_job(FinishJob::new(job.lease).values(values)) {

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "accounts")]
 mod accounts;
+#[cfg(feature = "tokio")]
+mod asynchronous;
 mod background;
 mod builder;
 mod changes;
@@ -28,6 +30,8 @@ use std::sync::Arc;
 use tokenway_core::{Actor, InstanceId};
 use uuid::Uuid;
 
+#[cfg(feature = "tokio")]
+pub use asynchronous::AsyncWorker;
 pub use background::{Background, JobFailure};
 pub use builder::Builder;
 pub use people::Member;
@@ -62,7 +66,7 @@ impl Engine {
 
     /// An engine on a PostgreSQL database, such as `postgres://user@host/name`. Any number of engines may share it.
     ///
-    /// Its calls block, so keep them off an async runtime's own threads.
+    /// Its calls block. From async code, make them through `call`, of the feature `tokio`.
     #[cfg(feature = "postgres")]
     pub fn postgres(url: impl AsRef<str>) -> Result<Self> {
         Self::builder().postgres(url)
