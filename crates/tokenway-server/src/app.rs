@@ -77,7 +77,7 @@ impl App {
         let answer = self.shared.threads.run(&self.account, move || span.in_scope(call)).await;
         // Where the database is, and what ails it, is for the log and not for every caller.
         answer.map_err(|error| match error.code() {
-            ErrorCode::Storage if tokenway::is_damaged_instance(&error) => Error::new(
+            ErrorCode::Storage if tokenway::is_unreadable(&error) => Error::new(
                 ErrorCode::Storage,
                 "the instance is damaged and cannot be read; an admin finds the cause among the incidents",
             ),

@@ -7,11 +7,6 @@ use tokenway_core::{Error, ErrorCode};
 /// A result whose error is a refusal.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Whether a `storage` error is about one damaged instance, while the database itself works.
-pub fn is_damaged_instance(error: &Error) -> bool {
-    crate::runtime::is_unreadable(error)
-}
-
 pub(crate) fn not_found(kind: &str, id: impl Display) -> Error {
     Error::new(ErrorCode::NotFound, format!("there is no {kind} {id}"))
 }

@@ -135,7 +135,7 @@ pub use diagram::{Diagram, DiagramNode, draw};
 #[cfg(feature = "tokio")]
 pub use engine::AsyncWorker;
 pub use engine::{Background, Builder, Engine, JobFailure, Member};
-pub use errors::{Result, is_damaged_instance};
+pub use errors::Result;
 pub use findings::{Report, Soundness, check};
 pub use functions::Function;
 #[cfg(feature = "bpmn")]
@@ -146,6 +146,7 @@ pub use request::{
 };
 pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;
+pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};

@@ -32,7 +32,8 @@ use uuid::Uuid;
 pub(crate) use deployments::Deployments;
 pub(crate) use task_index::TaskCursor;
 pub(crate) use transaction::{Committed, Preconditions};
-pub(crate) use unreadable::{is_unreadable, unless_unreadable};
+pub use unreadable::is_unreadable;
+pub(crate) use unreadable::unless_unreadable;
 
 use crate::environment::Environment;
 use crate::errors::Result;

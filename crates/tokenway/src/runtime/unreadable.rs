@@ -38,8 +38,8 @@ impl From<Unreadable> for Error {
     }
 }
 
-/// Whether it is one root that has failed, and not the database.
-pub(crate) fn is_unreadable(error: &Error) -> bool {
+/// Whether a `storage` error is about one instance that cannot be read, while the database itself works.
+pub fn is_unreadable(error: &Error) -> bool {
     std::error::Error::source(error).is_some_and(|source| source.is::<Unreadable>())
 }
 
