@@ -25,11 +25,13 @@ scenarios:
       - expect:
           tokens: [plan_week, create_account, check_stock]
           tasks: { vera: [plan_week], boris: [], kirill: [check_stock] }
-      - { finish_job: account, with: { username: lorlov } }
+      - { finish_job: account, input: { full_name: Lev Orlov, valid_from: 2026-02-02 }, with: { username: lorlov } }
       - { complete: check_stock, as: kirill, with: { in_stock: true } }
       - &kirill_sets_up { complete: set_up, as: kirill, with: { asset_tag: L-204 } }
       - expect: { tokens: [plan_week, ready, ready] }
       - { complete: plan_week, as: vera, with: { buddy: gleb } }
+      - expect:
+          texts: { welcome: { description: "Give Lev Orlov laptop L-204 and the login lorlov, and introduce gleb." } }
       - { complete: welcome, as: vera }
       - expect: { status: completed, variables: { login: lorlov, laptop: L-204, buddy: gleb }, ran: { on_board: 1 } }
 

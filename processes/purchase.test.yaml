@@ -29,7 +29,7 @@ scenarios:
       - { <<: *boris_agrees, refused: forbidden }
       - &gleb_agrees { complete: vote, as: gleb, with: { agree: true } }
       - expect: { tokens: [pay], tasks: { vera: [] }, variables: { votes: [true, null, true] } }
-      - &bank_pays { finish_job: payment, with: { reference: R-17 } }
+      - &bank_pays { finish_job: payment, input: { payee: Ural Tools, total: 4200.50 }, with: { reference: R-17 } }
       - { complete: read_receipt, as: anna }
       - expect: { status: completed, variables: { receipt: R-17 }, ran: { bought: 1 } }
 
@@ -57,7 +57,7 @@ scenarios:
       - *boris_agrees
       - advance: 1d
       - expect: { tokens: [vote, vote, remind], variables: { voted: [boris] } }
-      - finish_job: email
+      - { finish_job: email, input: { to: [vera, gleb], subject: Please vote on a lathe } }
       - advance: 1d
       - finish_job: email
       - *gleb_agrees
@@ -75,6 +75,19 @@ scenarios:
       - { complete: read_receipt, as: anna }
       - expect: { status: completed, ran: { bought: 1 } }
       - { finish_job: email, refused: not_found }
+
+  - name: the director reads who has not voted, and a new director can step in
+    steps:
+      - *anna_asks
+      - *vera_objects
+      - advance: 3d
+      - expect:
+          summary: { text: "anna asks for a lathe from Ural Tools, at 4200.50. Votes cast so far, 1 of 3." }
+          texts:
+            escalate:
+              description: anna asks for a lathe from Ural Tools, at 4200.50. There is still no vote from boris, gleb.
+      - directory: { groups: { directors: [fedor] } }
+      - expect: { tasks: { fedor: [escalate], dina: [] } }
 
   - name: a director may refuse
     steps:

@@ -1,12 +1,13 @@
 //! The `expect` step: what must be true of an instance.
 
-use tokenway::{EventKind, InstanceId, Status, TaskQuery, Value};
+use tokenway::{EventKind, InstanceId, Status, TaskQuery, Value, Values};
 use tokenway_model::yaml::Node;
 use tokenway_script::nearest;
 
 use crate::reader::Reader;
 use crate::report::{Mismatch, listed};
 use crate::session::{Session, Stop};
+use crate::texts::{ExpectedSummary, ExpectedTasks};
 
 pub(crate) enum Expectation {
     Status(String),
@@ -15,16 +16,23 @@ pub(crate) enum Expectation {
     Variable { name: String, value: Value },
     Ran { node: String, times: usize },
     Tasks { user: String, nodes: Vec<String> },
+    Texts(ExpectedTasks),
+    Summary(ExpectedSummary),
 }
 
 impl Expectation {
     pub fn read_all(reader: &mut Reader, expect: &Node) -> Vec<Self> {
         let problems_before = reader.diagnostics.len();
-        reader.keys(expect, "`expect`", &["status", "tokens", "incidents", "variables", "ran", "tasks"]);
+        reader.keys(
+            expect,
+            "`expect`",
+            &["status", "tokens", "incidents", "variables", "ran", "tasks", "texts", "summary"],
+        );
         let mut entries = |key, of| expect.get(key).map(|map| reader.entries(map, of)).unwrap_or_default();
         let variables = entries("variables", "names to values");
         let ran = entries("ran", "nodes to counts");
         let tasks = entries("tasks", "users to lists of nodes");
+        let texts = entries("texts", "nodes to the texts of their tasks");
 
         let mut all = Vec::new();
         all.extend(
@@ -41,15 +49,21 @@ impl Expectation {
         for (user, nodes) in tasks {
             all.push(Self::Tasks { user, nodes: reader.texts(nodes, "nodes") });
         }
+        for (node, texts) in texts {
+            all.push(Self::Texts(ExpectedTasks::read(reader, node, texts)));
+        }
+        all.extend(expect.get("summary").map(|summary| Self::Summary(ExpectedSummary::read(reader, summary))));
         if all.is_empty() && reader.diagnostics.len() == problems_before {
             reader.error("tests_nothing", expect.span, "this `expect` is empty, so it tests nothing".to_owned());
         }
         all
     }
 
-    pub fn check(&self, session: &Session, id: InstanceId) -> Result<Option<Mismatch>, Stop> {
+    pub fn check(&self, session: &Session, id: InstanceId) -> Result<Vec<Mismatch>, Stop> {
         let engine = &session.engine;
-        Ok(match self {
+        let mismatch = match self {
+            Self::Texts(expected) => return Ok(expected.check(&engine.tasks(TaskQuery::new().instance(id))?)),
+            Self::Summary(expected) => return Ok(expected.check(&engine.instance(id)?.summary)),
             Self::Status(expected) => {
                 let found = engine.instance(id)?.status.as_str();
                 (found != expected).then(|| Mismatch::new("status", expected, found))
@@ -64,13 +78,8 @@ impl Expectation {
                 same_nodes(&format!("tasks of {user}"), nodes, tasks.into_iter().map(|task| task.node))
             }
             Self::Variable { name, value } => {
-                let variables = engine.instance(id)?.variables;
-                let found = match variables.get(name) {
-                    Some(found) if found == value => return Ok(None),
-                    Some(found) => found.to_json(),
-                    None => no_such("top-level variable", name, variables.keys()),
-                };
-                Some(Mismatch::new(format!("variable {name}"), value.to_json(), found))
+                let found = other_value(&engine.instance(id)?.variables, "top-level variable", name, value);
+                found.map(|found| Mismatch::new(format!("variable {name}"), value.to_json(), found))
             }
             Self::Ran { node, times } => {
                 let history = engine.history(id)?;
@@ -78,12 +87,22 @@ impl Expectation {
                 let found = match completions.filter(|event| event.node.as_ref() == Some(node)).count() {
                     // Otherwise a mistyped node would pass for one that never ran.
                     0 if !session.nodes.contains(node) => no_such("node", node, session.nodes.iter()),
-                    found if found == *times => return Ok(None),
+                    found if found == *times => return Ok(Vec::new()),
                     found => found.to_string(),
                 };
                 Some(Mismatch::new(format!("runs of {node}"), times.to_string(), found))
             }
-        })
+        };
+        Ok(Vec::from_iter(mismatch))
+    }
+}
+
+/// What `values` holds under this name, in words, unless it is the expected value.
+pub(crate) fn other_value(values: &Values, kind: &str, name: &str, expected: &Value) -> Option<String> {
+    match values.get(name) {
+        Some(found) if found == expected => None,
+        Some(found) => Some(found.to_json()),
+        None => Some(no_such(kind, name, values.keys())),
     }
 }
 

@@ -54,7 +54,7 @@ impl ScenarioFile {
     pub fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
         let (source, tree) = read_tree(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let mut reader = Reader { source, diagnostics: Vec::new() };
+        let mut reader = Reader { source, folder: folder.to_owned(), diagnostics: Vec::new() };
         let place = "a scenario file";
         if let Some(key) = tree.get("process") {
             let message = "this is a process file; its scenarios go in a file named *.test.yaml".to_owned();
@@ -65,8 +65,8 @@ impl ScenarioFile {
             return Err(reader.diagnostics);
         }
         let processes = reader.filled_list(&tree, place, "processes");
-        let processes = processes.iter().filter_map(|node| process(&mut reader, node, folder)).collect();
-        let roster = tree.get("directory").map_or_else(Roster::new, |node| roster(&mut reader, node, folder));
+        let processes = processes.iter().filter_map(|node| process(&mut reader, node)).collect();
+        let roster = tree.get("directory").map_or_else(Roster::new, |node| roster(&mut reader, node));
         let functions = tree.get("functions").map_or_else(Vec::new, |node| StandIn::read_all(&mut reader, node));
         let scenarios = reader.filled_list(&tree, place, "scenarios");
         let scenarios = scenarios.iter().filter_map(|node| scenario(&mut reader, node)).collect();
@@ -119,20 +119,20 @@ fn errors_among(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics
 }
 
-fn process(reader: &mut Reader, node: &Node, folder: &Path) -> Option<ProcessSource> {
+fn process(reader: &mut Reader, node: &Node) -> Option<ProcessSource> {
     if node.as_map().is_none() {
-        return existing_file(reader, node, folder, "a path or a whole process").map(ProcessSource::File);
+        return existing_file(reader, node, "a path or a whole process").map(ProcessSource::File);
     }
     // The engine compiles it again, but only here can a diagnostic point into the scenario file.
     reader.diagnostics.extend(compile_tree(&reader.source, node).diagnostics);
     Some(ProcessSource::InPlace { key: node.get("process")?.as_text()?.to_owned(), text: yaml::write(node) })
 }
 
-fn roster(reader: &mut Reader, node: &Node, folder: &Path) -> Roster {
+pub(crate) fn roster(reader: &mut Reader, node: &Node) -> Roster {
     let read = if node.as_map().is_some() {
         read_directory(&reader.source, node)
     } else {
-        let Some(path) = existing_file(reader, node, folder, "a path or a whole directory") else {
+        let Some(path) = existing_file(reader, node, "a path or a whole directory") else {
             return Roster::new();
         };
         Source::read(&path, &FileLimits::default()).map_err(|found| vec![found]).and_then(|it| DirectoryFile::read(&it))
@@ -150,8 +150,9 @@ fn roster(reader: &mut Reader, node: &Node, folder: &Path) -> Roster {
     }
 }
 
-fn existing_file(reader: &mut Reader, node: &Node, folder: &Path, what: &str) -> Option<PathBuf> {
-    let path = folder.join(reader.text(node, what)?);
+fn existing_file(reader: &mut Reader, node: &Node, what: &str) -> Option<PathBuf> {
+    let name = reader.text(node, what)?;
+    let path = reader.folder.join(name);
     if !path.is_file() {
         let message = format!("there is no file {}; a path is relative to the scenario file", path.display());
         reader.error("file_not_found", node.span, message);

@@ -13,6 +13,7 @@ mod reader;
 mod report;
 mod runner;
 mod session;
+mod texts;
 mod verbs;
 
 pub use file::check_file;

@@ -1,5 +1,6 @@
 //! Takes typed pieces out of a YAML tree, and notes every problem with its place.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use tokenway::{Diagnostic, Period, Severity, Value, Values};
@@ -9,6 +10,8 @@ use tokenway_script::nearest;
 
 pub(crate) struct Reader {
     pub source: Source,
+    /// What the file's paths are relative to.
+    pub folder: PathBuf,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -86,6 +89,14 @@ impl Reader {
             }
         }
         Some(())
+    }
+
+    /// Like [`Reader::keys`], for a map of checks that must hold at least one.
+    pub fn some_keys(&mut self, node: &Node, place: &str, known: &[&str]) {
+        self.keys(node, place, known);
+        if node.as_map().is_some_and(<[_]>::is_empty) {
+            self.error("tests_nothing", node.span, format!("this tests nothing; give one of {}", known.join(", ")));
+        }
     }
 
     pub fn required<'n>(&mut self, node: &'n Node, place: &str, key: &str) -> Option<&'n Node> {

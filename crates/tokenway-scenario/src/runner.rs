@@ -58,6 +58,7 @@ impl Runner {
         let clock = Clock::new();
         let builder = builders(file, scenario, clock.clone());
         let engine = open(builder())?;
+        engine.set_directory(&file.roster)?;
         engine.deploy(file.deploy())?;
         // Nothing has run yet, so every node is among the missed.
         let nodes = engine.coverage()?.into_iter().flat_map(|process| process.missed_nodes).collect();
@@ -93,7 +94,7 @@ fn builders(file: &ScenarioFile, scenario: &Scenario, clock: Clock) -> impl Fn()
         let builder =
             file.functions.iter().fold(Engine::builder(), |builder, function| function.add_to(builder, &clock));
         let clock = clock.clone();
-        let builder = builder.clock(move || clock.now()).directory(file.roster.clone()).seed(scenario.seed);
+        let builder = builder.clock(move || clock.now()).seed(scenario.seed);
         match random.clone() {
             Some(values) => {
                 builder.random(move |_, _| values.lock().unwrap_or_else(PoisonError::into_inner).pop_front())

@@ -79,7 +79,11 @@ impl Session {
             StepKind::Act(action) => Ok(action.run(self, instance)?.into_iter().collect()),
             StepKind::Expect(expectations) => {
                 let id = self.instance(instance)?;
-                expectations.iter().filter_map(|expectation| expectation.check(self, id).transpose()).collect()
+                let mut mismatches = Vec::new();
+                for expectation in expectations {
+                    mismatches.extend(expectation.check(self, id)?);
+                }
+                Ok(mismatches)
             }
         }
     }

@@ -3,10 +3,13 @@
 //! A step names a node or a job's type where a request has an id, so the request is finished when the step runs.
 
 use tokenway::{Complete, Engine, Error, ErrorCode, IncidentId, InstanceId, Retry, Start, TaskId, TaskQuery, Values};
-use tokenway::{FailJob, FinishJob, LeaseId, Message, Signal, TakeJobs};
+use tokenway::{FailJob, FinishJob, LeaseId, Message, SetVariables, Signal, TakeJobs};
 use tokenway_model::yaml::Node;
 
+use crate::expect::other_value;
+use crate::file::roster;
 use crate::reader::Reader;
+use crate::report::Mismatch;
 use crate::session::{Session, Stop};
 
 /// The word that begins a step, the keys that only it has, and how to read it from its value and the whole step.
@@ -24,10 +27,12 @@ pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "assign", keys: &["to", "instance"], read: assign },
     Verb { word: "retry", keys: &["with", "instance"], read: retry },
     Verb { word: "cancel", keys: &["instance"], read: cancel },
+    Verb { word: "set", keys: &["instance"], read: set },
+    Verb { word: "directory", keys: &[], read: directory },
     Verb { word: "advance", keys: &["name"], read: advance },
     // Before `message`, which is also one of its keys.
-    Verb { word: "fail_job", keys: &["error", "message", "with", "instance"], read: fail_job },
-    Verb { word: "finish_job", keys: &["with", "instance"], read: finish_job },
+    Verb { word: "fail_job", keys: &["error", "message", "input", "with", "instance"], read: fail_job },
+    Verb { word: "finish_job", keys: &["input", "with", "instance"], read: finish_job },
     Verb { word: "message", keys: &["key", "with", "ttl", "name"], read: message },
     Verb { word: "signal", keys: &["with", "name"], read: signal },
 ];
@@ -86,6 +91,16 @@ fn cancel(reader: &mut Reader, flag: &Node, _: &Node) -> Option<Command> {
     command(move |call| Ok(call.caller.cancel(call.instance()?)?))
 }
 
+fn set(reader: &mut Reader, values: &Node, _: &Node) -> Option<Command> {
+    let values = reader.values(values);
+    command(move |call| Ok(call.caller.set(SetVariables::new(call.instance()?).values(values.clone()))?))
+}
+
+fn directory(reader: &mut Reader, directory: &Node, _: &Node) -> Option<Command> {
+    let roster = roster(reader, directory);
+    command(move |call| Ok(call.caller.set_directory(&roster)?))
+}
+
 fn advance(reader: &mut Reader, period: &Node, _: &Node) -> Option<Command> {
     let period = reader.period(period)?;
     command(move |call| {
@@ -96,9 +111,10 @@ fn advance(reader: &mut Reader, period: &Node, _: &Node) -> Option<Command> {
 
 fn fail_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
     let (error, message) = (reader.optional_text(step, "error"), reader.optional_text(step, "message"));
+    let input = expected_input(reader, step);
     let job = reader.text(job, JOB)?;
     command(move |call| {
-        let mut request = FailJob::new(call.lease_of(&job)?);
+        let mut request = FailJob::new(call.lease_of(&job, &input)?);
         if let Some(code) = &error {
             request = request.error(code);
         }
@@ -109,9 +125,21 @@ fn fail_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
     })
 }
 
-fn finish_job(reader: &mut Reader, job: &Node, _: &Node) -> Option<Command> {
+fn finish_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
+    let input = expected_input(reader, step);
     let job = reader.text(job, JOB)?;
-    command(move |call| Ok(call.caller.finish_job(FinishJob::new(call.lease_of(&job)?).values(call.values()))?))
+    command(move |call| {
+        Ok(call.caller.finish_job(FinishJob::new(call.lease_of(&job, &input)?).values(call.values()))?)
+    })
+}
+
+/// The values that the step's job must have been given.
+fn expected_input(reader: &mut Reader, step: &Node) -> Values {
+    let Some(input) = step.get("input") else { return Values::new() };
+    if input.as_map().is_some_and(<[_]>::is_empty) {
+        reader.error("tests_nothing", input.span, "this `input` is empty, so it tests nothing".to_owned());
+    }
+    reader.values(input)
 }
 
 fn message(reader: &mut Reader, name: &Node, step: &Node) -> Option<Command> {
@@ -171,12 +199,17 @@ impl Call<'_> {
         }
     }
 
-    /// Takes a job, as its worker would.
-    fn lease_of(&self, job: &str) -> Result<LeaseId, Stop> {
-        match self.caller.take_jobs(TakeJobs::new(job).instance(self.instance()?))?.pop() {
-            Some(taken) => Ok(taken.lease),
-            None => Err(not_found(format!("no job of type `{job}` is due"))),
+    /// Takes a job, as its worker would, and checks its input.
+    fn lease_of(&self, job: &str, input: &Values) -> Result<LeaseId, Stop> {
+        let Some(taken) = self.caller.take_jobs(TakeJobs::new(job).instance(self.instance()?))?.pop() else {
+            return Err(not_found(format!("no job of type `{job}` is due")));
+        };
+        for (name, expected) in input {
+            if let Some(found) = other_value(&taken.values, "input", name, expected) {
+                return Err(Stop::Scenario(Mismatch::new(format!("input {name} of {job}"), expected.to_json(), found)));
+            }
         }
+        Ok(taken.lease)
     }
 }
 
