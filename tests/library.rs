@@ -6,10 +6,18 @@ mod asynchronous;
 mod corrections;
 #[path = "library/functions.rs"]
 mod functions;
+#[path = "library/graph.rs"]
+mod graph;
 #[path = "library/leavers.rs"]
 mod leavers;
+#[path = "library/scenario_checks.rs"]
+mod scenario_checks;
 #[path = "library/sizes.rs"]
 mod sizes;
+#[path = "library/text_forms.rs"]
+mod text_forms;
+#[path = "library/token_log.rs"]
+mod token_log;
 #[path = "library/typed_values.rs"]
 mod typed_values;
 

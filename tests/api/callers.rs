@@ -12,6 +12,7 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /processes/order", "", [200, 200, 403, 200]),
     ("POST /processes/order/preview", "", [200, 200, 403, 200]),
     ("GET /processes/order/diagram.svg", "", [200, 200, 403, 200]),
+    ("GET /processes/order/graph", "", [200, 200, 403, 200]),
     ("POST /instances", r#"{"process": "order"}"#, [201, 201, 403, 201]),
     ("GET /instances", "", [200, 200, 403, 200]),
     ("GET /instances/$instance", "", [404, 200, 403, 200]),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use tokenway_draw::Overlay;
 use tokenway_model::{Definition, NodeIx};
 
-use crate::request::Input;
+use crate::request::{Input, TEXT_NAME};
 use crate::sources::Sources;
 use crate::{Error, ErrorCode, InstanceId, Limits, Result};
 
@@ -56,7 +56,22 @@ pub struct DiagramNode {
 /// Draws a process file: its top level, then each subprocess. It need not be free of errors, as long as its graph is
 /// well formed. The same file gives the same bytes.
 pub fn draw(path: impl AsRef<Path>) -> Result<Vec<Diagram>> {
-    let sources = Sources::gather(&[Input::File(path.as_ref().to_owned())], &Limits::default());
+    draw_input(Input::File(path.as_ref().to_owned()))
+}
+
+/// Does what [`draw`] does, for YAML or BPMN text.
+///
+/// ```
+/// let diagrams = tokenway::draw_str("process: a\nnodes:\n  go: { type: start, next: end }\n  end: { type: end }")?;
+/// assert!(diagrams[0].svg.contains("<svg"));
+/// # Ok::<(), tokenway::Error>(())
+/// ```
+pub fn draw_str(text: &str) -> Result<Vec<Diagram>> {
+    draw_input(Input::text(TEXT_NAME, text))
+}
+
+fn draw_input(input: Input) -> Result<Vec<Diagram>> {
+    let sources = Sources::gather(&[input], &Limits::default());
     if sources.asked_for == 0 {
         return Err(sources.diagnostics.into());
     }

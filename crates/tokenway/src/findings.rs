@@ -6,7 +6,7 @@ use serde::Serialize;
 use tokenway_check::Verdict;
 use tokenway_core::words;
 
-use crate::request::Input;
+use crate::request::{Input, TEXT_NAME};
 use crate::sources::{Compiled, Sources, has_errors};
 use crate::{Diagnostic, Limits, Severity};
 
@@ -45,7 +45,24 @@ impl Report {
 /// feature `draw` the style of its diagrams. Soundness is decided whenever the graph is well formed.
 pub fn check(path: impl AsRef<Path>) -> Report {
     let path = path.as_ref();
-    let sources = Sources::gather(&[Input::File(path.to_owned())], &Limits::default());
+    check_input(Input::File(path.to_owned()), path.display().to_string())
+}
+
+/// Does what [`check`] does, for YAML or BPMN text. The report calls it `<text>`.
+///
+/// No files lie beside a text, so a call of a process that it does not hold is an `unknown_process` warning.
+///
+/// ```
+/// let report = tokenway::check_str("process: a\nnodes:\n  go: { type: start, next: ned }\n  end: { type: end }");
+/// assert!(!report.passes());
+/// assert_eq!(report.diagnostics[0].line, 3);
+/// ```
+pub fn check_str(text: &str) -> Report {
+    check_input(Input::text(TEXT_NAME, text), TEXT_NAME.to_owned())
+}
+
+fn check_input(input: Input, file: String) -> Report {
+    let sources = Sources::gather(&[input], &Limits::default());
     let (mut diagnostics, mut verdict) =
         (sources.call_warnings(|_| None), sources.lacks_asked_for.then_some(Verdict::Unknown));
     for file in &sources.files[..sources.asked_for] {
@@ -66,7 +83,6 @@ pub fn check(path: impl AsRef<Path>) -> Report {
         }
     }
     diagnostics.splice(..0, sources.diagnostics);
-    let file = path.display().to_string();
     diagnostics.sort_by_key(|found| (found.file != file, found.file.clone(), found.line, found.column));
     let soundness = match verdict {
         Some(Verdict::Sound) => Soundness::Sound,

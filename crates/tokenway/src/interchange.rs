@@ -7,7 +7,7 @@ use tokenway_bpmn::Exportable;
 use tokenway_model::{FileLimits, Source, compile_tree, yaml};
 
 use crate::diagram::require_drawable;
-use crate::request::Input;
+use crate::request::{Input, TEXT_NAME};
 use crate::sources::Sources;
 use crate::{Diagnostic, Limits, Result};
 
@@ -45,7 +45,16 @@ pub struct Export {
 ///
 /// Only to run, check or draw a BPMN file, there is no need to import it.
 pub fn import(path: impl AsRef<Path>) -> Result<Import> {
-    let source = read_xml(path.as_ref()).map_err(|diagnostic| vec![diagnostic])?;
+    import_source(read_xml(path.as_ref()).map_err(|diagnostic| vec![diagnostic])?)
+}
+
+/// Does what [`import`] does, for text. Diagnostics call it `<text>`. An encoding that the XML declares is ignored.
+pub fn import_str(xml: &str) -> Result<Import> {
+    let source = Source::decode(TEXT_NAME, xml.as_bytes(), &FileLimits::default());
+    import_source(source.map_err(|diagnostic| vec![diagnostic])?)
+}
+
+fn import_source(source: Source) -> Result<Import> {
     let imported = tokenway_bpmn::import(&source).map_err(|diagnostic| vec![diagnostic])?;
     let mut files = Vec::<ProcessFile>::new();
     let mut diagnostics = imported.diagnostics;
@@ -75,7 +84,30 @@ fn read_xml(path: &Path) -> Result<Source, Diagnostic> {
 /// They need not be free of errors, as long as their graphs are well formed.
 pub fn export(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Export> {
     let inputs: Vec<Input> = paths.into_iter().map(|path| Input::File(path.as_ref().to_owned())).collect();
-    let sources = Sources::gather(&inputs, &Limits::default());
+    export_inputs(&inputs)
+}
+
+/// Does what [`export`] does, for texts. Diagnostics call them `<text 1>`, `<text 2>` and so on, or `<text>` if there
+/// is one. No files lie beside a text, so give the processes that it calls too.
+///
+/// ```
+/// let exported = tokenway::export_str(["process: a\nnodes:\n  go: { type: start, next: end }\n  end: { type: end }"])?;
+/// let imported = tokenway::import_str(&exported.xml)?;
+/// assert_eq!(imported.files[0].process, "a");
+/// # Ok::<(), tokenway::Error>(())
+/// ```
+pub fn export_str(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Export> {
+    let texts: Vec<_> = texts.into_iter().collect();
+    let mut inputs = Vec::new();
+    for (number, text) in (1..).zip(&texts) {
+        let name = if texts.len() == 1 { TEXT_NAME.to_owned() } else { format!("<text {number}>") };
+        inputs.push(Input::text(&name, text.as_ref()));
+    }
+    export_inputs(&inputs)
+}
+
+fn export_inputs(inputs: &[Input]) -> Result<Export> {
+    let sources = Sources::gather(inputs, &Limits::default());
     if sources.is_incomplete {
         return Err(sources.diagnostics.into());
     }

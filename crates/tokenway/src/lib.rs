@@ -131,15 +131,15 @@ pub use accounts::SignIn;
 #[cfg(feature = "accounts")]
 pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 #[cfg(feature = "draw")]
-pub use diagram::{Diagram, DiagramNode, draw};
+pub use diagram::{Diagram, DiagramNode, draw, draw_str};
 #[cfg(feature = "tokio")]
 pub use engine::AsyncWorker;
 pub use engine::{Background, Builder, Engine, JobFailure, Member};
 pub use errors::Result;
-pub use findings::{Report, Soundness, check};
+pub use findings::{Report, Soundness, check, check_str};
 pub use functions::Function;
 #[cfg(feature = "bpmn")]
-pub use interchange::{Export, Import, ProcessFile, export, import};
+pub use interchange::{Export, Import, ProcessFile, export, export_str, import, import_str};
 pub use period::Period;
 pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
@@ -156,6 +156,7 @@ pub use typed::values;
 pub use values_file::load_values;
 pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
+pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 
 /// The JSON Schema of process files, for editors.
 pub fn schema() -> String {

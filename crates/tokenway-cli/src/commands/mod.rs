@@ -7,6 +7,7 @@ mod completions;
 mod definitions;
 mod draw;
 mod events;
+mod graph;
 mod init;
 mod inspect;
 mod instances;
@@ -56,6 +57,8 @@ pub enum Command {
     Deploy(definitions::Deploy),
     /// List the deployed processes
     Processes(Paging<String>),
+    /// List the nodes, flows and roles of a deployed process
+    Graph(graph::Arguments),
     /// Say who is in which group
     #[command(subcommand)]
     Directory(definitions::Directory),
@@ -122,6 +125,7 @@ impl Command {
             Self::Schema => schema::run(context),
             Self::Deploy(arguments) => definitions::deploy(context, arguments),
             Self::Processes(arguments) => definitions::processes(context, arguments),
+            Self::Graph(arguments) => graph::run(context, arguments),
             Self::Directory(arguments) => definitions::directory(context, arguments),
             Self::Start(arguments) => instances::start(context, arguments),
             Self::Instances(arguments) => inspect::instances(context, arguments),

@@ -22,7 +22,7 @@ pub struct Arguments {
     /// Send the session cookie over HTTPS only; use this behind a TLS proxy
     #[arg(long)]
     secure_cookies: bool,
-    /// What to log on standard error: error, warn, info (each request), debug (each command) or trace
+    /// What to log on standard error: error, warn, info (each request), debug (each command and move of a token) or trace
     #[arg(long, value_name = "LEVEL", default_value = "warn")]
     log: tracing_subscriber::filter::LevelFilter,
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokenway::{Deploy, Engine, Loaded, Process, Result};
+use tokenway::{Deploy, Engine, Graph, Loaded, Process, Result};
 
 use super::input::Upload;
 use super::paging::{Page, Paging};
@@ -27,6 +27,7 @@ pub(super) fn routes() -> Vec<Route> {
         )
         .without(&["key", "seed"]),
         Route::new("GET /processes/{process}/diagram.svg", "draw_process", draw_process, "Draw a process"),
+        Route::new("GET /processes/{process}/graph", "get_graph", get_graph, "List a process's nodes, flows and roles"),
     ]
 }
 
@@ -62,6 +63,10 @@ struct OneProcess {
 
 fn get_process(engine: &Engine, OneProcess { process }: OneProcess) -> Result<Process> {
     engine.process(&process)
+}
+
+fn get_graph(engine: &Engine, OneProcess { process }: OneProcess) -> Result<Graph> {
+    engine.graph(&process)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -8,10 +8,10 @@ use super::Engine;
 use crate::errors::Result;
 use crate::findings::at_deployment;
 use crate::receipts::{Request, id_in_use, receipt, remember};
-use crate::request::Deploy;
+use crate::request::{Deploy, Input, TEXT_NAME};
 use crate::sources::{Compiled, Sources, has_errors};
 use crate::store::Written;
-use crate::view::{self, Loaded, Process, ProcessVersion};
+use crate::view::{self, Graph, Loaded, Process, ProcessVersion};
 
 impl Engine {
     /// Loads a process file in YAML or BPMN, and for each of its calls `<key>.yaml` beside it, if that exists.
@@ -30,7 +30,7 @@ impl Engine {
     /// assert_eq!(error.diagnostics()[0].line, 3);
     /// ```
     pub fn load_str(&self, text: &str) -> Result<Loaded> {
-        self.deploy(Deploy::new().text("<text>", text))
+        self.deploy(Deploy { inputs: vec![Input::text(TEXT_NAME, text)], ..Deploy::new() })
     }
 
     /// Loads several processes: all of them, or none.
@@ -95,6 +95,30 @@ impl Engine {
         self.viewer()?;
         let catalog = &self.runtime.deployments()?.catalog;
         Ok(view::process(catalog, catalog.latest(key)?))
+    }
+
+    /// The nodes, flows and roles of the latest version of a process. Any user may ask, as for its diagram.
+    ///
+    /// ```
+    /// use tokenway::{Engine, NodeKind};
+    ///
+    /// let engine = Engine::in_memory();
+    /// engine.load_str("
+    /// process: order
+    /// nodes:
+    ///   start: { type: start, next: pay }
+    ///   pay: { type: user_task, name: Pay, next: done }
+    ///   done: { type: end }
+    /// ")?;
+    /// let graph = engine.graph("order")?;
+    /// assert_eq!((graph.nodes[1].kind, &*graph.nodes[1].name), (NodeKind::UserTask, "Pay"));
+    /// assert_eq!((&*graph.flows[1].from, &*graph.flows[1].to), ("pay", "done"));
+    /// # Ok::<(), tokenway::Error>(())
+    /// ```
+    pub fn graph(&self, key: &str) -> Result<Graph> {
+        self.viewer()?;
+        let catalog = &self.runtime.deployments()?.catalog;
+        Ok(view::graph(catalog, catalog.latest(key)?))
     }
 
     /// The latest version of every process, by key. A user gets those that they may start.

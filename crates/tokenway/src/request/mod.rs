@@ -187,6 +187,18 @@ pub(crate) enum Input {
     Text { name: String, content: Vec<u8> },
 }
 
+/// What diagnostics call text that came from no file.
+pub(crate) const TEXT_NAME: &str = "<text>";
+
+impl Input {
+    /// Text that is already decoded. XML may still declare the encoding of the file that it once was, and a byte order
+    /// mark overrules that.
+    pub fn text(name: &str, text: &str) -> Self {
+        let mark = if text.trim_start().starts_with("<?xml") { "\u{feff}" } else { "" };
+        Self::Text { name: name.to_owned(), content: [mark, text].concat().into_bytes() }
+    }
+}
+
 impl Deploy {
     /// No files yet.
     pub fn new() -> Self {

@@ -15,6 +15,7 @@ mod starts;
 mod sweep;
 mod task_index;
 mod timers;
+mod token_log;
 mod transaction;
 mod unreadable;
 mod wait_cache;

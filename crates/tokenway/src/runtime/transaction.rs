@@ -12,6 +12,7 @@ use tokenway_core::{Root, Status, WaitKind};
 use super::memory_budget::{Reservation, SMALL_ROOT};
 use super::outbox::FollowUp;
 use super::root_cache::{CachedRoot, Patience};
+use super::token_log::{TokenLog, running_instances};
 use super::unreadable::Unreadable;
 use super::{Deployments, Runtime, task_index};
 use crate::errors::Result;
@@ -267,6 +268,8 @@ impl Runtime {
         let history_length = cached.history_length;
         let new_events = effects.history.len() as u64;
         self.wait_cache.update(root, &effects.waits);
+        let running = cached.root.iter().flat_map(|root| running_instances(context.catalog, root));
+        let log = TokenLog::new(root, &effects, running);
 
         let commit = Commit {
             revision,
@@ -286,6 +289,7 @@ impl Runtime {
         }
         cached.revision = revision + u64::from(has_changed);
         cached.history_length += new_events;
+        log.write();
         if makes_work {
             self.notifier.notify_all();
         }

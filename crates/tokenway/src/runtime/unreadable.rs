@@ -12,6 +12,7 @@ use tokenway_core::{Status, Topic, Wait};
 use tokenway_script::Timestamp;
 
 use super::Runtime;
+use super::token_log::TokenLog;
 use crate::errors::{Result, caused, not_found};
 use crate::receipts::{Answer, Request, id_in_use, receipt};
 use crate::store::{Commit, StateWrite, StoredRoot, Written};
@@ -132,6 +133,7 @@ impl Runtime {
             return Err(has_ended());
         }
         let answer = answer(cancel_by_force(record, actor, now, &mut effects))?;
+        let log = TokenLog::new(root, &effects, std::iter::empty());
 
         let commit = Commit {
             revision,
@@ -152,6 +154,7 @@ impl Runtime {
             }
         }
         self.unreadable.0.lock().remove(&root);
+        log.write();
         Ok(answer)
     }
 }

@@ -3,6 +3,7 @@
 //! Where a view is built with `sees_all`, a participant's copy leaves out variables, values and incident texts.
 
 mod event;
+mod graph;
 mod instance;
 mod outside;
 mod process;
@@ -12,6 +13,8 @@ mod token;
 
 pub use event::Event;
 pub(crate) use event::event;
+pub(crate) use graph::graph;
+pub use graph::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 pub use instance::{Incident, Instance, Summary};
 pub(crate) use instance::{ended_instance, incident, running_instance, unreadable_incident, unreadable_instance};
 pub(crate) use outside::job;
