@@ -42,6 +42,7 @@ impl Engine {
     /// Runs calls of this handle on Tokio's threads for blocking work, so that they hold up no other task.
     ///
     /// Once it has begun, the work runs to its end even if the future is dropped. A panic in it is passed on.
+    /// Awaited outside a Tokio runtime, it does nothing and gives an `internal` error.
     ///
     /// ```
     /// use tokenway::{Engine, Task, TaskQuery};

@@ -47,6 +47,7 @@ impl Instance {
     /// A number is read exactly as a [`Decimal`](crate::Decimal), as an integer if it is whole and in range, and as the
     /// nearest float in an `f64` or a `serde_json::Value`. In flattened fields and in enums with `tag` or `untagged`, a
     /// number that has more digits than a float holds is offered as text, which a `Decimal` takes and an `f64` refuses.
+    /// Other decimals lose their trailing zeros there: `99.90` is read as `99.9`.
     ///
     /// # Errors
     ///
