@@ -89,7 +89,8 @@ fn it_is_of_the_latest_version_and_for_any_user() {
     engine.load_str(&CLAIM.replace("amount > 100", "amount > 500")).unwrap();
     let graph = engine.as_user("gleb").graph("claim").unwrap();
     assert_eq!(graph.version, 2);
-    assert!(graph.flows.iter().any(|flow| flow.condition.as_deref() == Some("amount > 500")));
+    assert!(graph.flows.iter().all(|flow| flow.condition.is_none()), "conditions are not for users");
+    assert!(engine.graph("claim").unwrap().flows.iter().any(|flow| flow.condition.as_deref() == Some("amount > 500")));
     assert_eq!(code(engine.as_user("").graph("claim")), ErrorCode::Forbidden);
     assert_eq!(code(engine.graph("nothing")), ErrorCode::NotFound);
 }

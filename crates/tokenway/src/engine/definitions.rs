@@ -97,7 +97,8 @@ impl Engine {
         Ok(view::process(catalog, catalog.latest(key)?))
     }
 
-    /// The nodes, flows and roles of the latest version of a process. Any user may ask, as for its diagram.
+    /// The nodes, flows and roles of the latest version of a process. Any user may ask, but only the operator or an
+    /// admin gets the conditions of the flows.
     ///
     /// ```
     /// use tokenway::{Engine, NodeKind};
@@ -116,9 +117,15 @@ impl Engine {
     /// # Ok::<(), tokenway::Error>(())
     /// ```
     pub fn graph(&self, key: &str) -> Result<Graph> {
-        self.viewer()?;
+        let is_user = self.viewer()?.is_some();
         let catalog = &self.runtime.deployments()?.catalog;
-        Ok(view::graph(catalog, catalog.latest(key)?))
+        let mut graph = view::graph(catalog, catalog.latest(key)?);
+        if is_user {
+            for flow in &mut graph.flows {
+                flow.condition = None;
+            }
+        }
+        Ok(graph)
     }
 
     /// The latest version of every process, by key. A user gets those that they may start.

@@ -59,7 +59,7 @@ pub struct GraphFlow {
     pub to: String,
     /// Its label.
     pub name: Option<String>,
-    /// Its `when`, as written.
+    /// Its `when`, as written. Not for users: it may hold a threshold that they must not know.
     pub condition: Option<String>,
     /// Whether it is taken only when no condition of its node is true.
     pub default: bool,
