@@ -9,8 +9,17 @@ use axum::response::IntoResponse;
 use super::visitor::digest;
 use super::{PageResult, no_such_page};
 
-const STYLE: &str = include_str!("../../assets/tokenway.css");
-const SCRIPT: &str = include_str!("../../assets/tokenway.js");
+const STYLE: &str = concat!(
+    include_str!("../../assets/style/base.css"),
+    include_str!("../../assets/style/diagram.css"),
+    include_str!("../../assets/style/forms.css"),
+);
+const SCRIPT: &str = concat!(
+    include_str!("../../assets/script/base.js"),
+    include_str!("../../assets/script/diagram.js"),
+    include_str!("../../assets/script/live.js"),
+    include_str!("../../assets/script/forms.js"),
+);
 
 /// Changes with the content, so browsers may keep what they have for good.
 static VERSION: LazyLock<String> = LazyLock::new(|| digest(&[STYLE, SCRIPT].concat()));

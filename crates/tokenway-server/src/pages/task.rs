@@ -82,6 +82,15 @@ async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error
     Ok((form.status(), visitor.page(&task.name, content)).into_response())
 }
 
+/// A task's description and its form as it first is, for the instance's page. It is posted to `action`.
+pub(super) fn fresh_form(visitor: &Visitor, task: &Task, action: &str) -> tokenway::Result<Markup> {
+    let form = Filled::new(&visitor.engine, task.form.clone(), Typed::default(), None)?;
+    Ok(html! {
+        @if let Some(description) = &task.description { p.prose { (description) } }
+        (form.render(visitor, action, if task.form.fields.is_empty() { "Done" } else { "Submit" }))
+    })
+}
+
 /// The task's instance, then those that called it, as far as the visitor may see them.
 fn lineage(engine: &tokenway::Engine, task: &Task) -> tokenway::Result<Vec<Instance>> {
     let (mut instances, mut next) = (Vec::new(), Some(task.instance));
