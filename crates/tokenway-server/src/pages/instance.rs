@@ -2,16 +2,12 @@
 
 use axum::extract::Path;
 use maud::{Markup, html};
-use tokenway::{
-    Diagram, ErrorCode, Event, HistoryQuery, Instance, InstanceId, Status, Task, TaskQuery, Token, WaitingFor,
-};
+use tokenway::{Diagram, ErrorCode, Event, HistoryQuery, Instance, InstanceId, Status, Task, TaskQuery, Token};
 
 use super::demo::{self, Person};
 use super::diagram::Levels;
-use super::parts::{if_visible, moment, parsed_query, path_id, query, sentence, status, summary, task_list};
-use super::{PAGE, PageResult, Visitor, admin, history};
-
-const MOST_TOKENS: usize = 200;
+use super::parts::{if_visible, moment, parsed_query, path_id, query, status, summary, task_list};
+use super::{PAGE, PageResult, Visitor, admin, history, tokens};
 
 struct Snapshot {
     /// The sequence number of the latest event.
@@ -73,7 +69,7 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult
             #administration data-live { (admin::instance_panel(&visitor, instance, &now.all_tasks)) }
         }
         .pair {
-            #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (token_list(&levels)) } } }
+            #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (tokens::render(&visitor, &levels)) } } }
             #history data-live {
                 section.card { h2 { "History" } (history::render(id, &now.history, &now.diagrams, before)) }
             }
@@ -106,27 +102,5 @@ fn next_steps(visitor: &Visitor, now: &Snapshot) -> Markup {
             h2 { "Your turn" }
             (task_list(&now.own_tasks))
         }
-    }
-}
-
-fn token_list(levels: &Levels) -> Markup {
-    let number = |index: Option<u32>| index.map(|index| format!(" #{}", u64::from(index) + 1)).unwrap_or_default();
-    html! {
-        ul.tokens {
-            @for token in levels.tokens.iter().take(MOST_TOKENS) {
-                li.stopped[token.waiting_for == WaitingFor::Incident] data-token-node=(token.node) {
-                    b { (token.name) (number(token.index)) }
-                    @if let (Some(step), Some(level)) = (token.path.last(), levels.level_of(token)) {
-                        span.muted { " in " a href=(levels.address(level)) { (level.name) (number(step.index)) } }
-                    }
-                    p { (sentence(&token.reason)) }
-                    p.muted {
-                        "Since " (moment(token.since))
-                        @if let Some(due) = token.due { " · due " (moment(due)) }
-                    }
-                }
-            }
-        }
-        @if levels.tokens.len() > MOST_TOKENS { p.muted { "And " (levels.tokens.len() - MOST_TOKENS) " more." } }
     }
 }

@@ -17,6 +17,7 @@ mod password;
 mod session;
 mod start;
 mod task;
+mod tokens;
 mod visitor;
 
 use axum::Router;
