@@ -14,10 +14,17 @@ pub struct Effects {
     pub instances: Vec<InstanceRecord>,
     /// Waits that opened, changed or closed. A later one replaces an earlier one with the same id.
     pub waits: Vec<Wait>,
-    /// Users who have acted in an instance, and so may see it from now on.
-    pub participants: Vec<(Name, InstanceId)>,
+    /// Who may see an instance from now on.
+    pub participants: Vec<(Participant, InstanceId)>,
     /// Messages, and signals for other roots.
     pub sent: Vec<Sent>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Participant {
+    User(Name),
+    /// Whoever is in the group when they ask.
+    Group(Name),
 }
 
 #[derive(Debug)]
@@ -53,6 +60,9 @@ pub struct InstanceRecord {
     pub started_by: Option<Name>,
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
+    /// The top-level end that completed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Name>,
     /// Empty while it runs: then they are in the root.
     pub variables: Variables,
 }
@@ -133,6 +143,8 @@ pub struct Detail {
     pub flow: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<Box<str>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Variables,
 }

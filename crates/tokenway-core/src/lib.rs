@@ -22,6 +22,7 @@ mod table;
 mod timer;
 mod token;
 mod variables;
+mod viewers;
 mod words;
 
 pub use catalog::{Catalog, DefIx, Deployed};
@@ -29,14 +30,16 @@ pub use command::{
     Actor, Command, StartRequest, find_job, find_open, preview_start, preview_task, start, start_at, step, task_texts,
 };
 pub use context::{Context, Directory, Limits};
-pub use effects::{Detail, Effects, Entry, EventKind, InstanceRecord, Sent, Status, Topic, Wait, WaitKind};
+pub use effects::{
+    Detail, Effects, Entry, EventKind, InstanceRecord, Participant, Sent, Status, Topic, Wait, WaitKind,
+};
 pub use error::{Error, ErrorCode, FieldError};
-pub use form::{Choice, Field, Form, Preview};
+pub use form::{Choice, Field, Form, Preview, Shown, evaluate_shown};
 pub use ids::{IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
 pub use roles::{declared_role, holder, may_do};
 pub use root::Root;
 pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};
-pub use size::of_field as field_size;
+pub use size::{of_form as form_size, of_shown as shown_size};
 pub use state::{Armed, Awaits, Job, State, Task, Texts};
 pub use stored::RestoreError;
 pub use timer::Timer;

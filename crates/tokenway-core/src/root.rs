@@ -15,6 +15,7 @@ use crate::except::ExceptWatch;
 use crate::state::{Instance, Standing};
 use crate::table::Table;
 use crate::token::{NO_PARENT, ROOT_INSTANCE};
+use crate::viewers::ViewersWatch;
 use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind, size};
 
 #[derive(Debug)]
@@ -36,6 +37,8 @@ pub struct Root {
     pub(crate) maybe_stuck: Vec<TokenIx>,
     /// The variables that a role's `except` names. `None` for most roots, which have none.
     pub(crate) except_watch: Option<Box<ExceptWatch>>,
+    /// The variables that `viewers` reads, likewise.
+    pub(crate) viewers_watch: Option<Box<ViewersWatch>>,
     /// What has changed since it was last stored. `None` if it never has been.
     pub(crate) journal: Option<Vec<Change>>,
 }
@@ -108,6 +111,7 @@ impl Root {
             changed_waits: Vec::new(),
             maybe_stuck: Vec::new(),
             except_watch: None,
+            viewers_watch: None,
             journal: None,
         }
     }
@@ -227,6 +231,7 @@ impl Root {
             started_by: instance.started_by.clone(),
             started_at: top.since,
             ended_at: None,
+            outcome: None,
             variables: Vec::new(),
         }
     }

@@ -5,7 +5,7 @@
 
 use tokenway_script::{Name, Value};
 
-use crate::{Awaits, Detail, Field, State, Texts, Token};
+use crate::{Awaits, Detail, Field, Form, Shown, State, Texts, Token};
 
 /// A token with its ids and times.
 pub(crate) const TOKEN: usize = 192;
@@ -56,11 +56,12 @@ pub(crate) fn of_variables(variables: &[(Name, Value)]) -> usize {
     variables.iter().map(|(name, value)| of_variable(name, value)).sum()
 }
 
-pub fn of_field(field: &Field) -> usize {
+pub(crate) fn of_field(field: &Field) -> usize {
     let mut size = FIELD + field.name.len() + of_text(&field.label);
     for text in [&field.help, &field.pattern, &field.group].into_iter().flatten() {
         size += of_text(text);
     }
+    size += field.labels.iter().map(|label| ITEM + of_text(label)).sum::<usize>();
     for value in [&field.default, &field.min, &field.max].into_iter().flatten() {
         size += of_value(value);
     }
@@ -70,9 +71,17 @@ pub fn of_field(field: &Field) -> usize {
     size + field.of.as_deref().map_or(0, of_field)
 }
 
+pub fn of_shown(shown: &Shown) -> usize {
+    ITEM + of_text(&shown.label) + of_value(&shown.value)
+}
+
+pub fn of_form(form: &Form) -> usize {
+    let fields: usize = form.fields.iter().map(of_field).sum();
+    fields + form.show.iter().map(of_shown).sum::<usize>() + form.submit.as_deref().map_or(0, of_text)
+}
+
 fn of_texts(texts: &Texts) -> usize {
-    let fields: usize = texts.form.fields.iter().map(of_field).sum();
-    of_text(&texts.name) + texts.description.as_deref().map_or(0, of_text) + fields
+    of_text(&texts.name) + texts.description.as_deref().map_or(0, of_text) + of_form(&texts.form)
 }
 
 pub(crate) fn of_awaits(awaits: &Awaits) -> usize {
@@ -106,6 +115,7 @@ pub(crate) fn of_token(token: &Token) -> usize {
 
 pub(crate) fn of_detail(detail: &Detail) -> usize {
     let mut size = of_variables(&detail.values) + detail.message.as_deref().map_or(0, of_text);
+    size += detail.note.as_deref().map_or(0, of_text);
     for name in [&detail.user, &detail.assignee, &detail.flow].into_iter().flatten() {
         size += of_name(name);
     }

@@ -149,6 +149,7 @@ impl Root {
             let token = restore_token(&root, catalog, stored)?;
             if token.as_instance().is_some() {
                 root.watch_except(&catalog[token.definition]);
+                root.watch_viewers(&catalog[token.definition]);
             }
             root.insert(token);
         }

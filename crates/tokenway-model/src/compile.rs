@@ -129,7 +129,10 @@ impl<'a> Compiler<'a> {
         self.read_roles(keys.get("roles"));
         self.declare(&mut outline, &keys);
         self.check_exceptions();
-        let summary = keys.get("summary").map(|summary| self.summary(summary));
+        let top_level = scopes::Sight::of(self.names.top());
+        let instance_title = self.text_template(&keys, "title", top_level);
+        let summary = keys.get("summary").map(|summary| self.summary(summary, top_level));
+        let viewers = keys.get("viewers").map(|viewers| self.viewers(viewers)).unwrap_or_default();
         let flows = self.flows(&outline);
         let (top, nodes) = self.nodes(outline, &flows);
         let name = self.report.optional_text(&keys, "name");
@@ -142,6 +145,8 @@ impl<'a> Compiler<'a> {
             startable,
             strict: self.strict,
             roles: std::mem::take(&mut self.roles.declared),
+            instance_title,
+            viewers,
             summary,
             top,
             field_nodes: nodes::field_nodes(&nodes),

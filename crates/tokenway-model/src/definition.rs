@@ -18,6 +18,12 @@ pub struct FlowIx(pub u32);
 /// Names paired with expressions, in the order written.
 pub type Mapping = Vec<(Name, Code)>;
 
+/// Labels or headings paired with expressions, in the order written.
+pub type Labelled = Vec<(Template, Code)>;
+
+pub const DEFAULT_PRIORITY: u8 = 50;
+pub const HIGHEST_PRIORITY: u8 = 100;
+
 #[derive(Debug)]
 pub struct Definition {
     pub key: Name,
@@ -26,6 +32,9 @@ pub struct Definition {
     pub startable: bool,
     pub strict: bool,
     pub roles: Vec<Role>,
+    /// The top-level `title`.
+    pub instance_title: Option<Template>,
+    pub viewers: Viewers,
     pub summary: Option<Summary>,
     pub top: Scope,
     /// Every node in the order written, nested nodes and boundary events included.
@@ -59,6 +68,7 @@ pub struct Node {
     pub id: Name,
     pub name: Option<Template>,
     pub description: Option<Template>,
+    pub note: Option<Box<Template>>,
     pub lane: Option<String>,
     /// Why it cannot run, if it stands for something imported. Such a process is never deployed.
     pub placeholder: Option<String>,
@@ -142,8 +152,22 @@ pub enum RoleRef {
 #[derive(Debug)]
 pub struct Summary {
     pub text: Option<Template>,
-    /// `rows` and `columns`.
-    pub table: Option<(Code, Mapping)>,
+    pub if_cancelled: Option<Template>,
+    pub show: Labelled,
+    pub table: Option<SummaryTable>,
+}
+
+#[derive(Debug)]
+pub struct SummaryTable {
+    pub rows: Code,
+    pub columns: Labelled,
+    pub highlight: Option<Code>,
+}
+
+#[derive(Debug, Default)]
+pub struct Viewers {
+    pub users: Option<Code>,
+    pub groups: Vec<Name>,
 }
 
 impl Definition {

@@ -4,12 +4,20 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tokenway_script::{Code, Name};
 
-use crate::{Span, Template};
+use crate::{Labelled, Span, Template};
 
 #[derive(Debug)]
 pub struct Form {
     pub fields: Vec<Field>,
     pub rules: Vec<Rule>,
+    pub show: Labelled,
+    pub submit: Option<Template>,
+}
+
+impl Form {
+    pub fn has_field(&self, name: &str) -> bool {
+        self.fields.iter().any(|field| *field.name == *name)
+    }
 }
 
 /// What a form field holds.
@@ -74,6 +82,9 @@ pub struct Field {
     pub group: Option<Name>,
     pub of: Option<Box<Field>>,
     pub unique: bool,
+    pub buttons: bool,
+    /// For true and for false, or none.
+    pub labels: Vec<Template>,
     pub span: Span,
 }
 

@@ -38,6 +38,9 @@ pub(crate) enum Holds {
     Count,
     /// A count, or `${...}`.
     LiveCount,
+    LiveCountUpTo(u8),
+    /// A list of exactly two.
+    Pair(&'static Holds),
     Words(&'static [&'static str]),
     Table(&'static Table),
     /// Names of the author's choice, each with one of these.
@@ -75,12 +78,14 @@ pub(crate) const FILE: Table = Table {
     groups: &[&[
         required("process", Holds::Text, "The key to start or call it by: letters, digits, _, - and inner dots."),
         key("name", Holds::Text, "Its title, for people."),
+        key("title", Holds::Text, "What tells one instance from the others in lists. May use ${...}."),
         key("description", Holds::Text, "What it is for."),
         key("format", Holds::Count, "The version of the file format. Default: 1."),
         key("startable", Holds::Flag, "False if only a call may start it. Default: true."),
         key("strict", Holds::Flag, "False allows undeclared variables, and nodes with no way in or out."),
         key("variables", VALUES, "The top-level variables and their first values, taken literally."),
         key("roles", Holds::Named(&Holds::Table(&ROLE)), "Who takes part. Each role is a variable that holds a user."),
+        key("viewers", Holds::Table(&VIEWERS), "Who may see an instance without having a task in it."),
         key("functions", Holds::Code, "Rhai functions for all of the file's code. They see only their arguments."),
         key("uses", NAMES, "The functions of the application that the file's code calls."),
         key("summary", Holds::Table(&SUMMARY), "What participants are shown of an instance."),
@@ -98,10 +103,20 @@ pub(crate) const ROLE: Table = Table {
     ]],
 };
 
+pub(crate) const VIEWERS: Table = Table {
+    title: "`viewers`",
+    groups: &[&[
+        key("users", Holds::Code, "An expression that gives a user id or a list of them."),
+        key("groups", NAMES, "The directory groups whose members may see every instance."),
+    ]],
+};
+
 pub(crate) const SUMMARY: Table = Table {
     title: "the summary",
     groups: &[&[
         key("text", Holds::Text, "Text about the instance. May use ${...}."),
+        key("if_cancelled", Holds::Text, "What a cancelled instance shows in place of the text. May use ${...}."),
+        key("show", MAPPING, "Labels, each with an expression for the value to show."),
         key("table", Holds::Table(&SUMMARY_TABLE), "A table about the instance."),
     ]],
 };
@@ -111,6 +126,7 @@ pub(crate) const SUMMARY_TABLE: Table = Table {
     groups: &[&[
         required("rows", Holds::Code, "An expression that gives a list, with one item for each row."),
         required("columns", MAPPING, "Each heading, with an expression that may use row and row_index."),
+        key("highlight", Holds::Code, "A condition on row and row_index. The rows that meet it stand out."),
     ]],
 };
 

@@ -12,7 +12,7 @@ pub enum NodeKind {
     End(Option<Throw>),
     Terminate,
     Task,
-    UserTask { role: Option<RoleRef>, form: Option<Form>, due: Option<Template> },
+    UserTask { role: Option<RoleRef>, form: Option<Form>, due: Option<Template>, priority: Option<Template> },
     ScriptTask(Code),
     ServiceTask { job: Template, retries: u32, backoff: Template },
     ExclusiveGateway,

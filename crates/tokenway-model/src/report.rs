@@ -63,6 +63,10 @@ impl<'a> Report<'a> {
         Report { is_stored: true, ..Report::new(source) }
     }
 
+    pub fn is_of_stored(&self) -> bool {
+        self.is_stored
+    }
+
     /// An empty report on the same source.
     pub fn blank(&self) -> Report<'a> {
         Report { is_stored: self.is_stored, ..Report::new(self.source) }

@@ -53,6 +53,12 @@ impl Definitions {
             Holds::Flag => json!({ "type": ["boolean", "null"] }),
             Holds::Count => json!({ "type": ["integer", "null"], "minimum": 0 }),
             Holds::LiveCount => json!({ "type": ["integer", "string", "null"], "minimum": 0 }),
+            Holds::LiveCountUpTo(most) => {
+                json!({ "type": ["integer", "string", "null"], "minimum": 0, "maximum": most })
+            }
+            Holds::Pair(each) => {
+                json!({ "type": ["array", "null"], "items": self.holds(*each), "minItems": 2, "maxItems": 2 })
+            }
             Holds::Words(words) => json!({ "enum": words.iter().map(Some).chain([None]).collect::<Vec<_>>() }),
             Holds::Table(table) => {
                 let name = table.title.rsplit(' ').next().unwrap_or_default().trim_matches('`');

@@ -122,6 +122,19 @@ impl Template {
         }
     }
 
+    /// All the code in it.
+    pub fn code(&self) -> Vec<&Code> {
+        match &self.0 {
+            Shape::Literal(_) => Vec::new(),
+            Shape::Whole(code) => vec![code],
+            Shape::Text(parts) => {
+                parts.iter().filter_map(|part| if let Part::Code(code) = part { Some(code) } else { None }).collect()
+            }
+            Shape::List(items) => items.iter().flat_map(Template::code).collect(),
+            Shape::Map(entries) => entries.iter().flat_map(|(_, item)| item.code()).collect(),
+        }
+    }
+
     /// Whether any code in it names this variable.
     pub fn reads(&self, name: &str) -> bool {
         let names = |code: &Code| code.uses().iter().any(|used| &*used.name == name);

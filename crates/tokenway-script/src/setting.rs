@@ -38,6 +38,9 @@ pub trait Host {
 
     /// Calls one of the application's functions. The error reads well after "the function `name`".
     fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, String>;
+
+    /// What the directory knows of a user: the map that `user(id)` gives.
+    fn user(&self, id: &str) -> Value;
 }
 
 /// The time that `now()` gives, the limits, and the engine, if there is one.

@@ -149,13 +149,15 @@ pub use roster::Roster;
 pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
-pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Status, TaskId, TokenId};
+pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Shown, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
 pub use tokenway_script::{Decimal, IntoValue, JsonError, TimeError, Timestamp, Value, Values};
 pub use typed::values;
 pub use values_file::load_values;
 pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
-pub use view::{Coverage, Event, Incident, Instance, Loaded, PathStep, Process, ProcessVersion, Summary, Task};
+pub use view::{
+    Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,
+};
 pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 
 /// The JSON Schema of process files, for editors.

@@ -149,7 +149,7 @@ fn cancel(run: &mut Run, ix: TokenIx, actor: &Actor) -> Result<(), Error> {
         return Err(conflict(message).about(root));
     }
     run.cancel_held(ix);
-    run.end_instance(ix, Status::Cancelled, actor.user.clone());
+    run.end_instance(ix, Status::Cancelled, actor.user.clone(), None);
     Ok(())
 }
 

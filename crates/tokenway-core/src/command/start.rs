@@ -4,7 +4,7 @@ use tokenway_model::{Definition, Node, NodeIx};
 use tokenway_script::{Dice, Name, Value, Values};
 
 use super::{Actor, forbidden};
-use crate::form::{Checked, Submission, evaluate_form, read_variable};
+use crate::form::{Checked, Submission, evaluate_form, preview_start_shown, read_variable};
 use crate::roles::{check_role, declared_role};
 use crate::run::{NewInstance, Run};
 use crate::token::NO_PARENT;
@@ -42,7 +42,12 @@ pub fn start(context: &Context, actor: &Actor, request: StartRequest) -> Result<
 }
 
 pub fn preview_start(context: &Context, actor: &Actor, process: &str, values: &Values) -> Result<Preview, Error> {
-    let (_, checked) = check_start(context, &context.catalog[context.catalog.latest(process)?], actor, values)?;
+    let definition = &context.catalog[context.catalog.latest(process)?];
+    let (start, mut checked) = check_start(context, definition, actor, values)?;
+    if let Some(form) = definition[start].form() {
+        let read = |name: &str| read_before_start(definition, &checked.values, name);
+        checked.form.show = preview_start_shown(form, &context.setting(), &read);
+    }
     Ok(Preview { form: checked.form, problems: checked.problems })
 }
 
@@ -122,6 +127,11 @@ fn undeclared_at_top(definition: &Definition, values: &Values) -> Vec<FieldError
     undeclared(definition, values, &known)
 }
 
+fn read_before_start(definition: &Definition, known: &[(Name, Value)], name: &str) -> Option<Value> {
+    let value = find(known, name).or_else(|| find(&definition.top.variables, name));
+    value.cloned().or_else(|| undeclared_value(definition))
+}
+
 /// `known` are variables that are set already, apart from the form.
 fn check_start_form(
     context: &Context,
@@ -130,10 +140,7 @@ fn check_start_form(
     known: &[(Name, Value)],
     values: &Values,
 ) -> Result<Checked, Error> {
-    let read = |name: &str| {
-        let value = find(known, name).or_else(|| find(&definition.top.variables, name));
-        value.cloned().or_else(|| undeclared_value(definition))
-    };
+    let read = |name: &str| read_before_start(definition, known, name);
     let form = evaluate_form(definition, node.form(), &context.setting(), &read).map_err(|fault| {
         Error::new(ErrorCode::InvalidDefinition, format!("the start form of `{}` fails: {fault}", definition.key))
     })?;
@@ -149,7 +156,7 @@ pub(crate) fn called_values(
 ) -> Result<(NodeIx, Variables), Error> {
     let start = plain_start(definition)?;
     let node = &definition[start];
-    let is_field = |name: &str| node.form().is_some_and(|form| form.fields.iter().any(|field| *field.name == *name));
+    let is_field = |name: &str| node.form().is_some_and(|form| form.has_field(name));
     let (fields, others): (Values, Values) = input.into_iter().partition(|(name, _)| is_field(name));
     let problems = undeclared_at_top(definition, &others);
     if !problems.is_empty() {

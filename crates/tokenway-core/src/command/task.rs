@@ -4,7 +4,7 @@ use tokenway_model::RoleRef;
 use tokenway_script::{Name, Value, Values};
 
 use super::{Actor, Command, forbidden};
-use crate::form::{Checked, Submission, evaluate_texts};
+use crate::form::{Checked, Submission, evaluate_texts, preview_shown};
 use crate::roles::{check_role, declared_role, excluded_users, holder, may_do};
 use crate::run::Run;
 use crate::token::Step;
@@ -58,20 +58,22 @@ fn check(
     check_submission(values, context.limits)?;
     let token = &root[ix];
     let definition = &context.catalog[token.definition];
-    // The form sees whoever submits it as already in the task's role.
-    let read = |name: &str| {
-        if let Some((owner, role)) = role
-            && **role == *name
-            && root.lookup(ix, name).is_some_and(|(found, _)| found == owner)
-        {
-            return actor.user.clone().map(Value::Text);
-        }
-        root.read(definition, ix, name)
-    };
+    let read = |name: &str| read_for_form(context, root, ix, actor, name);
     let is_top_level = |name: &str| root.lookup(ix, name).is_none_or(|(owner, _)| owner == token.instance);
     let source = definition[token.node].form();
     let submission = Submission { context, definition, source, read: &read, is_top_level: &is_top_level };
     Ok((ix, submission.check(task_texts(context, root, ix, task)?.form, values)))
+}
+
+/// The form sees whoever submits it as already in the task's role.
+fn read_for_form(context: &Context, root: &Root, ix: TokenIx, actor: &Actor, name: &str) -> Option<Value> {
+    if let Some((owner, role)) = role_target(context, root, ix)
+        && **role == *name
+        && root.lookup(ix, name).is_some_and(|(found, _)| found == owner)
+    {
+        return actor.user.clone().map(Value::Text);
+    }
+    root.read(&context.catalog[root[ix].definition], ix, name)
 }
 
 pub fn preview_task(
@@ -81,7 +83,12 @@ pub fn preview_task(
     id: TaskId,
     values: &Values,
 ) -> Result<Preview, Error> {
-    let (_, checked) = check(context, root, id, actor, values)?;
+    let (ix, mut checked) = check(context, root, id, actor, values)?;
+    let definition = &context.catalog[root[ix].definition];
+    if let Some(form) = definition[root[ix].node].form() {
+        let read = |name: &str| read_for_form(context, root, ix, actor, name);
+        preview_shown(&mut checked.form.show, form, &checked.values, &context.setting(), &read);
+    }
     Ok(Preview { form: checked.form, problems: checked.problems })
 }
 
@@ -153,6 +160,10 @@ fn set_assignee(run: &mut Run, ix: TokenIx, actor: &Actor, assignee: Option<Name
     }
     let detail =
         Detail { user: actor.user.clone(), task: Some(task.id), assignee: assignee.clone(), ..Detail::default() };
+    // Whoever gives a task back by themselves has chosen to leave.
+    if event != EventKind::TaskReleased || task.assignee != actor.user {
+        run.keep_assignee_as_participant(ix);
+    }
     run.root.update(ix, |token| {
         if let State::Task(task) = &mut token.state {
             task.assignee = assignee;

@@ -3,22 +3,33 @@
 use tokenway_model::{self as model, Definition, FieldType, Node, Template, read_as};
 use tokenway_script::{Fault, Setting, Value, byte_size};
 
+use super::show::first_shown;
 use super::validate::as_offered;
 use super::{Choice, Field, Form};
 use crate::{Texts, size};
 
-type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
+pub(super) type Read<'a> = &'a dyn Fn(&str) -> Option<Value>;
 
 /// Whether a task shows the same whatever the variables hold.
 pub(crate) fn is_fixed(node: &Node) -> bool {
     fn field_is_fixed(field: &model::Field) -> bool {
         let texts = [&field.label, &field.help, &field.default];
-        texts.into_iter().flatten().chain(constraints(field)).all(|template| template.literal().is_some())
+        texts
+            .into_iter()
+            .flatten()
+            .chain(&field.labels)
+            .chain(constraints(field))
+            .all(|template| template.literal().is_some())
             && field.when.is_none()
             && field.of.as_deref().is_none_or(field_is_fixed)
     }
+    fn form_is_fixed(form: &model::Form) -> bool {
+        form.show.is_empty()
+            && form.submit.as_ref().is_none_or(|submit| submit.literal().is_some())
+            && form.fields.iter().all(field_is_fixed)
+    }
     [&node.name, &node.description].into_iter().flatten().all(|template| template.literal().is_some())
-        && node.form().is_none_or(|form| form.fields.iter().all(field_is_fixed))
+        && node.form().is_none_or(form_is_fixed)
 }
 
 fn constraints(field: &model::Field) -> impl Iterator<Item = &Template> {
@@ -31,13 +42,16 @@ pub(crate) fn evaluate_texts(
     setting: &Setting,
     read: Read,
 ) -> Result<Texts, Fault> {
-    Ok(Texts {
-        name: text(&node.name, setting, read)?.unwrap_or_else(|| node.id.to_string()),
-        description: text(&node.description, setting, read)?,
-        form: evaluate_form(definition, node.form(), setting, read)?,
-    })
+    let name = text(&node.name, setting, read)?.unwrap_or_else(|| node.id.to_string());
+    let description = text(&node.description, setting, read)?;
+    let mut form = evaluate_form(definition, node.form(), setting, read)?;
+    if let Some(source) = node.form() {
+        form.show = first_shown(source, &form.fields, setting, read)?;
+    }
+    Ok(Texts { name, description, form })
 }
 
+/// Leaves `show` empty, since checking a submission does not need it.
 pub(crate) fn evaluate_form(
     definition: &Definition,
     form: Option<&model::Form>,
@@ -81,7 +95,11 @@ pub(crate) fn evaluate_form(
         }
         fields.push(field);
     }
-    Ok(Form { fields })
+    let submit = match form {
+        Some(form) => text(&form.submit, setting, read)?,
+        None => None,
+    };
+    Ok(Form { fields, show: Vec::new(), submit })
 }
 
 fn in_field(source: &model::Field, key: &str, why: &str) -> Fault {
@@ -99,6 +117,10 @@ fn text(template: &Option<Template>, setting: &Setting, read: Read) -> Result<Op
 }
 
 fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Field, Fault> {
+    let mut labels = Vec::new();
+    for label in &source.labels {
+        labels.push(label.evaluate(setting, read)?.to_string());
+    }
     Ok(Field {
         name: source.name.to_string(),
         kind: source.kind,
@@ -120,6 +142,8 @@ fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Fiel
         group: source.group.as_deref().map(str::to_owned),
         of: source.of.as_ref().map(|item| describe(item, setting, read).map(Box::new)).transpose()?,
         unique: source.unique,
+        buttons: source.buttons,
+        labels,
     })
 }
 

@@ -1,6 +1,7 @@
 //! Forms as people see them: texts, limits and options worked out.
 
 mod evaluate;
+mod show;
 mod submit;
 mod validate;
 mod variable_type;
@@ -10,6 +11,8 @@ use tokenway_model::{FieldType, TextFormat};
 use tokenway_script::Value;
 
 pub(crate) use evaluate::{evaluate_form, evaluate_texts, is_fixed};
+pub use show::evaluate_shown;
+pub(crate) use show::{preview_shown, preview_start_shown};
 pub(crate) use submit::{Checked, Submission};
 pub(crate) use variable_type::read_variable;
 
@@ -22,6 +25,23 @@ use crate::FieldError;
 pub struct Form {
     /// The fields, in order.
     pub fields: Vec<Field>,
+    /// Values to read while filling it in, in order. In a [`Preview`] they follow the values given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub show: Vec<Shown>,
+    /// The label of the button that submits it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub submit: Option<String>,
+}
+
+/// A value that a form or a summary shows.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Shown {
+    /// What to call it.
+    pub label: String,
+    /// Null if there is nothing to show now.
+    pub value: Value,
 }
 
 /// One question of a [`Form`].
@@ -82,6 +102,12 @@ pub struct Field {
     pub of: Option<Box<Field>>,
     /// Whether a list refuses repeats.
     pub unique: bool,
+    /// Whether each answer is a button that submits the form.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub buttons: bool,
+    /// What a boolean calls true, and then false. Empty for plain yes and no.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
 }
 
 /// One option of a choice.

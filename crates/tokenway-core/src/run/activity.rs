@@ -5,7 +5,7 @@ use tokenway_script::{Code, Fault, Name};
 
 use super::{Outcome, Run};
 use crate::token::Step;
-use crate::{EventKind, State, Token, TokenIx, find, size};
+use crate::{State, Token, TokenIx, find, size};
 
 impl Run<'_> {
     pub(super) fn enter(&mut self, ix: TokenIx) -> Outcome {
@@ -48,7 +48,9 @@ impl Run<'_> {
     pub(super) fn work(&mut self, ix: TokenIx) -> Outcome {
         match &self.node(ix).kind {
             NodeKind::ScriptTask(script) => self.run_script(ix, script),
-            NodeKind::UserTask { role, due, .. } => self.open_task(ix, role.as_ref(), due.as_ref()),
+            NodeKind::UserTask { role, due, priority, .. } => {
+                self.open_task(ix, role.as_ref(), due.as_ref(), priority.as_ref())
+            }
             NodeKind::ServiceTask { job, backoff, .. } => self.open_job(ix, job, backoff),
             NodeKind::Catch(_) => self.await_events(ix, std::iter::once(self.root[ix].node)),
             NodeKind::EventGateway => self.await_first_event(ix),
@@ -96,6 +98,7 @@ impl Run<'_> {
             self.check_result(ix, &value)?;
             result = Some(value);
         }
+        let note = self.note(ix, &output)?;
 
         let Token { parent, index, .. } = self.root[ix];
         if !output.is_empty() || result.is_some() {
@@ -113,8 +116,7 @@ impl Run<'_> {
         }
         self.root.clear_variables(ix);
         self.disarm(ix);
-        let submitted = self.submitted.take();
-        self.record(ix, EventKind::NodeCompleted, submitted);
+        self.record_completion(ix, note);
         if index.is_some() {
             return Ok(Some(Step::Decide));
         }

@@ -27,7 +27,8 @@ impl Run<'_> {
         self.check_token_limit(flows.len())?;
 
         if node.kind.category() == Category::Gateway {
-            self.record(ix, EventKind::NodeCompleted, None);
+            let note = self.note(ix, &[])?;
+            self.record_completion(ix, note);
         }
         if records_flows(definition, node) {
             for &flow in flows {

@@ -9,6 +9,8 @@ mod inclusive;
 mod jobs;
 mod joins;
 mod loops;
+mod notes;
+mod participants;
 mod receive;
 mod retry;
 mod room;
@@ -123,6 +125,7 @@ impl<'a> Run<'a> {
             }
         }
         self.report_deadlocks();
+        self.add_new_viewers();
         self.effects.waits = std::mem::take(&mut self.root.changed_waits);
         self.effects
     }

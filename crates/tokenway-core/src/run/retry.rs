@@ -7,7 +7,7 @@ use crate::token::{InputTimes, Step};
 use crate::{State, TokenIx, Variables, find, size};
 
 impl<'a> Run<'a> {
-    /// The names that a stopped token's `output` or `collect` reads, and that its job, message or call did not bring.
+    /// The names that a stopped token's `output`, `collect` or `note` reads, and that its job, message or call did not bring.
     /// Nothing declares them, but a retry must be able to give them.
     pub fn missing_results(&self, ix: TokenIx) -> Vec<&'a str> {
         let mut missing = Vec::new();
@@ -15,7 +15,8 @@ impl<'a> Run<'a> {
             return missing;
         }
         let node = self.node(ix);
-        for (_, code) in node.output().into_iter().flatten().chain(node.collect()) {
+        let results = node.output().into_iter().flatten().chain(node.collect()).map(|(_, code)| code);
+        for code in results.chain(node.note.iter().flat_map(|note| note.code())) {
             for used in code.uses() {
                 if self.reader(ix)(&used.name).is_none() {
                     missing.push(&*used.name);

@@ -42,6 +42,7 @@ impl Run<'_> {
         if let Some(user) = &new.user {
             self.add_participant(ix, user);
         }
+        self.add_first_viewers(ix);
         let mut detail = None;
         if new.user.is_some() || !new.values.is_empty() {
             detail = Some(Box::new(Detail { user: new.user, values: new.values, ..Detail::default() }));
@@ -58,12 +59,6 @@ impl Run<'_> {
     fn spawn_start(&mut self, scope: TokenIx, start: NodeIx, state: State) {
         let step = if matches!(state, State::Received(_)) { Step::Receive } else { Step::Enter };
         self.spawn(Token { state, ..self.new_token_in(scope, start) }, step);
-    }
-
-    /// Makes a user a participant of a token's instance, and of those that called it.
-    pub fn add_participant(&mut self, ix: TokenIx, user: &Name) {
-        let instances = self.root.lineage(ix).filter_map(|(_, token)| token.as_instance());
-        self.effects.participants.extend(instances.map(|instance| (user.clone(), instance.id)));
     }
 
     pub(super) fn call(&mut self, ix: TokenIx, process: &str) -> Outcome {
@@ -107,22 +102,24 @@ impl Run<'_> {
     }
 
     pub(super) fn terminate(&mut self, ix: TokenIx) -> Outcome {
-        self.record(ix, EventKind::NodeCompleted, None);
-        let scope = self.root.remove(ix).parent;
+        let note = self.note(ix, &[])?;
+        self.record_completion(ix, note);
+        let Token { parent: scope, node, .. } = self.root.remove(ix);
         self.cancel_held(scope);
-        self.complete_scope(scope);
+        self.complete_scope(scope, node);
         Ok(None)
     }
 
     /// A token has nowhere further to go.
     pub(super) fn consume(&mut self, ix: TokenIx) {
-        let scope = self.root.remove(ix).parent;
+        let Token { parent: scope, node, .. } = self.root.remove(ix);
         if self.root[scope].held == 0 {
-            self.complete_scope(scope);
+            self.complete_scope(scope, node);
         }
     }
 
-    fn complete_scope(&mut self, ix: TokenIx) {
+    /// `last` is the node where its last token was.
+    fn complete_scope(&mut self, ix: TokenIx, last: NodeIx) {
         self.disarm_event_subprocesses(ix);
         if self.root[ix].as_instance().is_none() {
             return self.resume(ix, Step::Finish);
@@ -135,10 +132,13 @@ impl Run<'_> {
             }
             self.resume(caller, Step::Finish);
         }
-        self.end_instance(ix, Status::Completed, None);
+        let last = &self.definition(ix)[last];
+        let outcome = last.kind.ending().map(|_| last.id.clone());
+        self.end_instance(ix, Status::Completed, None, outcome);
     }
 
-    pub fn end_instance(&mut self, ix: TokenIx, status: Status, user: Option<Name>) {
+    pub fn end_instance(&mut self, ix: TokenIx, status: Status, user: Option<Name>, outcome: Option<Name>) {
+        self.add_named_viewers(ix);
         let event =
             if status == Status::Completed { EventKind::InstanceCompleted } else { EventKind::InstanceCancelled };
         self.record(ix, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
@@ -147,7 +147,13 @@ impl Run<'_> {
         let Token { variables, size, .. } = self.root.remove(ix);
         self.effect_bytes += size;
         self.effects.instances.pop_if(|last| last.id == running.id);
-        self.effects.instances.push(InstanceRecord { status, ended_at: Some(self.context.now), variables, ..running });
+        self.effects.instances.push(InstanceRecord {
+            status,
+            ended_at: Some(self.context.now),
+            outcome,
+            variables,
+            ..running
+        });
     }
 
     /// Cancels every token that this one holds.
@@ -166,13 +172,14 @@ impl Run<'_> {
             match &self.root[ix].state {
                 State::Armed(_) => {}
                 State::Instance(_) => {
-                    self.end_instance(ix, Status::Cancelled, None);
+                    self.end_instance(ix, Status::Cancelled, None, None);
                     continue;
                 }
                 State::Loop(_) => self.write_results(ix),
                 State::Task(task) => {
                     let detail = Detail { task: Some(task.id), ..Detail::default() };
                     self.record_with(ix, EventKind::NodeCancelled, detail);
+                    self.keep_assignee_as_participant(ix);
                 }
                 State::Moving
                 | State::Received(_)

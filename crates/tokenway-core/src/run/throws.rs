@@ -9,7 +9,7 @@ use super::triggers::event_starts;
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Awaits, EventKind, Sent, TokenIx, Topic, Variables, WaitKind, size};
+use crate::{Awaits, Sent, TokenIx, Topic, Variables, WaitKind, size};
 
 /// How long a message waits for a receiver, unless its sender says.
 pub const TIME_TO_LIVE: Duration = Duration::from_secs(3600);
@@ -31,7 +31,8 @@ impl Run<'_> {
                 },
             },
         };
-        self.record(ix, EventKind::NodeCompleted, None);
+        let note = self.note(ix, &[])?;
+        self.record_completion(ix, note);
         let bytes = size::of_variables(&sent.values);
         self.effect_bytes += bytes;
         if let Topic::Message(name, key) = &sent.topic {
@@ -78,7 +79,8 @@ impl Run<'_> {
     /// An error end is not cancelled: by throwing, it has completed.
     fn end_with_error(&mut self, ix: TokenIx, code: &str) -> Outcome {
         let (owner, node) = self.catcher(ix, code)?;
-        self.record(ix, EventKind::NodeCompleted, None);
+        let note = self.note(ix, &[])?;
+        self.record_completion(ix, note);
         self.root.remove(ix);
         self.handle_event(owner, node, Vec::new());
         Ok(None)

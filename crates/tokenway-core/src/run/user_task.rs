@@ -1,6 +1,6 @@
 //! Opening a user task: who gets it, and what it shows.
 
-use tokenway_model::{RoleRef, Template};
+use tokenway_model::{FieldType, HIGHEST_PRIORITY, RoleRef, Template, read_as};
 use tokenway_script::{Fault, Name, Timestamp, Value};
 
 use super::{Failure, Outcome, Run};
@@ -17,7 +17,13 @@ fn user_in(value: Option<Value>) -> Option<Name> {
 }
 
 impl Run<'_> {
-    pub(super) fn open_task(&mut self, ix: TokenIx, role: Option<&RoleRef>, due: Option<&Template>) -> Outcome {
+    pub(super) fn open_task(
+        &mut self,
+        ix: TokenIx,
+        role: Option<&RoleRef>,
+        due: Option<&Template>,
+        priority: Option<&Template>,
+    ) -> Outcome {
         let (definition, node) = (self.definition(ix), self.node(ix));
         let (assignee, group) = match role {
             Some(role) => self.candidates(ix, role)?,
@@ -31,7 +37,11 @@ impl Run<'_> {
             Some(due) => self.due(ix, due)?,
             None => None,
         };
-        let task = Task { id: (self.context.new_id)().into(), assignee, group, due, texts };
+        let priority = match priority {
+            Some(priority) => self.priority(ix, priority)?,
+            None => None,
+        };
+        let task = Task { id: (self.context.new_id)().into(), assignee, group, due, priority, texts };
         let detail = Detail { task: Some(task.id), assignee: task.assignee.clone(), ..Detail::default() };
         let state = State::Task(Box::new(task));
         self.check_room(size::of_state(&state), 0)?;
@@ -51,6 +61,24 @@ impl Run<'_> {
             return Ok(Some(time));
         }
         Ok(Some(period("due", &value)?.after(self.context.now)))
+    }
+
+    /// Null is the default.
+    fn priority(&self, ix: TokenIx, template: &Template) -> Result<Option<u8>, Fault> {
+        let value = self.evaluate_template(ix, template)?;
+        if value.is_null() {
+            return Ok(None);
+        }
+        let whole = read_as(FieldType::Integer, &value).ok().and_then(|whole| u8::try_from(whole.as_i64()?).ok());
+        match whole {
+            Some(priority) if priority <= HIGHEST_PRIORITY => Ok(Some(priority)),
+            _ => {
+                let found = if value.as_decimal().is_some() { value.to_string() } else { value.kind().to_owned() };
+                Err(Fault::Failed(format!(
+                    "`priority` must be a whole number from 0 to {HIGHEST_PRIORITY}, found {found}"
+                )))
+            }
+        }
     }
 
     /// The assignee and the group.

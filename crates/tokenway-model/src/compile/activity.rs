@@ -16,15 +16,7 @@ impl Compiler<'_> {
         } else if keys.get("each").is_some() {
             self.refuse_keys(keys, &["repeat"], "the node has `each`; to do both, put it in a subprocess");
         }
-        // What the activity sees as it completes.
-        let result = match draft.inside {
-            Some(inside) => Sight::of(outline.scopes[inside].layer),
-            // A subprocess has no inside here only if its `nodes` could not be read.
-            None if draft.kind.works_elsewhere() || draft.kind == NodeType::Subprocess => {
-                Sight::unchecked(draft.layers.inner)
-            }
-            None => Sight::of(draft.layers.inner),
-        };
+        let result = result_sight(outline, draft);
         let input = self.mapping(keys.get("input"), "input", Sight::of(draft.layers.item), |compiler, key| {
             if draft.kind.works_elsewhere() {
                 compiler.report.key_name(key, "a value's name")
@@ -67,5 +59,17 @@ impl Compiler<'_> {
             index: keys.get("index").and_then(|node| node.as_text()).map(Into::into),
             test_first: self.report.flag(keys, "test_first", false),
         })
+    }
+}
+
+/// What an activity sees as it completes.
+pub(super) fn result_sight(outline: &Outline, draft: &Draft) -> Sight {
+    match draft.inside {
+        Some(inside) => Sight::of(outline.scopes[inside].layer),
+        // A subprocess has no inside here only if its `nodes` could not be read.
+        None if draft.kind.works_elsewhere() || draft.kind == NodeType::Subprocess => {
+            Sight::unchecked(draft.layers.inner)
+        }
+        None => Sight::of(draft.layers.inner),
     }
 }

@@ -10,7 +10,7 @@ use crate::report::shown;
 use crate::shape::Keys;
 use crate::template::{Part, split};
 use crate::yaml::{Content, Node, check_folded_comments};
-use crate::{Mapping, Span, Template};
+use crate::{Labelled, Mapping, Span, Template};
 
 /// How a template takes a scalar that has no `${...}`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,6 +140,40 @@ impl Compiler<'_> {
             }
         }
         mapping
+    }
+
+    /// Labels, which may use `${...}`, paired with expressions.
+    pub(super) fn labelled(&mut self, node: Option<&Node>, key: &str, labels: Sight, values: Sight) -> Labelled {
+        let entries = self.report.entries(node, &format!("`{key}` to be a map from names to expressions"));
+        let mut labelled = Vec::new();
+        for (label, value) in entries.unwrap_or_default() {
+            if let Some(code) = self.expression_at(value, label.as_key(), values)
+                && let Some(label) = self.label(label, labels)
+            {
+                labelled.push((label, code));
+            }
+        }
+        labelled
+    }
+
+    fn label(&mut self, node: &Node, sight: Sight) -> Option<Template> {
+        let text = node.as_key();
+        // Headings were once plain text, so a stored one may hold a `${` that is no code.
+        if !text.contains("${") || (self.report.is_of_stored() && !self.interpolates(text, sight)) {
+            return Some(Template::of_value(text));
+        }
+        self.interpolation(node, sight)
+    }
+
+    /// Whether every `${...}` in a text would compile. Reports nothing.
+    fn interpolates(&self, text: &str, sight: Sight) -> bool {
+        let Ok(parts) = split(text) else { return false };
+        parts.iter().all(|part| {
+            let Part::Code((_, source)) = part else { return true };
+            let (code, problems) = Code::expression(source, &self.functions);
+            let is_declared = code.uses().iter().all(|used| self.names.allows(sight.layer, &used.name));
+            problems.is_empty() && (is_declared || !self.strict)
+        })
     }
 
     /// An `output` mapping, whose keys must be variables that `targets` sees.

@@ -42,6 +42,8 @@ impl Compiler<'_> {
             group: self.report.optional_name(&keys, "group"),
             of: keys.get("of").and_then(|of| self.item_field(key, of, sight)).map(Box::new),
             unique: self.report.flag(&keys, "unique", false),
+            buttons: self.report.flag(&keys, "buttons", false),
+            labels: keys.get("labels").map(|labels| self.labels(labels, sight)).unwrap_or_default(),
             span: key.span,
         };
         self.check_range(&keys, ["min", "max"], kind, &field.min, &field.max);
@@ -54,7 +56,29 @@ impl Compiler<'_> {
         if let Some(when) = node.get("when") {
             self.report.error("misplaced_key", when.span, "`when` cannot be here: it goes on the list, not its items");
         }
-        self.field(&Node::text(key.as_key(), node.span), node, sight)
+        let item = self.field(&Node::text(key.as_key(), node.span), node, sight)?;
+        if item.buttons {
+            let message = "`buttons` cannot be here: a button submits the form, so a list's items cannot have them";
+            self.report.error("misplaced_key", node.get("buttons").map_or(node.span, |it| it.span), message);
+        }
+        Some(item)
+    }
+
+    fn labels(&mut self, node: &Node, sight: Sight) -> Vec<Template> {
+        let is_label = |node: &Node| node.as_text().is_some_and(|text| !text.trim().is_empty());
+        match node.as_list() {
+            Some([yes, no]) if is_label(yes) && is_label(no) => {
+                if yes.as_key() == no.as_key() {
+                    self.report.error("invalid_options", no.span, "true and false cannot have the same label");
+                }
+                [yes, no].into_iter().filter_map(|label| self.template(label, Scalars::AsWritten, sight)).collect()
+            }
+            _ => {
+                let message = "`labels` takes two texts, for true and for false, such as `[Approve, Refuse]`";
+                self.report.error("wrong_type", node.span, message);
+                Vec::new()
+            }
+        }
     }
 
     fn text_format(&mut self, node: &Node) -> Option<TextFormat> {

@@ -25,10 +25,19 @@ impl Compiler<'_> {
         let written = draft.form.get("fields").map_or(Some(&[][..]), Node::as_map).filter(|_| !draft.form.damaged);
         let entries = draft.form.get("fields").and_then(Node::as_map).unwrap_or_default();
         let order = Order { fields: entries, places: entries.iter().map(|(key, _)| key.as_key()).zip(0..).collect() };
-        let mut fields = Vec::new();
+        let mut fields: Vec<Field> = Vec::new();
         for (place, (key, node)) in entries.iter().enumerate() {
             let Some(field) = self.field(key, node, sight) else { continue };
             self.check_order(&field, node, place, &order, ix, sight);
+            if field.buttons
+                && let Some(first) = fields.iter().find(|field| field.buttons)
+            {
+                let message = format!(
+                    "a button submits the form, so only one field can have `buttons`, and {} has",
+                    shown(&first.name)
+                );
+                self.report.error("misplaced_key", node.get("buttons").map_or(key.span, |it| it.span), message);
+            }
             fields.push(field);
         }
         let rules = draft.form.get("rules").and_then(|rules| {
@@ -39,7 +48,9 @@ impl Compiler<'_> {
         });
         let order = written.map(|_| &order);
         let rules = rules.unwrap_or_default().iter().filter_map(|rule| self.rule(rule, order, sight)).collect();
-        Some(Form { fields, rules })
+        let show = self.labelled(draft.form.get("show"), "show", sight, sight);
+        let submit = self.text_template(&draft.form, "submit", sight);
+        Some(Form { fields, rules, show, submit })
     }
 
     /// A field's `when` is decided before the field and those after it have values.

@@ -1,4 +1,4 @@
-//! The keys at the top of a process file: its format, key, functions and summary.
+//! The keys at the top of a process file: its format, key, functions, summary and viewers.
 
 use std::sync::LazyLock;
 
@@ -7,11 +7,11 @@ use tokenway_script::{Functions, Name, is_function_name};
 
 use super::Compiler;
 use super::scopes::Sight;
-use crate::Summary;
-use crate::keys::{SUMMARY, SUMMARY_TABLE};
+use crate::keys::{SUMMARY, SUMMARY_TABLE, VIEWERS};
 use crate::report::shown;
 use crate::shape::one_or_many;
 use crate::yaml::Node;
+use crate::{Summary, SummaryTable, Viewers};
 
 /// The latest version of the format that this compiler reads.
 const FORMAT: u64 = 1;
@@ -94,17 +94,26 @@ impl Compiler<'_> {
         self.functions_failed = !problems.is_empty();
     }
 
-    pub(super) fn summary(&mut self, node: &Node) -> Summary {
+    pub(super) fn summary(&mut self, node: &Node, sight: Sight) -> Summary {
         let keys = self.report.keys(node, &SUMMARY, node.span);
-        let top = Sight::of(self.names.top());
-        let text = self.text_template(&keys, "text", top);
+        let text = self.text_template(&keys, "text", sight);
+        let if_cancelled = self.text_template(&keys, "if_cancelled", sight);
+        let show = self.labelled(keys.get("show"), "show", sight, sight);
         let table = keys.get("table").zip(keys.place("table")).and_then(|(table, place)| {
             let keys = self.report.keys(table, &SUMMARY_TABLE, place);
-            let row = Sight::of(self.names.nested(top.layer, ["row".into(), "row_index".into()]));
-            let columns = self.mapping(keys.get("columns"), "columns", row, |_, heading| Some(heading.as_key().into()));
-            Some((self.expression(&keys, "rows", top)?, columns))
+            let row = Sight::of(self.names.nested(sight.layer, ["row".into(), "row_index".into()]));
+            let columns = self.labelled(keys.get("columns"), "columns", sight, row);
+            let highlight = self.expression(&keys, "highlight", row);
+            Some(SummaryTable { rows: self.expression(&keys, "rows", sight)?, columns, highlight })
         });
-        Summary { text, table }
+        Summary { text, if_cancelled, show, table }
+    }
+
+    pub(super) fn viewers(&mut self, node: &Node) -> Viewers {
+        let keys = self.report.keys(node, &VIEWERS, node.span);
+        let users = self.expression(&keys, "users", Sight::of(self.names.top()));
+        let groups = one_or_many(keys.get("groups")).iter();
+        Viewers { users, groups: groups.filter_map(|group| self.report.name(group, "a group's name")).collect() }
     }
 }
 

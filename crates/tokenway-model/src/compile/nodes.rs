@@ -6,12 +6,15 @@ use std::mem::take;
 use tokenway_script::Name;
 
 use super::Compiler;
+use super::activity::result_sight;
 use super::events::Waiter;
 use super::outline::{Draft, Outline};
 use super::scopes::Sight;
 use crate::keys::NodeType;
 use crate::shape::Keys;
-use crate::{Activity, Flow, FlowIx, Join, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template};
+use crate::{
+    Activity, Flow, FlowIx, HIGHEST_PRIORITY, Join, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template,
+};
 
 const DEFAULT_RETRIES: u32 = 3;
 const DEFAULT_BACKOFF: &str = "10s";
@@ -46,6 +49,7 @@ impl Compiler<'_> {
             id: draft.id.clone(),
             name: self.text_template(&draft.keys, "name", inner),
             description: self.text_template(&draft.keys, "description", inner),
+            note: self.note(outline, draft).map(Box::new),
             lane: self.report.optional_text(&draft.keys, "lane"),
             placeholder: self.placeholder(&draft.keys, &format!("`{}`", draft.id), draft.span),
             parent: outline.scopes[draft.scope].subprocess,
@@ -55,6 +59,23 @@ impl Compiler<'_> {
             outgoing: Vec::new(),
             span: draft.span,
         }
+    }
+
+    fn note(&mut self, outline: &Outline, draft: &Draft) -> Option<Template> {
+        if draft.kind == NodeType::EventGateway {
+            self.refuse_keys(&draft.keys, &["note"], "put it on the catch nodes after the gateway");
+        }
+        self.text_template(&draft.keys, "note", result_sight(outline, draft))
+    }
+
+    fn priority(&mut self, keys: &Keys, sight: Sight) -> Option<Template> {
+        let node = keys.get("priority")?;
+        if !node.as_key().contains("${") && !node.as_key().parse().is_ok_and(|it: u8| it <= HIGHEST_PRIORITY) {
+            let what = format!("`priority` to be a whole number from 0 to {HIGHEST_PRIORITY}, or `${{...}}`");
+            self.report.expected(node, &what);
+            return None;
+        }
+        self.count(keys, "priority", 0, sight)
     }
 
     /// `None` if what the kind needs is missing, which has been reported.
@@ -70,6 +91,7 @@ impl Compiler<'_> {
                 role: self.role(draft),
                 form: self.form(draft, ix),
                 due: self.duration_or_time(keys, "due", inner),
+                priority: self.priority(keys, inner),
             },
             NodeType::ScriptTask => NodeKind::ScriptTask(self.script(keys.get("script"), inner)),
             NodeType::ServiceTask => self.service_task(draft)?,

@@ -1,7 +1,7 @@
 //! The field types, and the keys of forms, fields and rules.
 
 use super::Holds::{self, Anything, Code, Flag, LiveCount, Text};
-use super::{Key, NAMES, Table, Variant, key, required};
+use super::{Key, MAPPING, NAMES, Table, Variant, key, required};
 use crate::FieldType;
 
 pub(crate) const FORM: Table = Table {
@@ -9,6 +9,8 @@ pub(crate) const FORM: Table = Table {
     groups: &[&[
         key("fields", Holds::Named(&Holds::Field), "The fields in order, each named after the variable that it sets."),
         key("rules", Holds::List(&Holds::Table(&RULE)), "Checks across fields, made once every field is valid."),
+        key("show", MAPPING, "Labels, each with an expression for a value to show. They may read the fields."),
+        key("submit", Text, "The label of the button that submits it. May use ${...}."),
     ]],
 };
 
@@ -61,6 +63,10 @@ const CHOICE: &[Key] = &[required(
     "A list of values or of {value, label}, or one ${...} that gives such a list.",
 )];
 
+const BUTTONS: &[Key] = &[key("buttons", Flag, "True makes each answer a button that submits the form.")];
+
+const BOOLEAN: &[Key] = &[key("labels", Holds::Pair(&Text), "What to call true, and then false. May use ${...}.")];
+
 const USER: &[Key] = &[key("group", Text, "The directory group that the user must be in.")];
 
 const LIST: &[Key] = &[
@@ -83,14 +89,14 @@ pub(crate) static FIELD_TYPES: [Variant<FieldType>; 9] = field_types! {
     Text, "a" "text", [LENGTH, TEXT], "Any text.";
     Integer, "an" "integer", [RANGE], "A whole number.";
     Decimal, "a" "decimal", [RANGE], "An exact decimal number.";
-    Boolean, "a" "boolean", [], "Yes or no.";
+    Boolean, "a" "boolean", [BUTTONS, BOOLEAN], "Yes or no.";
     Date, "a" "date", [RANGE], "A day.";
     Datetime, "a" "datetime", [RANGE], "A day and a time.";
-    Choice, "a" "choice", [CHOICE], "One of its options.";
+    Choice, "a" "choice", [CHOICE, BUTTONS], "One of its options.";
     User, "a" "user", [USER], "A user's id.";
     List, "a" "list", [LENGTH, LIST], "Several values.";
 };
 
 /// What is let through on a field whose type is not known.
 pub(crate) const UNTYPED_FIELD: Table =
-    Table { title: "a field", groups: &[COMMON, RANGE, LENGTH, TEXT, CHOICE, USER, LIST] };
+    Table { title: "a field", groups: &[COMMON, RANGE, LENGTH, TEXT, CHOICE, BUTTONS, BOOLEAN, USER, LIST] };

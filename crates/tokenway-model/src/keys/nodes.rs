@@ -2,6 +2,7 @@
 
 use super::Holds::{self, Code, Count, Flag, LiveCount, Text};
 use super::{FORM, Key, MAPPING, Table, VALUES, Variant, key, required};
+use crate::HIGHEST_PRIORITY;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum NodeType {
@@ -77,6 +78,7 @@ const TYPE: &[Key] = &[required("type", Text, "What kind of node it is.")];
 const LABELS: &[Key] = &[
     key("name", Text, "Its title, for people. May use ${...}."),
     key("description", Text, "A longer explanation. May use ${...}."),
+    key("note", Text, "What the history says when it completes. Participants see it. May use ${...}."),
     key("lane", Text, "The lane that it is drawn in, when that is not its role's."),
     PLACEHOLDER,
 ];
@@ -127,6 +129,8 @@ const SEND: &[Key] = &[
 
 const RAISE: &[Key] = &[key("error", Text, "Throws the error with this code.")];
 const DUE: &[Key] = &[key("due", Text, "When it should be done: a duration from its creation, or a time.")];
+const PRIORITY: &[Key] =
+    &[key("priority", Holds::LiveCountUpTo(HIGHEST_PRIORITY), "How urgent it is, from 0 to 100. Default: 50.")];
 const SCRIPT: &[Key] = &[required("script", Code, "The Rhai script to run.")];
 const CALL: &[Key] = &[required("process", Text, "The key of the process to run.")];
 
@@ -157,7 +161,7 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
     End, "an" "end", [RAISE, SEND], "Consumes one token.";
     Terminate, "a" "terminate", [], "Ends its scope, with all the tokens in it.";
     Task, "a" "task", [ACTIVITY, NEXT], "A step that the engine only passes through.";
-    UserTask, "a" "user_task", [PERSON, DUE, ACTIVITY, NEXT], "Waits for a person.";
+    UserTask, "a" "user_task", [PERSON, DUE, PRIORITY, ACTIVITY, NEXT], "Waits for a person.";
     ScriptTask, "a" "script_task", [SCRIPT, ACTIVITY, NEXT], "Runs a script.";
     ServiceTask, "a" "service_task", [JOB, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
     ExclusiveGateway, "an" "exclusive_gateway", [NEXT], "Chooses one flow.";
@@ -173,7 +177,7 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
 /// What is let through on a node whose type is not known.
 pub(crate) const UNTYPED_NODE: Table = Table {
     title: "a node",
-    groups: &[TYPE, LABELS, NEXT, ACTIVITY, PERSON, TRIGGER, INTERRUPT, SEND, DUE, SCRIPT, CALL, JOB, SCOPE],
+    groups: &[TYPE, LABELS, NEXT, ACTIVITY, PERSON, TRIGGER, INTERRUPT, SEND, DUE, PRIORITY, SCRIPT, CALL, JOB, SCOPE],
 };
 
 pub(crate) const BOUNDARY: Table = Table { title: "a boundary event", groups: &[LABELS, TRIGGER, INTERRUPT, NEXT] };

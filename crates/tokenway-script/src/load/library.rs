@@ -60,6 +60,9 @@ pub(super) const TAKING_FUNCTIONS: &[&str] = &[
     "zip",
 ];
 
+/// Files older than these may have their own function of the name, which then hides the built-in one altogether.
+pub(super) const ADDED_LATER: &[&str] = &["user"];
+
 /// Only a script may call these.
 pub(super) const WITH_EFFECTS: &[&str] = &["raise", "random"];
 

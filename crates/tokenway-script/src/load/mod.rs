@@ -16,7 +16,7 @@ pub use syntax::{NameError, is_variable_name};
 use crate::run::memory::Copies;
 use crate::text::excerpt;
 use crate::{Name, Problem, Use, nearest};
-use library::{BUILT_IN, LEFT_OUT, WITH_EFFECTS};
+use library::{ADDED_LATER, BUILT_IN, LEFT_OUT, WITH_EFFECTS};
 use rewrite::Site;
 use syntax::Syntax;
 use walk::{Access, Body, Call, CallStyle, Occurrence, Walk};
@@ -242,6 +242,8 @@ impl Review<'_> {
         let quoted = excerpt(name);
         // The file's own function wins over the application's. That wins over a built-in one, which may be newer.
         let is_applications = arities.is_empty() && self.shared.declared.contains(name.as_str());
+        let is_hidden = !arities.is_empty() && ADDED_LATER.contains(&name.as_str());
+        let is_built_in = is_built_in(name) && !is_hidden;
         let message = match style {
             _ if LEFT_OUT.contains(&name.as_str()) => format!("`{name}` is not available in scripts"),
             _ if name == "Fn" => "`Fn` takes the name of one of your functions, written out in quotes".into(),
@@ -255,10 +257,10 @@ impl Review<'_> {
                 format!("`{quoted}` is both in `uses` and a map's key; call the application's as `{quoted}(...)`")
             }
             _ if is_applications => return self.application_calls.push(*at),
-            CallStyle::Passed if is_built_in(name) => {
+            CallStyle::Passed if is_built_in => {
                 format!("`{name}` is built in, and cannot be passed by name; write a closure, such as |x| {name}(x)")
             }
-            _ if is_built_in(name) || self.shared.is_unreadable => return,
+            _ if is_built_in || self.shared.is_unreadable => return,
             CallStyle::Method if self.keys.contains(name) => return,
             CallStyle::Plain { .. } if arities.is_empty() => {
                 let suggestion = self.suggestion(name);

@@ -4,7 +4,7 @@ use rhai::{Array, Dynamic, Engine, ImmutableString, Map};
 use rust_decimal::{Decimal, MathematicalOps};
 
 use super::compare::number;
-use super::convert::{Unfit, to_value};
+use super::convert::{Unfit, to_dynamic, to_value};
 use super::explain::kind_of;
 use super::{Outcome, failure, watch};
 use crate::text::excerpt;
@@ -15,6 +15,7 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("random", random)
         .register_fn("raise", raise)
         .register_fn("sum", sum)
+        .register_fn("user", user)
         .register_fn("now", || watch::now().to_string())
         .register_fn("today", || watch::now().civil().date().to_string())
         .register_fn("to_json", |map: Map| value_of(&map.into()).map(|value| value.to_json()))
@@ -94,6 +95,22 @@ fn raise(code: Dynamic) -> Outcome<()> {
         Value::Integer(code) => watch::stop(Fault::Raised(code.to_string())),
         _ => watch::stop(Fault::Failed("`raise` needs an error code, such as raise(\"OUT_OF_STOCK\")".into())),
     }
+}
+
+/// Null gives null, so that `user(approver)?.name` works before there is an approver.
+fn user(id: Dynamic) -> Outcome<Dynamic> {
+    let id = match value_of(&id)? {
+        Value::Null => return Ok(Dynamic::UNIT),
+        Value::Text(id) => id,
+        other => return failure(format!("`user` takes a user id, found {}", other.kind())),
+    };
+    let Some(host) = watch::host() else {
+        return watch::stop(Fault::Failed("`user` can be called only in an engine".into()));
+    };
+    let mut bytes = 0;
+    let user = to_dynamic(&host.user(&id), &mut bytes);
+    watch::reserve(bytes)?;
+    Ok(user)
 }
 
 /// An integer unless one of the items is a decimal.

@@ -134,6 +134,6 @@ impl Engine {
         if !self.is_worker {
             return instance;
         }
-        Instance { summary: Summary::default(), key: None, started_by: None, ..instance }
+        Instance { summary: Summary::default(), title: None, key: None, started_by: None, ..instance }
     }
 }

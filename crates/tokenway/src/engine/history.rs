@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_core::{Entry, EventKind, InstanceId, Variables};
+use tokenway_core::{Catalog, Entry, EventKind, InstanceId, InstanceRecord, Variables};
+use tokenway_script::Name;
 
 use super::Engine;
 use crate::errors::Result;
@@ -23,17 +24,19 @@ impl Engine {
         if self.viewer()?.is_some() {
             self.inspect(instance, |_, _, _| ())?;
         }
-        let root = self.record(instance)?.root;
+        let InstanceRecord { root, process, version, .. } = self.record(instance)?;
         let family = if root == instance { None } else { Some(self.descendants(root, instance)?) };
         let limit = query.limit.unwrap_or(usize::MAX);
         let mut events = Vec::new();
         let mut budget = self.list_budget("events");
-        let mut old_versions = HashMap::new();
+        let deployments = self.runtime.deployments()?;
+        let mut processes = HashMap::from([(instance, (process, version))]);
         let (after, before) = (query.after.unwrap_or(0), query.before.unwrap_or(u64::MAX));
         let mut collect = |sequence: u64, entry: &Entry| {
             if events.len() < limit && family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
-                let version = self.version_of(entry, &mut old_versions)?;
-                events.push(budget.admit(view::event(root, sequence, version, entry, self.caller.privileged))?);
+                let (process, version) = self.process_of(entry, &mut processes)?;
+                let name = node_name(&deployments.catalog, &process, version, entry);
+                events.push(budget.admit(view::event(root, sequence, version, name, entry, self.caller.privileged))?);
             }
             Ok(events.len() < limit)
         };
@@ -79,17 +82,17 @@ impl Engine {
         Ok(())
     }
 
-    /// An event that schema 1 stored names no version, and gets its instance's. `known` saves asking twice.
-    fn version_of(&self, entry: &Entry, known: &mut HashMap<InstanceId, u32>) -> Result<u32> {
-        if entry.version != 0 {
-            return Ok(entry.version);
-        }
-        if let Some(&version) = known.get(&entry.instance) {
-            return Ok(version);
-        }
-        let version = self.record(entry.instance)?.version;
-        known.insert(entry.instance, version);
-        Ok(version)
+    /// The process and version that an event happened in. One that schema 1 stored names no version, and gets its
+    /// instance's. `known` saves asking twice.
+    fn process_of(&self, entry: &Entry, known: &mut HashMap<InstanceId, (Name, u32)>) -> Result<(Name, u32)> {
+        let (process, version) = match known.get(&entry.instance) {
+            Some(found) => found.clone(),
+            None => {
+                let record = self.record(entry.instance)?;
+                known.entry(entry.instance).or_insert((record.process, record.version)).clone()
+            }
+        };
+        Ok((process, if entry.version == 0 { version } else { entry.version }))
     }
 
     /// The values that retries gave before the upgrade to schema 2.
@@ -143,4 +146,11 @@ impl Engine {
         }
         Ok(found)
     }
+}
+
+/// What the process calls an event's node, if it has a name for it and can be read.
+fn node_name(catalog: &Catalog, process: &str, version: u32, entry: &Entry) -> Option<String> {
+    let id = entry.node.as_ref()?;
+    let definition = &catalog[catalog.version(process, version).ok()?];
+    Some(definition[definition.find(id)?].name.as_ref()?.without_values())
 }

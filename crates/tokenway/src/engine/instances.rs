@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tokenway_core::{Context, ErrorCode, InstanceId, InstanceRecord, Root, Status, TokenIx, Topic, WaitKind};
+use tokenway_core::{
+    Context, Directory, ErrorCode, InstanceId, InstanceRecord, Participant, Root, Status, TokenIx, Topic, WaitKind,
+};
 
 use super::Engine;
 use super::list_budget::ListBudget;
@@ -57,7 +59,14 @@ impl Engine {
     pub fn instances(&self, query: InstanceQuery) -> Result<Vec<Instance>> {
         let mut instances = Vec::new();
         let mut budget = self.list_budget("instances");
-        self.runtime.store.visit_instances(&query, self.viewer()?, &mut |record| {
+        let mut seen_by = None;
+        if let Some(user) = self.viewer()? {
+            let deployments = self.runtime.deployments()?;
+            let mut participants = groups_of(self.runtime.directory(&deployments), user);
+            participants.push(Participant::User(user.into()));
+            seen_by = Some(participants);
+        }
+        self.runtime.store.visit_instances(&query, seen_by.as_deref(), &mut |record| {
             instances.push(budget.admit(self.listed(&record)?)?);
             Ok(())
         })?;
@@ -181,14 +190,28 @@ impl Engine {
         self.runtime.read(self.root_of_instance(id)?, |context, root| {
             let running = running(root, id);
             if let Some(user) = viewer
-                && !self.runtime.store.has_acted(user, id)?
+                && !self.runtime.store.is_participant(&Participant::User(user.into()), id)?
                 && !running.is_some_and(|(root, top)| has_task_in(context, root, top, user))
+                && !self.is_in_viewing_group(context, user, id)?
             {
                 return Err(not_found("instance", id));
             }
             Ok(running.map(|(root, top)| look(context, root, top)))
         })
     }
+
+    fn is_in_viewing_group(&self, context: &Context, user: &str, instance: InstanceId) -> Result<bool> {
+        for group in groups_of(context.directory, user) {
+            if self.runtime.store.is_participant(&group, instance)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn groups_of(directory: &dyn Directory, user: &str) -> Vec<Participant> {
+    directory.groups(user).into_iter().map(|group| Participant::Group(group.into())).collect()
 }
 
 fn has_task_in(context: &Context, root: &Root, instance: TokenIx, user: &str) -> bool {

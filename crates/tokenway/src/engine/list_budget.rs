@@ -1,6 +1,6 @@
 //! Bounds the size of a list, whose items may each be nearly as large as an instance.
 
-use tokenway_core::{Error, ErrorCode, field_size};
+use tokenway_core::{Error, ErrorCode, form_size, shown_size};
 use tokenway_script::{Value, Values, byte_size};
 
 use super::Engine;
@@ -55,17 +55,19 @@ pub(super) trait Listed {
 
 impl Listed for Task {
     fn size(&self) -> usize {
-        let form: usize = self.form.fields.iter().map(field_size).sum();
-        text_size(&self.name) + self.description.as_deref().map_or(0, text_size) + form
+        let texts = [&self.description, &self.instance_title].into_iter().flatten();
+        text_size(&self.name) + texts.map(|text| text_size(text)).sum::<usize>() + form_size(&self.form)
     }
 }
 
 impl Listed for Instance {
     fn size(&self) -> usize {
-        let cells: usize = self.summary.rows.iter().flatten().map(|cell| VALUE_BYTES + text_size(cell)).sum();
+        let cells = self.summary.rows.iter().flatten().chain(&self.summary.columns).chain(&self.title);
+        let cells: usize = cells.map(|cell| VALUE_BYTES + text_size(cell)).sum();
         let incidents: usize = self.incidents.iter().map(|incident| size_of::<Incident>() + incident.size()).sum();
         let texts = text_size(&self.summary.text) + self.key.as_deref().map_or(0, text_size);
-        values_size(&self.variables) + cells + incidents + texts
+        let shown: usize = self.summary.show.iter().map(shown_size).sum();
+        values_size(&self.variables) + shown + cells + incidents + texts
     }
 }
 
@@ -77,7 +79,7 @@ impl Listed for Incident {
 
 impl Listed for Event {
     fn size(&self) -> usize {
-        let texts = [&self.message, &self.user, &self.assignee].into_iter().flatten();
+        let texts = [&self.message, &self.note, &self.name, &self.user, &self.assignee].into_iter().flatten();
         values_size(&self.values) + texts.map(|text| text_size(text)).sum::<usize>()
     }
 }

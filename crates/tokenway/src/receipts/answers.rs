@@ -5,12 +5,12 @@
 //! receipts that were stored without it.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tokenway_core::{Form, IncidentId, IncidentKind, InstanceId, JobId, LeaseId, Status, TaskId};
+use tokenway_core::{Form, IncidentId, IncidentKind, InstanceId, JobId, LeaseId, Shown, Status, TaskId};
 use tokenway_script::{Timestamp, Values};
 
 use crate::errors::{Result, bad_json};
 use crate::store::to_json;
-use crate::view::{Delivery, Incident, Instance, Job, ProcessVersion, Summary, Task, Tick, Withheld};
+use crate::view::{Delivery, Incident, Instance, Job, Outcome, ProcessVersion, Summary, Task, Tick, Withheld};
 
 /// What a command gives back, in the form that a receipt holds.
 pub(crate) trait Answer: Sized {
@@ -78,6 +78,7 @@ stored_as! {
     () => (),
     u64 => u64,
     Instance => StoredInstance,
+    Outcome => StoredOutcome,
     Incident => StoredIncident,
     Task => StoredTask,
     Job => StoredJob,
@@ -92,8 +93,12 @@ struct StoredInstance {
     id: InstanceId,
     process: String,
     name: String,
+    #[serde(default)]
+    title: Option<String>,
     version: u32,
     status: Status,
+    #[serde(default, serialize_with = "Answer::store", deserialize_with = "Answer::restore")]
+    outcome: Option<Outcome>,
     key: Option<String>,
     parent: Option<InstanceId>,
     started_by: Option<String>,
@@ -112,8 +117,20 @@ struct StoredInstance {
 #[serde(remote = "Summary")]
 struct StoredSummary {
     text: String,
+    /// As a stored root holds them.
+    #[serde(default)]
+    show: Vec<Shown>,
     columns: Vec<String>,
     rows: Vec<Vec<String>>,
+    #[serde(default)]
+    highlighted: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Outcome")]
+struct StoredOutcome {
+    node: String,
+    name: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,6 +148,8 @@ struct StoredIncident {
 struct StoredTask {
     id: TaskId,
     instance: InstanceId,
+    #[serde(default)]
+    instance_title: Option<String>,
     process: String,
     node: String,
     name: String,
@@ -140,6 +159,8 @@ struct StoredTask {
     group: Option<String>,
     created: Timestamp,
     due: Option<Timestamp>,
+    #[serde(default = "crate::view::default_priority")]
+    priority: u8,
     /// As a stored root holds it.
     form: Form,
 }

@@ -20,6 +20,7 @@ mod transaction;
 mod unreadable;
 mod wait_cache;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
@@ -115,10 +116,12 @@ impl Runtime {
         Rc::new(CommandHost {
             memory: self.memory_budget.reservation(self.patience().time),
             functions: self.settings.functions.clone(),
+            directory: RefCell::default(),
         })
     }
 
     fn with_host<T>(&self, host: &Rc<CommandHost>, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
+        host.directory.replace(Some(self.settings.directory.clone().unwrap_or_else(|| deployments.roster.clone())));
         let host: Rc<dyn Host> = host.clone();
         // Started by the first step, so that a mere look at an instance reads no clock for it.
         let stopwatch = tokenway_script::Stopwatch::default();

@@ -1,6 +1,7 @@
 //! Keeping the index of open tasks, and finding a user's tasks in it.
 
 use tokenway_core::{Catalog, Directory, Effects, InstanceId, Root, TaskId, TokenIx, Topic, WaitKind};
+use tokenway_model::DEFAULT_PRIORITY;
 
 use super::Runtime;
 use crate::errors::Result;
@@ -22,7 +23,8 @@ fn task_row(catalog: &Catalog, root: &Root, ix: TokenIx) -> Option<TaskRow> {
     let excepted = root.excepted_users(catalog, ix, MOST_EXCEPTED).unwrap_or_default();
     let audience = Audience { assignee: task.assignee.clone(), group: task.group.clone(), excepted };
     let process = catalog.deployed(root[ix].definition).key.clone();
-    Some(TaskRow { task: IndexedTask { id: task.id, root: root.id, audience }, process, due: task.due })
+    let priority = task.priority.unwrap_or(DEFAULT_PRIORITY);
+    Some(TaskRow { task: IndexedTask { id: task.id, root: root.id, audience }, process, due: task.due, priority })
 }
 
 /// The open tasks that a command has made or changed.

@@ -1,6 +1,6 @@
 //! Instances, running or ended, with their participants and history.
 
-use tokenway_core::{Entry, InstanceId, InstanceRecord};
+use tokenway_core::{Entry, InstanceId, InstanceRecord, Participant};
 use tokenway_script::Timestamp;
 use uuid::Uuid;
 
@@ -38,14 +38,15 @@ impl HistoryPart {
 pub(crate) trait InstanceStore {
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>>;
 
-    /// With a user, only the instances that they have acted in.
+    /// With participants, only the instances that one of them may see.
     /// Records may be large, so only a few are in memory at a time.
-    fn visit_instances(&self, query: &InstanceQuery, user: Option<&str>, visit: VisitRecord) -> Result<()>;
+    fn visit_instances(&self, query: &InstanceQuery, seen_by: Option<&[Participant]>, visit: VisitRecord)
+    -> Result<()>;
 
     /// The same all at once.
-    fn instances(&self, query: &InstanceQuery, user: Option<&str>) -> Result<Vec<InstanceRecord>> {
+    fn instances(&self, query: &InstanceQuery, seen_by: Option<&[Participant]>) -> Result<Vec<InstanceRecord>> {
         let mut records = Vec::new();
-        self.visit_instances(query, user, &mut |record| {
+        self.visit_instances(query, seen_by, &mut |record| {
             records.push(record);
             Ok(())
         })?;
@@ -55,7 +56,7 @@ pub(crate) trait InstanceStore {
     /// Each child instance of a root, with its parent.
     fn children(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>>;
 
-    fn has_acted(&self, user: &str, instance: InstanceId) -> Result<bool>;
+    fn is_participant(&self, participant: &Participant, instance: InstanceId) -> Result<bool>;
 
     /// Shows entries to `visit` for as long as it wants more, and says whether it still does. Large ones are not all
     /// in memory at once.

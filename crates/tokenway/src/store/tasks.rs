@@ -19,6 +19,7 @@ pub(crate) struct TaskRow {
     pub task: IndexedTask,
     pub process: Name,
     pub due: Option<Timestamp>,
+    pub priority: u8,
 }
 
 /// Who a task is for. Stored as JSON, so its fields are a released format.

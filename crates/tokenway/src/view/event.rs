@@ -26,6 +26,12 @@ pub struct Event {
     pub event: EventKind,
     /// The node's id, unless the event is about the whole instance.
     pub node: Option<String>,
+    /// The node's name for people, with "…" for values. A node without a `name` has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What the node's `note` said as it completed. Participants see it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// The user who did it.
     pub user: Option<String>,
     /// The task that it is about.
@@ -47,7 +53,14 @@ pub struct Event {
     pub(crate) withheld: Withheld,
 }
 
-pub(crate) fn event(root: InstanceId, sequence: u64, version: u32, entry: &Entry, sees_all: bool) -> Event {
+pub(crate) fn event(
+    root: InstanceId,
+    sequence: u64,
+    version: u32,
+    name: Option<String>,
+    entry: &Entry,
+    sees_all: bool,
+) -> Event {
     let nothing = Detail::default();
     let detail = entry.detail.as_deref().unwrap_or(&nothing);
     let private = if sees_all { detail } else { &nothing };
@@ -59,6 +72,8 @@ pub(crate) fn event(root: InstanceId, sequence: u64, version: u32, entry: &Entry
         token: entry.token_id(root),
         event: entry.event,
         node: text(&entry.node),
+        name,
+        note: detail.note.as_deref().map(str::to_owned),
         user: text(&detail.user),
         task: detail.task,
         assignee: text(&detail.assignee),

@@ -1,10 +1,11 @@
 //! Views of instances.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{Context, InstanceRecord, Root, TokenIx, WaitKind, find};
+use tokenway_core::{Context, InstanceRecord, Root, TokenIx, WaitKind};
 use tokenway_model::Definition;
 use tokenway_script::{Fault, Name};
 
+use super::summary::{Summary, TopLevel};
 use super::{Withheld, text};
 use crate::{Error, IncidentId, IncidentKind, InstanceId, Result, Status, Timestamp, Value, Values};
 
@@ -19,10 +20,16 @@ pub struct Instance {
     pub process: String,
     /// Its process's name for people, or else that key.
     pub name: String,
+    /// What tells it from other instances, if its process has a `title`.
+    #[serde(default)]
+    pub title: Option<String>,
     /// The version that it started on, and stays on.
     pub version: u32,
     /// An instance with incidents is still running.
     pub status: Status,
+    /// The top-level end that completed it.
+    #[serde(default)]
+    pub outcome: Option<Outcome>,
     /// Its business key.
     pub key: Option<String>,
     /// The instance that called it.
@@ -43,17 +50,15 @@ pub struct Instance {
     pub incidents: Vec<Incident>,
 }
 
-/// A process's own account of an instance, in plain text. Empty if the process has no `summary`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// The end of a process that an instance came to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Summary {
-    /// The text above the table.
-    pub text: String,
-    /// The table's headings.
-    pub columns: Vec<String>,
-    /// The table's cells, row by row.
-    pub rows: Vec<Vec<String>>,
+pub struct Outcome {
+    /// The node's id.
+    pub node: String,
+    /// Its name for people, with "…" for values, or else that id.
+    pub name: String,
 }
 
 /// A token that is stopped until the operator retries it.
@@ -129,8 +134,13 @@ fn instance(
         let cause = if sees_all { format!(": {fault}") } else { String::new() };
         Summary { text: format!("The summary cannot be shown{cause}"), ..Summary::default() }
     };
-    let summary = summary(context, definition, variables).unwrap_or_else(failed);
-    Instance { summary, ..recorded(record, definition.title(None), variables, sees_all) }
+    let top = TopLevel { context, definition, variables, status: record.status };
+    let summary = top.summary().unwrap_or_else(failed);
+    let outcome = record.outcome.as_ref().map(|node| Outcome {
+        node: node.to_string(),
+        name: definition.find(node).map_or_else(|| node.to_string(), |end| definition[end].label()),
+    });
+    Instance { title: top.title(), outcome, summary, ..recorded(record, definition.title(None), variables, sees_all) }
 }
 
 fn recorded(record: &InstanceRecord, name: String, variables: &[(Name, Value)], sees_all: bool) -> Instance {
@@ -140,8 +150,10 @@ fn recorded(record: &InstanceRecord, name: String, variables: &[(Name, Value)], 
         id: record.id,
         process: record.process.to_string(),
         name,
+        title: None,
         version: record.version,
         status: record.status,
+        outcome: None,
         key: text(&record.key),
         parent: record.parent,
         started_by: text(&record.started_by),
@@ -152,36 +164,4 @@ fn recorded(record: &InstanceRecord, name: String, variables: &[(Name, Value)], 
         summary: Summary::default(),
         incidents: Vec::new(),
     }
-}
-
-fn summary(context: &Context, definition: &Definition, variables: &[(Name, Value)]) -> Result<Summary, Fault> {
-    let mut summary = Summary::default();
-    let Some(source) = &definition.summary else { return Ok(summary) };
-    let setting = context.setting();
-    let read = |name: &str| find(variables, name).cloned().or_else(|| (!definition.strict).then_some(Value::Null));
-    if let Some(template) = &source.text {
-        summary.text = template.evaluate(&setting, &read)?.to_string();
-    }
-    let Some((rows, columns)) = &source.table else { return Ok(summary) };
-    summary.columns = columns.iter().map(|(heading, _)| heading.to_string()).collect();
-    let rows = rows.evaluate(&setting, &read)?;
-    if rows.as_list().is_none() && !rows.is_null() {
-        return Err(Fault::Failed(format!("`rows` must give a list, found {}", rows.kind())));
-    }
-    let (began, mut bytes) = ((context.stopwatch)(), 0);
-    for (index, row) in (0i64..).zip(rows.as_list().unwrap_or_default()) {
-        let read_row = |name: &str| match name {
-            "row" => Some(row.clone()),
-            "row_index" => Some(index.into()),
-            _ => read(name),
-        };
-        let cells = columns.iter().map(|(_, cell)| Ok(cell.evaluate(&setting, &read_row)?.to_string()));
-        let cells = cells.collect::<Result<Vec<_>, Fault>>()?;
-        bytes += cells.iter().map(String::len).sum::<usize>();
-        if bytes > context.limits.value_bytes || (context.stopwatch)() - began > context.limits.script_time {
-            return Err(Fault::Limit("its table passes the limits of one value and one script".to_owned()));
-        }
-        summary.rows.push(cells);
-    }
-    Ok(summary)
 }

@@ -8,6 +8,7 @@ mod instance;
 mod outside;
 mod process;
 mod reading;
+mod summary;
 mod task;
 mod token;
 
@@ -15,15 +16,16 @@ pub use event::Event;
 pub(crate) use event::event;
 pub(crate) use graph::graph;
 pub use graph::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
-pub use instance::{Incident, Instance, Summary};
+pub use instance::{Incident, Instance, Outcome};
 pub(crate) use instance::{ended_instance, incident, running_instance, unreadable_incident, unreadable_instance};
 pub(crate) use outside::job;
 pub use outside::{Delivery, Job, Tick};
 pub(crate) use process::process;
 pub use process::{Coverage, Loaded, Process, ProcessVersion};
 pub(crate) use reading::Withheld;
+pub use summary::Summary;
 pub use task::Task;
-pub(crate) use task::task;
+pub(crate) use task::{default_priority, task};
 pub(crate) use token::tokens;
 pub use token::{Awaited, AwaitedKind, PathStep, Token, WaitingFor};
 

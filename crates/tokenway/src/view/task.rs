@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use tokenway_core::{Context, Root, Texts, TokenIx, holder, task_texts};
-use tokenway_model::RoleRef;
+use tokenway_model::{DEFAULT_PRIORITY, RoleRef};
 
+use super::summary::TopLevel;
 use super::text;
-use crate::{Error, ErrorCode, Form, InstanceId, Result, TaskId, Timestamp};
+use crate::{Error, ErrorCode, Form, InstanceId, Result, Status, TaskId, Timestamp};
 
 /// An open user task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,9 @@ pub struct Task {
     pub id: TaskId,
     /// The instance that it is in, which may be a child.
     pub instance: InstanceId,
+    /// That instance's title, or else that of its nearest caller that has one.
+    #[serde(default)]
+    pub instance_title: Option<String>,
     /// That instance's process.
     pub process: String,
     /// Its node's id.
@@ -34,6 +38,9 @@ pub struct Task {
     pub created: Timestamp,
     /// When it should be done. Nothing happens then: that takes a boundary timer.
     pub due: Option<Timestamp>,
+    /// How urgent it is, from 0 to 100.
+    #[serde(default = "default_priority")]
+    pub priority: u8,
     /// What to ask the person.
     pub form: Form,
 }
@@ -47,6 +54,7 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx) -> Result<Task>
     Ok(Task {
         id: task.id,
         instance: root.instance_of(key).id,
+        instance_title: instance_title(context, root, key),
         process: definition.key.to_string(),
         node: node.id.to_string(),
         name,
@@ -59,6 +67,19 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx) -> Result<Task>
         group: text(&task.group),
         created: token.since,
         due: task.due,
+        priority: task.priority.unwrap_or(DEFAULT_PRIORITY),
         form,
+    })
+}
+
+pub(crate) fn default_priority() -> u8 {
+    DEFAULT_PRIORITY
+}
+
+fn instance_title(context: &Context, root: &Root, ix: TokenIx) -> Option<String> {
+    let mut instances = root.lineage(ix).filter(|(_, token)| token.as_instance().is_some());
+    instances.find_map(|(_, token)| {
+        let definition = &context.catalog[token.definition];
+        TopLevel { context, definition, variables: &token.variables, status: Status::Running }.title()
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 
-use tokenway_core::{Entry, InstanceId, InstanceRecord, Status};
+use tokenway_core::{Entry, InstanceId, InstanceRecord, Participant, Status};
 use tokenway_script::{Name, Timestamp};
 use uuid::Uuid;
 
@@ -22,7 +22,7 @@ pub(super) struct Instances {
     children: BTreeSet<(InstanceId, InstanceId)>,
     /// By process and business key.
     running_keys: HashMap<(Name, Name), InstanceId>,
-    pub participants: BTreeSet<(Name, InstanceId)>,
+    pub participants: BTreeSet<(Participant, InstanceId)>,
 }
 
 struct InstanceRow {
@@ -72,11 +72,12 @@ impl Instances {
         row.history.extend(entries);
     }
 
-    fn matches(&self, record: &InstanceRecord, query: &InstanceQuery, user: Option<&Name>) -> bool {
+    fn matches(&self, record: &InstanceRecord, query: &InstanceQuery, seen_by: Option<&[Participant]>) -> bool {
+        let takes_part = |who: &Participant| self.participants.contains(&(who.clone(), record.id));
         query.process.as_deref().is_none_or(|process| *process == *record.process)
             && query.status.is_none_or(|status| status == record.status)
             && query.key.as_deref().is_none_or(|key| record.key.as_deref() == Some(key))
-            && user.is_none_or(|user| self.participants.contains(&(user.clone(), record.id)))
+            && seen_by.is_none_or(|seen_by| seen_by.iter().any(takes_part))
     }
 
     /// Gives the roots that it has deleted.
@@ -99,8 +100,12 @@ impl InstanceStore for Memory {
         self.read(|data| data.instances.rows.get(&id).map(|row| row.record.clone()))
     }
 
-    fn visit_instances(&self, query: &InstanceQuery, user: Option<&str>, visit: VisitRecord) -> Result<()> {
-        let user = user.map(Name::from);
+    fn visit_instances(
+        &self,
+        query: &InstanceQuery,
+        seen_by: Option<&[Participant]>,
+        visit: VisitRecord,
+    ) -> Result<()> {
         let after = query.after.map_or(Bound::Unbounded, Bound::Excluded);
         let records: Vec<InstanceRecord> = self.read(|data| {
             let rows = &data.instances.rows;
@@ -110,7 +115,7 @@ impl InstanceStore for Memory {
                 Box::new(rows.range((after, Bound::Unbounded)))
             };
             let records = ordered.map(|(_, row)| &row.record);
-            let wanted = records.filter(|record| data.instances.matches(record, query, user.as_ref()));
+            let wanted = records.filter(|record| data.instances.matches(record, query, seen_by));
             wanted.take(query.limit.unwrap_or(usize::MAX)).cloned().collect()
         })?;
         records.into_iter().try_for_each(visit)
@@ -124,8 +129,8 @@ impl InstanceStore for Memory {
         })
     }
 
-    fn has_acted(&self, user: &str, instance: InstanceId) -> Result<bool> {
-        self.read(|data| data.instances.participants.contains(&(user.into(), instance)))
+    fn is_participant(&self, participant: &Participant, instance: InstanceId) -> Result<bool> {
+        self.read(|data| data.instances.participants.contains(&(participant.clone(), instance)))
     }
 
     fn visit_history(&self, part: HistoryPart, visit: VisitEntry) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokenway_core::{InstanceId, Topic};
+use tokenway_core::{InstanceId, Participant, Topic};
 use tokenway_script::Timestamp;
 use uuid::Uuid;
 
@@ -133,6 +133,14 @@ pub(super) fn json_cell<T: Serialize + ?Sized>(value: &T) -> Result<Cell> {
 pub(super) fn indexable(text: &str) -> Cell {
     let is_plain = text.len() <= 600 && !text.contains('\0') && !text.starts_with('#');
     Cell::Text(if is_plain { text.to_owned() } else { format!("#{}", digest(text)) })
+}
+
+/// No user's cell begins with `#group:`, so no user id can pass for a group.
+pub(super) fn participant_cell(participant: &Participant) -> Cell {
+    match participant {
+        Participant::User(user) => indexable(user),
+        Participant::Group(group) => Cell::Text(format!("#group:{}", digest(group))),
+    }
 }
 
 pub(super) fn topic_cell(topic: &Topic) -> Cell {

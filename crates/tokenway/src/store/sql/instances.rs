@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use tokenway_core::{InstanceId, InstanceRecord, Status};
-use tokenway_script::{Name, Timestamp};
+use tokenway_core::{InstanceId, InstanceRecord, Participant, Status};
+use tokenway_script::Timestamp;
 use uuid::Uuid;
 
-use super::encoding::{Columns, indexable, json_cell, unless_large};
+use super::encoding::{Columns, indexable, json_cell, participant_cell, unless_large};
 use super::{Cell, Database, Row, Statement, history, purge};
 use crate::errors::Result;
 use crate::request::InstanceQuery;
@@ -40,6 +40,7 @@ fn read_record(row: &Row) -> Result<InstanceRecord> {
         started_by: None,
         started_at: Timestamp::from_unix_micros(0).saturating_add(Duration::new(seconds, nanos)),
         ended_at: row.integer(6).ok().map(Timestamp::from_unix_micros),
+        outcome: None,
         variables: Vec::new(),
     })
 }
@@ -76,9 +77,9 @@ pub(super) fn upsert(records: &[InstanceRecord]) -> Result<Vec<Statement>> {
     Ok(Statement::for_rows(&sql, latest.into_values().map(row).collect::<Result<_>>()?))
 }
 
-pub(super) fn admit(root: InstanceId, participants: Vec<(Name, InstanceId)>) -> Vec<Statement> {
-    let distinct: BTreeSet<(Name, InstanceId)> = participants.into_iter().collect();
-    let rows = distinct.into_iter().map(|(user, instance)| vec![indexable(&user), instance.into(), root.into()]);
+pub(super) fn admit(root: InstanceId, participants: Vec<(Participant, InstanceId)>) -> Vec<Statement> {
+    let distinct: BTreeSet<(Participant, InstanceId)> = participants.into_iter().collect();
+    let rows = distinct.into_iter().map(|(who, instance)| vec![participant_cell(&who), instance.into(), root.into()]);
     let sql = "INSERT INTO tokenway_participants (participant, instance, root) VALUES {rows} ON CONFLICT DO NOTHING";
     Statement::for_rows(sql, rows.collect())
 }
@@ -87,17 +88,17 @@ pub(super) fn admit(root: InstanceId, participants: Vec<(Name, InstanceId)>) -> 
 fn select(
     database: &impl Database,
     query: &InstanceQuery,
-    user: Option<&str>,
+    participant: Option<&Participant>,
     after: Option<InstanceId>,
     limit: usize,
 ) -> Result<Vec<Row>> {
-    let (from, id) = match user {
+    let (from, id) = match participant {
         Some(_) => ("tokenway_participants p JOIN tokenway_instances i ON i.id = p.instance", "p.instance"),
         None => ("tokenway_instances i", "i.id"),
     };
     let (beyond, order) = if query.newest_first { ("<", "DESC") } else { (">", "ASC") };
     let filters = [
-        ("p.participant", "=", user.map(indexable)),
+        ("p.participant", "=", participant.map(participant_cell)),
         ("i.process", "=", query.process.as_deref().map(indexable)),
         ("i.status", "=", query.status.map(|status| status.as_str().into())),
         ("i.business_key", "=", query.key.as_deref().map(indexable)),
@@ -116,6 +117,24 @@ fn select(
     database.query(&sql, &parameters)
 }
 
+/// A query for each participant, since only then can the index give the rows in order.
+fn select_for_any(
+    database: &impl Database,
+    query: &InstanceQuery,
+    participants: &[Participant],
+    after: Option<InstanceId>,
+    limit: usize,
+) -> Result<Vec<Row>> {
+    let mut rows = BTreeMap::new();
+    for participant in participants {
+        for row in select(database, query, Some(participant), after, limit)? {
+            rows.insert(row.id(1)?, row);
+        }
+    }
+    let rows = rows.into_values();
+    Ok(if query.newest_first { rows.rev().take(limit).collect() } else { rows.take(limit).collect() })
+}
+
 impl<D: Database> InstanceStore for D {
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
         let sql = format!("SELECT i.record, {COLUMNS} FROM tokenway_instances i WHERE id = $1");
@@ -123,10 +142,18 @@ impl<D: Database> InstanceStore for D {
         rows.first().map(read_record).transpose()
     }
 
-    fn visit_instances(&self, query: &InstanceQuery, user: Option<&str>, visit: VisitRecord) -> Result<()> {
+    fn visit_instances(
+        &self,
+        query: &InstanceQuery,
+        seen_by: Option<&[Participant]>,
+        visit: VisitRecord,
+    ) -> Result<()> {
         let (mut after, mut left) = (query.after, query.limit.unwrap_or(usize::MAX));
         while left > 0 {
-            let rows = select(self, query, user, after, left.min(BATCH))?;
+            let rows = match seen_by {
+                Some(seen_by) => select_for_any(self, query, seen_by, after, left.min(BATCH))?,
+                None => select(self, query, None, after, left.min(BATCH))?,
+            };
             for row in &rows {
                 let id = row.id(1)?.into();
                 after = Some(id);
@@ -146,9 +173,9 @@ impl<D: Database> InstanceStore for D {
         self.query(sql, &[root.into()])?.iter().map(|row| Ok((row.id(0)?.into(), row.id(1)?.into()))).collect()
     }
 
-    fn has_acted(&self, user: &str, instance: InstanceId) -> Result<bool> {
+    fn is_participant(&self, participant: &Participant, instance: InstanceId) -> Result<bool> {
         let sql = "SELECT instance FROM tokenway_participants WHERE participant = $1 AND instance = $2";
-        Ok(!self.query(sql, &[indexable(user), instance.into()])?.is_empty())
+        Ok(!self.query(sql, &[participant_cell(participant), instance.into()])?.is_empty())
     }
 
     fn visit_history(&self, part: HistoryPart, visit: VisitEntry) -> Result<bool> {

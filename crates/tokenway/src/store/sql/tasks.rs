@@ -33,16 +33,16 @@ fn group_columns(audience: &Audience) -> Result<[Cell; 3]> {
 
 pub(super) fn upsert(tasks: &[TaskRow]) -> Result<Vec<Statement>> {
     let mut rows = Vec::new();
-    for TaskRow { task, process, due } in tasks {
+    for TaskRow { task, process, due, priority } in tasks {
         let mut row = vec![Cell::Id(task.id.into()), task.root.into(), indexable(process), (*due).into()];
-        row.extend([json_cell(&task.audience)?, topic_cell(&task.audience.topic())]);
+        row.extend([i64::from(*priority).into(), json_cell(&task.audience)?, topic_cell(&task.audience.topic())]);
         row.extend(group_columns(&task.audience)?);
         rows.push(row);
     }
     let sql =
-        "INSERT INTO tokenway_tasks (id, root, process, due, audience, topic, task_group, is_assigned, audience_key)
+        "INSERT INTO tokenway_tasks (id, root, process, due, priority, audience, topic, task_group, is_assigned, audience_key)
         VALUES {rows} ON CONFLICT (id) DO UPDATE SET process = excluded.process, due = excluded.due,
-            audience = excluded.audience, topic = excluded.topic, task_group = excluded.task_group,
+            priority = excluded.priority, audience = excluded.audience, topic = excluded.topic, task_group = excluded.task_group,
             is_assigned = excluded.is_assigned, audience_key = excluded.audience_key";
     Ok(Statement::for_rows(sql, rows))
 }

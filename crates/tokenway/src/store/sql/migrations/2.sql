@@ -18,6 +18,7 @@ CREATE TABLE tokenway_tasks (
     root {id} NOT NULL,
     process TEXT,
     due BIGINT,
+    priority BIGINT NOT NULL DEFAULT 50,
     audience TEXT NOT NULL,
     topic TEXT NOT NULL,
     task_group TEXT,
