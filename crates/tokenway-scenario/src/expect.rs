@@ -7,10 +7,13 @@ use tokenway_script::nearest;
 use crate::reader::Reader;
 use crate::report::{Mismatch, listed};
 use crate::session::{Session, Stop};
-use crate::texts::{ExpectedSummary, ExpectedTasks};
+use crate::texts::{ExpectedSummary, ExpectedTasks, cells, same_cells, same_text};
 
 pub(crate) enum Expectation {
     Status(String),
+    Title(String),
+    Outcome(String),
+    Notes(Vec<String>),
     Tokens(Vec<String>),
     Incidents(Vec<String>),
     Variable { name: String, value: Value },
@@ -26,7 +29,19 @@ impl Expectation {
         reader.keys(
             expect,
             "`expect`",
-            &["status", "tokens", "incidents", "variables", "ran", "tasks", "texts", "summary"],
+            &[
+                "status",
+                "title",
+                "outcome",
+                "notes",
+                "tokens",
+                "incidents",
+                "variables",
+                "ran",
+                "tasks",
+                "texts",
+                "summary",
+            ],
         );
         let mut entries = |key, of| expect.get(key).map(|map| reader.entries(map, of)).unwrap_or_default();
         let variables = entries("variables", "names to values");
@@ -38,6 +53,9 @@ impl Expectation {
         all.extend(
             expect.get("status").and_then(|node| reader.one_of(node, "status", Status::WORDS)).map(Self::Status),
         );
+        all.extend(reader.optional_text(expect, "title").map(Self::Title));
+        all.extend(reader.optional_text(expect, "outcome").map(Self::Outcome));
+        all.extend(expect.get("notes").map(|notes| Self::Notes(cells(reader, notes))));
         all.extend(expect.get("tokens").map(|nodes| Self::Tokens(reader.texts(nodes, "nodes"))));
         all.extend(expect.get("incidents").map(|nodes| Self::Incidents(reader.texts(nodes, "nodes"))));
         for (name, value) in variables {
@@ -67,6 +85,17 @@ impl Expectation {
             Self::Status(expected) => {
                 let found = engine.instance(id)?.status.as_str();
                 (found != expected).then(|| Mismatch::new("status", expected, found))
+            }
+            Self::Title(expected) => {
+                same_text("title".to_owned(), expected, &engine.instance(id)?.title.unwrap_or_default())
+            }
+            Self::Outcome(expected) => {
+                let found = engine.instance(id)?.outcome.map(|outcome| outcome.node);
+                same_text("outcome".to_owned(), expected, &found.unwrap_or_default())
+            }
+            Self::Notes(expected) => {
+                let found: Vec<String> = engine.history(id)?.into_iter().filter_map(|event| event.note).collect();
+                same_cells("notes".to_owned(), expected, &found)
             }
             Self::Tokens(nodes) => same_nodes("tokens", nodes, engine.tokens(id)?.into_iter().map(|token| token.node)),
             Self::Incidents(nodes) => {

@@ -1,8 +1,9 @@
 //! Expectations about what people read: the texts of tasks, and an instance's summary.
 
-use tokenway::{Summary, Task, Value};
+use tokenway::{Shown, Summary, Task, Value, Values};
 use tokenway_model::yaml::Node;
 
+use crate::expect::other_value;
 use crate::reader::Reader;
 use crate::report::{Mismatch, listed};
 
@@ -17,6 +18,9 @@ pub(crate) struct ExpectedTasks {
 struct TaskTexts {
     name: Option<String>,
     description: Option<String>,
+    submit: Option<String>,
+    priority: Option<u8>,
+    show: Values,
 }
 
 impl ExpectedTasks {
@@ -27,9 +31,16 @@ impl ExpectedTasks {
         }
         let mut tasks = Vec::new();
         for task in list.unwrap_or(std::slice::from_ref(texts)) {
-            reader.some_keys(task, "a task's texts", &["name", "description"]);
-            let (name, description) = (reader.optional_text(task, "name"), reader.optional_text(task, "description"));
-            tasks.push(TaskTexts { name, description });
+            reader.some_keys(task, "a task's texts", &["name", "description", "submit", "priority", "show"]);
+            tasks.push(TaskTexts {
+                name: reader.optional_text(task, "name"),
+                description: reader.optional_text(task, "description"),
+                submit: reader.optional_text(task, "submit"),
+                priority: task
+                    .get("priority")
+                    .and_then(|priority| reader.number(priority, "a priority, from 0 to 100")),
+                show: read_shown(reader, task),
+            });
         }
         Self { node, tasks, is_every_task: list.is_some() }
     }
@@ -55,6 +66,20 @@ impl ExpectedTasks {
                 let found = task.description.as_deref().unwrap_or_default();
                 mismatches.extend(same_text(format!("description of {label}"), description, found));
             }
+            if let Some(submit) = &expected.submit {
+                let found = task.form.submit.as_deref().unwrap_or_default();
+                mismatches.extend(same_text(format!("submit label of {label}"), submit, found));
+            }
+            if let Some(priority) = expected.priority
+                && priority != task.priority
+            {
+                mismatches.push(Mismatch::new(
+                    format!("priority of {label}"),
+                    priority.to_string(),
+                    task.priority.to_string(),
+                ));
+            }
+            mismatches.extend(same_shown(&label, &expected.show, &task.form.show));
         }
         mismatches
     }
@@ -62,15 +87,19 @@ impl ExpectedTasks {
 
 pub(crate) struct ExpectedSummary {
     text: Option<String>,
+    show: Values,
+    highlighted: Option<Vec<usize>>,
     columns: Option<Vec<String>>,
     rows: Option<Vec<Vec<String>>>,
 }
 
 impl ExpectedSummary {
     pub fn read(reader: &mut Reader, summary: &Node) -> Self {
-        reader.some_keys(summary, "`summary`", &["text", "columns", "rows"]);
+        reader.some_keys(summary, "`summary`", &["text", "show", "columns", "rows", "highlighted"]);
         Self {
             text: reader.optional_text(summary, "text"),
+            show: read_shown(reader, summary),
+            highlighted: summary.get("highlighted").map(|rows| places(reader, rows)),
             columns: summary.get("columns").map(|columns| cells(reader, columns)),
             rows: summary
                 .get("rows")
@@ -82,6 +111,16 @@ impl ExpectedSummary {
         let mut mismatches = Vec::new();
         if let Some(text) = &self.text {
             mismatches.extend(same_text("summary text".to_owned(), text, &summary.text));
+        }
+        mismatches.extend(same_shown("the summary", &self.show, &summary.show));
+        if let Some(rows) = &self.highlighted
+            && *rows != summary.highlighted
+        {
+            mismatches.push(Mismatch::new(
+                "highlighted rows",
+                format!("{rows:?}"),
+                format!("{:?}", summary.highlighted),
+            ));
         }
         if let Some(columns) = &self.columns {
             mismatches.extend(same_cells("summary columns".to_owned(), columns, &summary.columns));
@@ -98,15 +137,42 @@ impl ExpectedSummary {
     }
 }
 
-fn cells(reader: &mut Reader, row: &Node) -> Vec<String> {
+fn read_shown(reader: &mut Reader, holder: &Node) -> Values {
+    let Some(show) = holder.get("show") else { return Values::new() };
+    if show.as_map().is_some_and(<[_]>::is_empty) {
+        reader.error("tests_nothing", show.span, "this tests nothing; give a label and its value".to_owned());
+    }
+    reader.values(show)
+}
+
+/// Checks only the labels that are expected.
+fn same_shown(holder: &str, expected: &Values, shown: &[Shown]) -> Vec<Mismatch> {
+    let shown: Values = shown.iter().map(|it| (it.label.clone(), it.value.clone())).collect();
+    let mut mismatches = Vec::new();
+    for (label, value) in expected {
+        if let Some(found) = other_value(&shown, "label", label, value) {
+            mismatches.push(Mismatch::new(format!("{} shown in {holder}", quoted(label)), value.to_json(), found));
+        }
+    }
+    mismatches
+}
+
+fn places(reader: &mut Reader, rows: &Node) -> Vec<usize> {
+    let rows = reader.list(rows, "row numbers").iter();
+    let mut places: Vec<usize> = rows.filter_map(|row| reader.number(row, "a row's number, from 0")).collect();
+    places.sort_unstable();
+    places
+}
+
+pub(crate) fn cells(reader: &mut Reader, row: &Node) -> Vec<String> {
     reader.list(row, "texts").iter().filter_map(|cell| reader.text(cell, "text; an empty cell is \"\"")).collect()
 }
 
-fn same_text(subject: String, expected: &str, found: &str) -> Option<Mismatch> {
+pub(crate) fn same_text(subject: String, expected: &str, found: &str) -> Option<Mismatch> {
     (expected != found).then(|| Mismatch::new(subject, quoted(expected), quoted(found)))
 }
 
-fn same_cells(subject: String, expected: &[String], found: &[String]) -> Option<Mismatch> {
+pub(crate) fn same_cells(subject: String, expected: &[String], found: &[String]) -> Option<Mismatch> {
     (expected != found).then(|| Mismatch::new(subject, row(expected), row(found)))
 }
 

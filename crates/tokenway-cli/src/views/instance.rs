@@ -9,7 +9,29 @@ use crate::output::{counted, inline};
 
 /// Such as "Expense approval 4f1c09ab: running".
 pub fn title(instance: &Instance) -> String {
-    format!("{} {}: {}", style(inline(&instance.name)).bold(), short_styled(instance.id), status(instance))
+    format!(
+        "{} {}: {}{}",
+        style(name(instance)).bold(),
+        short_styled(instance.id),
+        status(instance),
+        named_outcome(instance)
+    )
+}
+
+/// Its process's name, with its own title if it has one.
+pub fn name(instance: &Instance) -> String {
+    match &instance.title {
+        Some(title) => format!("{} ({})", inline(&instance.name), inline(title)),
+        None => inline(&instance.name),
+    }
+}
+
+/// Such as " (Refused)", to follow the status. Empty unless it came to an end that has a name.
+pub fn named_outcome(instance: &Instance) -> String {
+    match &instance.outcome {
+        Some(outcome) if outcome.name != outcome.node => format!(" ({})", inline(&outcome.name)),
+        _ => String::new(),
+    }
 }
 
 fn status(instance: &Instance) -> String {
@@ -29,14 +51,17 @@ pub fn list(instances: &[Instance]) -> String {
             short_styled(it.id),
             inline(&it.process),
             it.version.to_string(),
+            it.title.as_ref().map(inline).unwrap_or_default(),
             status(it),
+            it.outcome.as_ref().map(|outcome| inline(&outcome.name)).unwrap_or_default(),
             it.key.as_ref().map(inline).unwrap_or_default(),
             it.parent.map(short).unwrap_or_default(),
             moment(it.started_at),
             it.started_by.as_ref().map(inline).unwrap_or_default(),
         ]
     };
-    let headings = ["Instance", "Process", "Version", "Status", "Key", "Called by", "Started (UTC)", "By"];
+    let headings =
+        ["Instance", "Process", "Version", "Title", "Status", "Outcome", "Key", "Called by", "Started (UTC)", "By"];
     listing(headings, instances.iter().map(row))
 }
 
@@ -49,6 +74,7 @@ pub fn details(context: &Context, instance: &Instance) -> String {
         ("Called by", instance.parent.map(short)),
         ("Started", Some(format!("{} UTC{starter}", moment(instance.started_at)))),
         ("Ended", instance.ended_at.map(|time| format!("{} UTC", moment(time)))),
+        ("Outcome", instance.outcome.as_ref().map(|outcome| outcome.name.clone())),
     ];
     let facts: String = facts
         .into_iter()
@@ -92,8 +118,15 @@ pub fn history(instance: InstanceId, events: &[Event]) -> String {
     let row = |it: &Event| {
         let values = it.values.iter().map(|(name, value)| format!("{name}={}", value.to_json()));
         let assignee = it.assignee.as_ref().map(|user| format!("for {user}"));
-        let details: Vec<_> =
-            it.flow.clone().into_iter().chain(assignee).chain(it.message.clone()).chain(values).collect();
+        let details: Vec<_> = it
+            .flow
+            .clone()
+            .into_iter()
+            .chain(assignee)
+            .chain(it.note.clone())
+            .chain(it.message.clone())
+            .chain(values)
+            .collect();
         let is_routine = it.flow.is_some();
         [
             it.sequence.to_string(),

@@ -2,6 +2,7 @@
 
 pub mod instance;
 pub mod job;
+mod summary;
 pub mod task;
 pub mod tokens;
 
@@ -10,9 +11,9 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use console::{measure_text_width, style};
-use tokenway::{Summary, Timestamp};
+use tokenway::Timestamp;
 
-use crate::output::{paragraph, table};
+pub use self::summary::{shown, summary};
 
 /// An id's last 8 digits. Its first ones tell the time, so neighbours share them.
 pub fn short(id: impl Display) -> String {
@@ -87,13 +88,6 @@ pub fn listing<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item
     };
     let headings = (!rows.is_empty()).then(|| headings.map(|heading| dim(heading.to_uppercase())));
     headings.iter().chain(&rows).map(line).collect::<Vec<_>>().join("\n")
-}
-
-pub fn summary(summary: &Summary) -> String {
-    let text = summary.text.trim_end();
-    let text = (!text.is_empty()).then(|| style(paragraph(text)).bold().to_string());
-    let table = (!summary.rows.is_empty()).then(|| table(&summary.columns, &summary.rows));
-    text.into_iter().chain(table).collect::<Vec<_>>().join("\n")
 }
 
 /// Such as "1 to 6" or "3 or more".

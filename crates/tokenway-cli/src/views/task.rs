@@ -3,12 +3,15 @@
 use console::style;
 use tokenway::{Choice, Field, FieldType, Task};
 
-use super::{from_now, hint, listing, moment, range, sections, short, short_styled, when};
+use super::{from_now, hint, listing, moment, range, sections, short, short_styled, shown, when};
 use crate::Context;
 use crate::output::{indented, inline, paragraph, shell_word};
 
+const USUAL_PRIORITY: u8 = 50;
+
 /// A table, and how to go on. A single task is shown in full.
 pub fn list(context: &Context, tasks: &[Task]) -> String {
+    let has_priorities = tasks.iter().any(|task| task.priority != USUAL_PRIORITY);
     let row = |it: &Task| {
         let due = it.due.map(|due| from_now(due, context.time())).unwrap_or_default();
         [
@@ -17,6 +20,8 @@ pub fn list(context: &Context, tasks: &[Task]) -> String {
             whose(it),
             inline(&it.process),
             short(it.instance),
+            it.instance_title.as_ref().map(inline).unwrap_or_default(),
+            if has_priorities { it.priority.to_string() } else { String::new() },
             moment(it.created),
             due,
         ]
@@ -25,8 +30,10 @@ pub fn list(context: &Context, tasks: &[Task]) -> String {
         [] => String::new(),
         [only] => details(context, only),
         [first, ..] => {
-            let table =
-                listing(["Task", "Name", "For", "Process", "Instance", "Since (UTC)", "Due"], tasks.iter().map(row));
+            let table = listing(
+                ["Task", "Name", "For", "Process", "Instance", "Title", "Priority", "Since (UTC)", "Due"],
+                tasks.iter().map(row),
+            );
             let read = context.suggest(&format!("task {}", short(first.id)), context.user.as_deref());
             format!("{table}\n\n{}\n{}", hint("To read the first", &read), how_to_complete(context, first))
         }
@@ -37,11 +44,20 @@ pub fn details(context: &Context, task: &Task) -> String {
     let name = style(inline(&task.name)).bold();
     let place = format!("{} {}", inline(&task.process), short(task.instance));
     let mut heading = format!("{name}: task {} of {place}, for {}", short_styled(task.id), whose(task));
+    if let Some(title) = &task.instance_title {
+        heading += &format!("\n{}", inline(title));
+    }
+    if task.priority != USUAL_PRIORITY {
+        heading += &format!("\nPriority {}", task.priority);
+    }
     if let Some(due) = task.due {
         heading += &format!("\nDue {}", when(due, context.time()));
     }
     if let Some(description) = &task.description {
         heading += &format!("\n{}", paragraph(description));
+    }
+    for line in task.form.show.iter().filter_map(shown) {
+        heading += &format!("\n{line}");
     }
     let row = |field: &Field| {
         let label = (field.label != field.name).then_some(&field.label);
@@ -76,7 +92,10 @@ fn takes(field: &Field) -> String {
     let kind = match field.kind {
         FieldType::Integer => "whole number".to_owned(),
         FieldType::Decimal => "number".to_owned(),
-        FieldType::Boolean => "yes or no".to_owned(),
+        FieldType::Boolean => match &field.labels[..] {
+            [yes, no] => format!("yes ({yes}) or no ({no})"),
+            _ => "yes or no".to_owned(),
+        },
         FieldType::Date => "YYYY-MM-DD".to_owned(),
         FieldType::Datetime => "YYYY-MM-DD HH:MM in UTC".to_owned(),
         FieldType::Choice => field.options.iter().map(option).collect::<Vec<_>>().join(" | "),

@@ -1,18 +1,33 @@
-//! What everyone sees between moves: the summary, where the tokens are, and in the end the result.
+//! What everyone sees between moves: the notes, the summary, where the tokens are, and in the end the result.
 
 use console::style;
-use tokenway::{Instance, Token};
+use tokenway::{Engine, Error, HistoryQuery, Instance, InstanceId, Token};
 
 use super::terminal::Terminal;
-use crate::output::{inline, table};
+use crate::output::{inline, paragraph, table};
 use crate::views;
 
 #[derive(Default)]
 pub struct Board {
     last_summary: String,
+    /// The sequence number of the last event that was looked at for a note.
+    last_event: u64,
 }
 
 impl Board {
+    /// The notes that have been written since the last call.
+    pub fn show_notes(&mut self, terminal: &Terminal, engine: &Engine, instance: InstanceId) -> Result<(), Error> {
+        const PAGE: usize = 50;
+        loop {
+            let events = engine.history(HistoryQuery::new(instance).after(self.last_event).limit(PAGE))?;
+            for note in events.iter().filter_map(|event| event.note.as_ref()) {
+                terminal.line(paragraph(&format!("» {note}")));
+            }
+            let Some(last) = events.last() else { return Ok(()) };
+            self.last_event = last.sequence;
+        }
+    }
+
     /// Leaves the summary out while it stays the same.
     pub fn show(&mut self, terminal: &Terminal, instance: &Instance, tokens: &[Token]) {
         const SHOWN: usize = 8;
@@ -45,7 +60,8 @@ impl Board {
     }
 
     pub fn show_result(&self, terminal: &Terminal, instance: &Instance) {
-        terminal.heading(&format!("{}: {}", inline(&instance.name), instance.status));
+        let (name, outcome) = (views::instance::name(instance), views::instance::named_outcome(instance));
+        terminal.heading(&format!("{name}: {}{outcome}", instance.status));
         let summary = views::summary(&instance.summary);
         if !summary.is_empty() {
             terminal.line(summary);

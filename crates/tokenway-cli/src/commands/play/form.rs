@@ -5,13 +5,16 @@
 
 use std::collections::HashSet;
 
-use tokenway::{Error, ErrorCode, Field, FieldError, FieldType, Instance, Preview, Value, Values, read_as};
+use tokenway::{
+    Error, ErrorCode, Field, FieldError, FieldType, Form, Instance, Preview, Shown, Value, Values, read_as,
+};
 
 use super::hints::{as_count, as_typed, hint, item, lists_users, option_lines, picked};
 use super::people::People;
 use super::secrets;
 use super::terminal::{Prompt, Stop, Terminal};
 use crate::output::inline;
+use crate::views;
 
 /// The codes of problems that any of the answers may have caused.
 const ACROSS_FIELDS: [&str; 2] = ["rule", "expression"];
@@ -29,7 +32,8 @@ pub enum Filled {
 }
 
 pub fn fill(terminal: &Terminal, people: &mut People, subject: &Subject) -> Result<Filled, Stop> {
-    let mut filling = Filling { terminal, people, subject, values: Values::new(), answered: HashSet::new() };
+    let mut filling =
+        Filling { terminal, people, subject, values: Values::new(), answered: HashSet::new(), shown: Vec::new() };
     loop {
         let fields = filling.ask_unanswered()?;
         let error = match (subject.submit)(filling.values.clone()) {
@@ -51,19 +55,34 @@ struct Filling<'a> {
     /// A field that was left empty is answered but has no value here, so the engine applies its default.
     values: Values,
     answered: HashSet<String>,
+    /// What the form showed when it was last printed.
+    shown: Vec<Shown>,
 }
 
 impl Filling<'_> {
     /// Gives the fields as they stand once each that applies has an answer.
     fn ask_unanswered(&mut self) -> Result<Vec<Field>, Stop> {
         loop {
-            let fields = (self.subject.preview)(self.values.clone())?.form.fields;
-            match fields.iter().find(|field| field.applies != self.answered.contains(&field.name)) {
-                Some(field) if field.applies => self.ask_until_valid(field, &fields)?,
+            let form = (self.subject.preview)(self.values.clone())?.form;
+            match form.fields.iter().find(|field| field.applies != self.answered.contains(&field.name)) {
+                Some(field) if field.applies => {
+                    self.show_changes(&form);
+                    self.ask_until_valid(field, &form.fields)?;
+                }
                 Some(field) => self.forget(&field.name),
-                None => return Ok(fields),
+                None => return Ok(form.fields),
             }
         }
+    }
+
+    /// Everyone sees the terminal, so a running sum stops at the first secret answer.
+    fn show_changes(&mut self, form: &Form) {
+        if form.fields.iter().any(|field| field.secret && self.values.contains_key(&field.name)) {
+            return;
+        }
+        let changed = form.show.iter().filter(|shown| !self.shown.contains(shown));
+        changed.filter_map(views::shown).for_each(|line| self.terminal.line(line));
+        self.shown.clone_from(&form.show);
     }
 
     fn forget(&mut self, name: &str) {
@@ -192,7 +211,7 @@ impl Filling<'_> {
     }
 }
 
-/// The answer, with each option that it picks by number put in.
+/// The answer, with each option that it picks by number or by a boolean's label put in.
 fn with_picks(field: &Field, answer: &Value) -> Value {
     match read_as(field.kind, answer).as_ref().map(Value::as_list) {
         Ok(Some(items)) => items.iter().map(|it| picked(item(field), it)).collect(),

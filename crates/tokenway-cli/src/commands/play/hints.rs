@@ -10,7 +10,7 @@ pub fn hint(field: &Field, people: &People) -> String {
     let kind = match field.kind {
         FieldType::Integer => Some("whole number".to_owned()),
         FieldType::Decimal => Some("number".to_owned()),
-        FieldType::Boolean => Some("yes or no".to_owned()),
+        FieldType::Boolean => Some(boolean_hint(&field.labels)),
         FieldType::Date => Some("YYYY-MM-DD".to_owned()),
         FieldType::Datetime => Some("YYYY-MM-DD HH:MM in UTC".to_owned()),
         FieldType::User => people.hint(field.group.as_deref()),
@@ -34,6 +34,16 @@ pub fn hint(field: &Field, people: &People) -> String {
         items.map(|hint| format!("each: {hint}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn boolean_hint(labels: &[String]) -> String {
+    let is_yes_or_no = |label: &str| tokenway::read_as(FieldType::Boolean, &label.into()).is_ok();
+    match labels {
+        // A label wins over the plain word, so that is not offered beside it.
+        [yes, no] if is_yes_or_no(yes) || is_yes_or_no(no) => format!("{yes} or {no}"),
+        [yes, no] => format!("yes: {yes}, no: {no}"),
+        _ => "yes or no".to_owned(),
+    }
 }
 
 pub fn lists_users(field: &Field) -> bool {
@@ -61,8 +71,14 @@ pub fn option_lines(field: &Field) -> Vec<String> {
     (1..).zip(&field.options).map(line).collect()
 }
 
-/// The option that was picked by its number, or else the answer as it is.
+/// The option that was picked by its number, the boolean that was named by its label, or else the answer as it is.
 pub fn picked(field: &Field, answer: &Value) -> Value {
+    let typed = answer.as_str().unwrap_or_default().trim();
+    let exact = field.labels.iter().position(|label| label.trim() == typed);
+    let loose = || field.labels.iter().position(|label| label.trim().to_lowercase() == typed.to_lowercase());
+    if let Some(place) = exact.or_else(loose) {
+        return (place == 0).into();
+    }
     let number = answer.as_str().and_then(as_count).filter(|_| is_numbered(field));
     let option = number.and_then(|number| field.options.get(number.checked_sub(1)?));
     option.map_or(answer, |option| &option.value).clone()
@@ -76,7 +92,8 @@ pub fn as_count(text: &str) -> Option<usize> {
 pub fn as_typed(field: &Field, value: &Value) -> String {
     match (field.options.iter().find(|option| option.value == *value), value.as_bool()) {
         (Some(option), _) => option.label.clone(),
-        (_, Some(yes)) => if yes { "yes" } else { "no" }.to_owned(),
+        (_, Some(true)) => field.labels.first().map_or("yes", String::as_str).to_owned(),
+        (_, Some(false)) => field.labels.last().map_or("no", String::as_str).to_owned(),
         _ => value.to_string(),
     }
 }

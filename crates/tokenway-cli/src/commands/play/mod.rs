@@ -33,6 +33,7 @@ use super::Outcome;
 use super::definitions::main_process;
 use crate::Context;
 use crate::output::{exit_code, inline, paragraph};
+use crate::views;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -107,6 +108,7 @@ impl Play<'_> {
         let mut left_alone = HashSet::new();
         while instance.status == Status::Running {
             let tokens = self.engine.tokens(instance.id)?;
+            self.board.show_notes(&self.terminal, &self.engine, instance.id)?;
             self.board.show(&self.terminal, &instance, &tokens);
             let offers = events::offers(&tokens, self.clock.now());
             if tokens.iter().any(|token| token.task.is_some()) {
@@ -130,6 +132,7 @@ impl Play<'_> {
             // Not a command's own answer, which is a participant's view and may be of a called process.
             instance = self.engine.instance(instance.id)?;
         }
+        self.board.show_notes(&self.terminal, &self.engine, instance.id)?;
         self.board.show_result(&self.terminal, &instance);
         Ok(true)
     }
@@ -216,7 +219,12 @@ impl Play<'_> {
             return Ok(false);
         };
         if !task.form.fields.iter().any(|field| field.applies) {
-            self.terminal.ask(&Prompt::new("Press Enter to go on"))?;
+            task.form.show.iter().filter_map(views::shown).for_each(|line| self.terminal.line(line));
+            let prompt = match &task.form.submit {
+                Some(submit) => Prompt::new(submit).hint("press Enter"),
+                None => Prompt::new("Press Enter to go on"),
+            };
+            self.terminal.ask(&prompt)?;
         }
         let request = |values| Complete::new(task.id).values(values);
         let subject = Subject {
