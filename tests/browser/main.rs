@@ -2,6 +2,7 @@
 
 mod access;
 mod admin;
+mod diagram;
 mod forms;
 mod games;
 mod live;

@@ -129,7 +129,7 @@ impl Browser {
         self.type_into(&format!("input[name={name}]"), &format!("\u{e009}a\u{e000}{text}"));
     }
 
-    fn devtools(&self, command: &str, parameters: Value) -> Value {
+    pub fn devtools(&self, command: &str, parameters: Value) -> Value {
         self.call("/goog/cdp/execute", json!({ "cmd": command, "params": parameters }))
     }
 

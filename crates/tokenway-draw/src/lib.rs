@@ -15,7 +15,9 @@ mod svg;
 mod symbols;
 mod text;
 
-use tokenway_model::{Definition, NodeIx};
+use std::collections::HashSet;
+
+use tokenway_model::{Definition, FlowIx, NodeIx};
 
 pub use geometry::{Label, Lane, Layout, Line, Point, Rect, Shape};
 pub use style::style;
@@ -26,6 +28,12 @@ pub fn layout(definition: &Definition, subprocess: Option<NodeIx>) -> Layout {
     let graph = graph::Graph::of(definition, subprocess);
     let grid = rows::place(&graph);
     pixels::measure(&graph, &grid, &routes::connect(&graph, &grid))
+}
+
+/// The flows, on every level, that lead back to an earlier node.
+pub fn loop_flows(definition: &Definition) -> HashSet<FlowIx> {
+    let edges = levels(definition).into_iter().flat_map(|level| graph::Graph::of(definition, level).edges);
+    edges.filter(|edge| edge.is_loop).map(|edge| edge.flow).collect()
 }
 
 /// The top level, then each subprocess in the order written.

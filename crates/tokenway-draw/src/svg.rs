@@ -1,4 +1,6 @@
 //! A layout as self-contained SVG. It has no style sheet, script or id, so any number can be put into one page.
+//!
+//! The server's `diagram.css` finds each colour by its value, to give it a dark counterpart.
 
 use std::collections::{HashMap, HashSet};
 
@@ -130,17 +132,18 @@ fn node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> String {
     // Around the symbol, because on an event's own ring dashes mean that it does not interrupt.
     let (title, outline) = match &node.placeholder {
         Some(why) => (format!("{} (placeholder for {why})", node.label()), dashed_outline(shape.bounds)),
+        None if node.name.is_none() => (String::new(), String::new()),
         None => (node.label(), String::new()),
     };
+    let title = if title.is_empty() { title } else { format!("<title>{}</title>", escape(&title)) };
     let opens = match node.kind.called() {
         Some(process) => format!(r#" data-call="{}""#, escape(process)),
         None if node.kind.inside().is_some() => r#" data-subprocess="""#.to_owned(),
         None => String::new(),
     };
     format!(
-        r#"<g data-node="{}"{opens} stroke="{stroke}" fill="{fill}" stroke-width="1.6"><title>{}</title>{}{outline}{}</g>"#,
+        r#"<g data-node="{}"{opens} stroke="{stroke}" fill="{fill}" stroke-width="1.6">{title}{}{outline}{}</g>"#,
         escape(&node.id),
-        escape(&title),
         symbol(definition, node, shape.bounds),
         shape.label.as_ref().map(text).unwrap_or_default()
     )

@@ -1,13 +1,17 @@
 //! Diagrams of process files.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use serde::Serialize;
-use tokenway_draw::Overlay;
+use tokenway_core::declared_role;
+use tokenway_draw::{Layout, Overlay, Shape};
 use tokenway_model::{Definition, NodeIx};
+use tokenway_script::Name;
 
 use crate::request::{Input, TEXT_NAME};
 use crate::sources::Sources;
+use crate::view::readable_name;
 use crate::{Error, ErrorCode, InstanceId, Limits, Result};
 
 /// Nodes and flows on one level. Layout takes more than linear time, and nobody could read the result.
@@ -34,6 +38,23 @@ pub struct Diagram {
     pub height: u32,
     /// The nodes that it shows.
     pub nodes: Vec<DiagramNode>,
+    /// Its lanes, from top to bottom. Empty if no node has a role or lane.
+    pub lanes: Vec<DiagramLane>,
+}
+
+/// A lane in a [`Diagram`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DiagramLane {
+    /// Its name.
+    pub name: String,
+    /// The names of those who have its role or its tasks in the instance. They are not in the SVG.
+    pub people: Vec<String>,
+    /// Its upper edge in the SVG, in pixels.
+    pub top: u32,
+    /// Its height, in pixels.
+    pub height: u32,
 }
 
 /// A node in a [`Diagram`].
@@ -45,12 +66,25 @@ pub struct DiagramNode {
     pub node: String,
     /// Its name without values, or else its id.
     pub name: String,
+    /// Its name without values, or else a description for people, such as "Parallel join".
+    pub label: String,
+    /// Its place in [`Diagram::lanes`], if there are lanes.
+    pub lane: Option<usize>,
     /// Whether its inside has a diagram of its own.
     pub is_subprocess: bool,
     /// The key of the process that it calls.
     pub calls: Option<String>,
     /// How many tokens are at it or inside it.
     pub tokens: usize,
+}
+
+/// The users of an instance, by their ids.
+#[derive(Default)]
+pub(crate) struct People {
+    /// Who has each role.
+    pub roles: HashMap<Name, Name>,
+    /// Who has, or has done, the tasks of each node.
+    pub nodes: HashMap<NodeIx, Vec<Name>>,
 }
 
 /// Draws a process file: its top level, then each subprocess. It need not be free of errors, as long as its graph is
@@ -77,7 +111,7 @@ fn draw_input(input: Input) -> Result<Vec<Diagram>> {
     }
     let mut drawn = Vec::new();
     for file in &sources.files[..sources.asked_for] {
-        drawn.extend(diagrams(&file.definition, None, &Overlay::default())?);
+        drawn.extend(diagrams(&file.definition, None, &Overlay::default(), &People::default())?);
     }
     Ok(drawn)
 }
@@ -101,6 +135,7 @@ pub(crate) fn diagrams(
     definition: &Definition,
     instance: Option<InstanceId>,
     overlay: &Overlay,
+    people: &People,
 ) -> Result<Vec<Diagram>> {
     require_drawable(definition)?;
     let mut diagrams = Vec::new();
@@ -114,19 +149,48 @@ pub(crate) fn diagrams(
             svg: tokenway_draw::render(definition, level, &layout, overlay),
             width: layout.width.unsigned_abs(),
             height: layout.height.unsigned_abs(),
-            nodes: layout.shapes.iter().map(|shape| diagram_node(definition, shape.node, overlay)).collect(),
+            nodes: layout.shapes.iter().map(|shape| diagram_node(definition, shape, overlay)).collect(),
+            lanes: lanes(definition, &layout, people),
         });
     }
     Ok(diagrams)
 }
 
-fn diagram_node(definition: &Definition, ix: NodeIx, overlay: &Overlay) -> DiagramNode {
-    let node = &definition[ix];
+fn lanes(definition: &Definition, layout: &Layout, people: &People) -> Vec<DiagramLane> {
+    let mut users = vec![BTreeSet::new(); layout.lanes.len()];
+    for shape in &layout.shapes {
+        let Some(lane) = shape.lane else { continue };
+        let node = &definition[shape.node];
+        let lane_role = node.lane.as_deref().and_then(|id| definition.role(id));
+        for role in declared_role(definition, node.role()).into_iter().chain(lane_role) {
+            users[lane].extend(people.roles.get(&role.id));
+        }
+        // A task for anyone is drawn in the lane of the node before it, but does not put its holder there.
+        if node.role().is_some() || node.lane.is_some() {
+            users[lane].extend(people.nodes.get(&shape.node).into_iter().flatten());
+        }
+    }
+    let mut lanes = Vec::new();
+    for (lane, users) in layout.lanes.iter().zip(users) {
+        lanes.push(DiagramLane {
+            name: lane.name.clone(),
+            people: users.into_iter().map(Name::to_string).collect(),
+            top: lane.bounds.y.unsigned_abs(),
+            height: lane.bounds.height.unsigned_abs(),
+        });
+    }
+    lanes
+}
+
+fn diagram_node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> DiagramNode {
+    let node = &definition[shape.node];
     DiagramNode {
         node: node.id.to_string(),
         name: node.label(),
+        label: readable_name(definition, shape.node),
+        lane: shape.lane,
         is_subprocess: node.kind.inside().is_some(),
         calls: node.kind.called().map(ToString::to_string),
-        tokens: overlay.tokens.get(&ix).copied().unwrap_or(0),
+        tokens: overlay.tokens.get(&shape.node).copied().unwrap_or(0),
     }
 }

@@ -131,7 +131,7 @@ pub use accounts::SignIn;
 #[cfg(feature = "accounts")]
 pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 #[cfg(feature = "draw")]
-pub use diagram::{Diagram, DiagramNode, draw, draw_str};
+pub use diagram::{Diagram, DiagramLane, DiagramNode, draw, draw_str};
 #[cfg(feature = "tokio")]
 pub use engine::AsyncWorker;
 pub use engine::{Background, Builder, Engine, JobFailure, Member};

@@ -1,56 +1,88 @@
-//! An instance's diagram: which level to show, and the links to the others.
+//! An instance's diagram: which level to show, who is in its lanes, and the links to the other levels.
 
 use maud::{Markup, PreEscaped, html};
-use tokenway::{Diagram, DiagramNode, InstanceId, Task, Token};
+use tokenway::{Diagram, DiagramLane, DiagramNode, InstanceId, Task, Token, WaitingFor};
 
-use super::parts::with_query;
+use super::legend::legend;
+
+/// How many people a lane names.
+const NAMED: usize = 4;
 
 /// The levels of an instance and of its running children. The first is its own top level.
 pub(super) struct Levels<'a> {
     pub instance: InstanceId,
+    /// The page's own path and query.
+    pub page: &'a str,
     pub diagrams: &'a [Diagram],
     pub tokens: &'a [Token],
 }
 
 impl Levels<'_> {
-    /// Shows the level that was asked for. Otherwise it follows the visitor's own task, or else the first token.
+    /// Shows the level that was asked for. Otherwise it follows the token that matters most to the visitor.
     pub fn render(&self, asked: Option<&str>, own_tasks: &[Task]) -> Markup {
         let pinned = self.diagrams.iter().find(|diagram| Some(self.key(diagram).as_str()) == asked);
-        let Some(shown) = pinned.or_else(|| self.followed(own_tasks)) else { return html! {} };
+        let mut tokens: Vec<_> = self.tokens.iter().filter_map(|token| Some((token, self.level_of(token)?))).collect();
+        tokens.sort_by_key(|(token, _)| rank(token, own_tasks));
+        let followed = tokens.first().map(|&(_, level)| level);
+        let Some(shown) = pinned.or(followed).or(self.diagrams.first()) else { return html! {} };
+        let occupied: Vec<_> = tokens.iter().map(|&(_, level)| level).collect();
+        let token = tokens.iter().find(|(_, level)| std::ptr::eq(*level, shown)).map(|&(token, _)| token);
+        let focus = match token {
+            Some(token) => shown.nodes.iter().find(|node| node.node == token.node),
+            None => shown.nodes.iter().find(|node| node.tokens > 0),
+        };
+        html! {
+            .viewer {
+                .viewer-bar { (self.links(shown, &occupied, pinned.is_some())) (controls()) }
+                @if let Some(token) = token.or(tokens.first().map(|&(token, _)| token)) {
+                    p.whose.stopped[token.waiting_for == WaitingFor::Incident] {
+                        b { (token.label) } " "
+                        @if token.waiting_for == WaitingFor::Incident { "is " }
+                        (token.explanation)
+                    }
+                }
+                .diagram tabindex="0" role="group" aria-label={ "Diagram of " (self.name(shown)) }
+                    data-control="diagram" data-level=(self.key(shown)) data-focus=[focus.map(|node| &node.node)] {
+                    .canvas { (lanes(shown)) (PreEscaped(&shown.svg)) }
+                }
+                (legend())
+            }
+        }
+    }
+
+    /// `occupied` has the level of each token.
+    fn links(&self, shown: &Diagram, occupied: &[&Diagram], is_pinned: bool) -> Markup {
         let mut openers = Vec::new();
         for node in &shown.nodes {
             if let Some(inside) = self.inside(shown, node) {
                 openers.push((inside, &node.node));
             }
         }
-        let occupied: Vec<_> = self.tokens.iter().filter_map(|token| self.level_of(token)).collect();
-        let focus = shown.nodes.iter().find(|node| node.tokens > 0).map(|node| &node.node);
         html! {
             nav.levels aria-label="Levels of the diagram" {
                 @for diagram in self.diagrams {
                     @let is_this = |other: &Diagram| std::ptr::eq(other, diagram);
                     @let opener = openers.iter().find(|(inside, _)| is_this(inside)).map(|(_, node)| node);
                     @let count = occupied.iter().filter(|level| is_this(level)).count();
-                    a href=(self.address(diagram)) data-opens=[opener] aria-current=[is_this(shown).then_some("true")] {
-                        (diagram.name)
+                    a href=(self.address(diagram)) data-control=(self.key(diagram)) data-opens=[opener]
+                        aria-current=[is_this(shown).then_some("true")] {
+                        (self.name(diagram))
                         @if count > 0 { span.count title="Tokens here" { (count) } }
                     }
                 }
-                @if pinned.is_some() && !self.tokens.is_empty() {
-                    a.follow href={ "/instances/" (self.instance) } { "Follow the tokens" }
+                @if is_pinned && !self.tokens.is_empty() {
+                    a.follow href=(self.page_at(None)) data-control="follow" { "Follow the tokens" }
                 }
-            }
-            .diagram.scroll tabindex="0" role="group" aria-label={ "Diagram of " (shown.name) }
-                data-width=(shown.width) data-focus=[focus] {
-                (PreEscaped(&shown.svg))
             }
         }
     }
 
-    fn followed(&self, own_tasks: &[Task]) -> Option<&Diagram> {
-        let own = self.tokens.iter().find(|token| own_tasks.iter().any(|task| token.task == Some(task.id)));
-        let token = own.or(self.tokens.first());
-        token.and_then(|token| self.level_of(token)).or(self.diagrams.first())
+    /// A subprocess is called what its node is, which is readable even if it has no name.
+    pub fn name<'d>(&'d self, diagram: &'d Diagram) -> &'d str {
+        let Some(subprocess) = &diagram.subprocess else { return &diagram.name };
+        let levels = self.diagrams.iter().filter(|other| other.instance == diagram.instance);
+        let node = levels.flat_map(|level| &level.nodes).find(|node| node.node == *subprocess);
+        node.map_or(&diagram.name, |node| &node.label)
     }
 
     pub fn level_of(&self, token: &Token) -> Option<&Diagram> {
@@ -59,7 +91,17 @@ impl Levels<'_> {
     }
 
     pub fn address(&self, diagram: &Diagram) -> String {
-        with_query(&format!("/instances/{}", self.instance), "level", &self.key(diagram))
+        self.page_at(Some(&self.key(diagram)))
+    }
+
+    /// This page at another level. The rest of its query stays, such as who the visitor is in the demo.
+    fn page_at(&self, level: Option<&str>) -> String {
+        let (_, query) = self.page.split_once('?').unwrap_or_default();
+        let mut kept = form_urlencoded::Serializer::new(String::new());
+        kept.extend_pairs(form_urlencoded::parse(query.as_bytes()).filter(|(name, _)| name != "level"));
+        kept.extend_pairs(level.map(|level| ("level", level)));
+        let query = kept.finish();
+        format!("/instances/{}{}{query}", self.instance, if query.is_empty() { "" } else { "?" })
     }
 
     fn key(&self, diagram: &Diagram) -> String {
@@ -101,4 +143,54 @@ impl Levels<'_> {
         // The tokens are deeper still, in what the child has called.
         first_child
     }
+}
+
+/// The lower, the more a token is worth following.
+fn rank(token: &Token, own_tasks: &[Task]) -> u8 {
+    match token.waiting_for {
+        WaitingFor::User if own_tasks.iter().any(|task| token.task == Some(task.id)) => 0,
+        WaitingFor::Incident => 1,
+        WaitingFor::User => 2,
+        WaitingFor::Join => 4,
+        _ => 3,
+    }
+}
+
+/// The script shows these, since they do nothing without it.
+fn controls() -> Markup {
+    html! {
+        .controls role="group" aria-label="View of the diagram" hidden {
+            button.button type="button" data-control="out" aria-label="Zoom out" title="Zoom out (-)" { "−" }
+            button.button type="button" data-control="in" aria-label="Zoom in" title="Zoom in (+)" { "+" }
+            button.button type="button" data-control="fit" title="Show all of it (1)" { "Fit" }
+            button.button type="button" data-control="reset" title="Back to the token (0)" { "Reset" }
+            button.button type="button" data-control="full" title="Full screen (F)" { "Full screen" }
+        }
+    }
+}
+
+/// The script lays these over the SVG's own lane names, where they stay in view.
+fn lanes(diagram: &Diagram) -> Markup {
+    let mut has_token = vec![false; diagram.lanes.len()];
+    for lane in diagram.nodes.iter().filter(|node| node.tokens > 0).filter_map(|node| node.lane) {
+        has_token[lane] = true;
+    }
+    html! {
+        @if !diagram.lanes.is_empty() {
+            ul.lanes aria-label="Lanes" {
+                @for (lane, has_token) in diagram.lanes.iter().zip(has_token) {
+                    li.active[has_token] data-top=(lane.top) data-height=(lane.height) {
+                        p { span { (lane.name) } " " b { (people(lane)) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn people(lane: &DiagramLane) -> String {
+    if lane.people.len() <= NAMED {
+        return lane.people.join(", ");
+    }
+    format!("{} and {} more", lane.people[..NAMED - 1].join(", "), lane.people.len() + 1 - NAMED)
 }

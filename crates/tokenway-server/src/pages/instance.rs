@@ -50,7 +50,7 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult
     let (id, before) = (path_id(&id)?, parsed_query(&visitor.address, "before")?);
     let now = visitor.ask(move |visitor| Snapshot::read(visitor, id, before)).await?;
     let (instance, seen) = (&now.instance, now.seen);
-    let levels = Levels { instance: id, diagrams: &now.diagrams, tokens: &now.tokens };
+    let levels = Levels { instance: id, page: &visitor.address, diagrams: &now.diagrams, tokens: &now.tokens };
     let is_running = instance.status == Status::Running;
     let events = is_running.then(|| format!("/instances/{id}/events?seen={seen}"));
     let content = html! {

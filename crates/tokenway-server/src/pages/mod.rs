@@ -11,6 +11,7 @@ mod history;
 mod inbox;
 mod instance;
 mod instances;
+mod legend;
 mod live;
 mod parts;
 mod password;

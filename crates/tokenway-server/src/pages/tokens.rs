@@ -15,11 +15,11 @@ pub(super) fn render(_visitor: &Visitor, levels: &Levels) -> Markup {
         ul.tokens {
             @for token in levels.tokens.iter().take(MOST_TOKENS) {
                 li.stopped[token.waiting_for == WaitingFor::Incident] data-token-node=(token.node) {
-                    b { (token.name) (number(token.index)) }
+                    b { (token.label) (number(token.index)) }
                     @if let (Some(step), Some(level)) = (token.path.last(), levels.level_of(token)) {
-                        span.muted { " in " a href=(levels.address(level)) { (level.name) (number(step.index)) } }
+                        span.muted { " in " a href=(levels.address(level)) { (levels.name(level)) (number(step.index)) } }
                     }
-                    p { (sentence(&token.reason)) }
+                    p { (sentence(&token.explanation)) }
                     p.muted {
                         "Since " (moment(token.since))
                         @if let Some(due) = token.due { " · due " (moment(due)) }

@@ -12,26 +12,31 @@ use crate::view::Coverage;
 
 /// The nodes and flows of one process that tokens have reached.
 #[derive(Default)]
-pub(super) struct Trail {
-    pub nodes: HashSet<NodeIx>,
-    pub flows: HashSet<FlowIx>,
+struct Reached {
+    nodes: HashSet<NodeIx>,
+    flows: HashSet<FlowIx>,
 }
 
-impl Trail {
-    pub fn follow(&mut self, definition: &Definition, entry: &Entry) {
+impl Reached {
+    fn follow(&mut self, definition: &Definition, entry: &Entry) {
         let Some(ix) = entry.node.as_deref().and_then(|id| definition.find(id)) else { return };
-        let node = &definition[ix];
-        let named = entry.detail.as_ref().and_then(|detail| detail.flow.as_ref());
-        let all_taken = entry.event == EventKind::NodeCompleted && !records_flows(definition, node);
         self.nodes.insert(ix);
-        for &flow in &node.outgoing {
-            if all_taken || Some(&definition[flow].id) == named {
-                self.flows.insert(flow);
-                self.nodes.insert(definition[flow].to);
-            }
+        self.nodes.extend(definition[ix].parent);
+        for flow in flows_taken(definition, ix, entry) {
+            self.flows.insert(flow);
+            self.nodes.insert(definition[flow].to);
         }
-        self.nodes.extend(node.parent);
     }
+}
+
+/// The flows that a token took, going by one event of the node that it left.
+pub(super) fn flows_taken(definition: &Definition, ix: NodeIx, entry: &Entry) -> Vec<FlowIx> {
+    let node = &definition[ix];
+    if entry.event == EventKind::NodeCompleted && !records_flows(definition, node) {
+        return node.outgoing.clone();
+    }
+    let Some(named) = entry.detail.as_ref().and_then(|detail| detail.flow.as_ref()) else { return Vec::new() };
+    node.outgoing.iter().copied().filter(|&flow| definition[flow].id == *named).collect()
 }
 
 impl Engine {
@@ -43,9 +48,9 @@ impl Engine {
         let store = &self.runtime.store;
         let records = store.instances(&InstanceQuery::new(), None)?;
         let catalog = &self.runtime.deployments()?.catalog;
-        let mut trails = BTreeMap::new();
+        let mut by_process = BTreeMap::new();
         for key in catalog.keys() {
-            trails.insert(catalog.latest(key)?, Trail::default());
+            by_process.insert(catalog.latest(key)?, Reached::default());
         }
         let mut definitions = HashMap::new();
         for record in &records {
@@ -54,20 +59,20 @@ impl Engine {
         for root in records.iter().filter(|record| record.parent.is_none()) {
             for entry in store.history(root.id, 0, usize::MAX)? {
                 if let Some(definition) = definitions.get(&entry.instance)
-                    && let Some(trail) = trails.get_mut(definition)
+                    && let Some(reached) = by_process.get_mut(definition)
                 {
-                    trail.follow(&catalog[*definition], &entry);
+                    reached.follow(&catalog[*definition], &entry);
                 }
             }
         }
-        Ok(trails.iter().map(|(&definition, trail)| missed(catalog, definition, trail)).collect())
+        Ok(by_process.iter().map(|(&definition, reached)| missed(catalog, definition, reached)).collect())
     }
 }
 
-fn missed(catalog: &Catalog, ix: DefIx, trail: &Trail) -> Coverage {
+fn missed(catalog: &Catalog, ix: DefIx, reached: &Reached) -> Coverage {
     let definition = &catalog[ix];
-    let nodes = (0..).zip(&definition.nodes).filter(|(place, _)| !trail.nodes.contains(&NodeIx(*place)));
-    let flows = (0..).zip(&definition.flows).filter(|(place, _)| !trail.flows.contains(&FlowIx(*place)));
+    let nodes = (0..).zip(&definition.nodes).filter(|(place, _)| !reached.nodes.contains(&NodeIx(*place)));
+    let flows = (0..).zip(&definition.flows).filter(|(place, _)| !reached.flows.contains(&FlowIx(*place)));
     Coverage {
         process: definition.key.to_string(),
         version: catalog.deployed(ix).version,

@@ -22,6 +22,8 @@ mod people;
 mod requests;
 mod rights;
 mod tasks;
+#[cfg(feature = "draw")]
+mod trail;
 mod upkeep;
 
 use std::fmt;

@@ -5,6 +5,7 @@
 mod event;
 mod graph;
 mod instance;
+mod names;
 mod outside;
 mod process;
 mod reading;
@@ -18,6 +19,7 @@ pub(crate) use graph::graph;
 pub use graph::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 pub use instance::{Incident, Instance, Outcome};
 pub(crate) use instance::{ended_instance, incident, running_instance, unreadable_incident, unreadable_instance};
+pub(crate) use names::readable_name;
 pub(crate) use outside::job;
 pub use outside::{Delivery, Job, Tick};
 pub(crate) use process::process;

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 use tokenway_core::{self as core, Awaits, Context, Root, State, TokenIx, awaited, holder, may_do, words};
+use tokenway_model::Join;
 
+use super::readable_name;
 use crate::{Error, ErrorCode, IncidentId, InstanceId, JobId, Result, TaskId, Timestamp, TokenId};
 
 words! {
@@ -67,6 +69,9 @@ pub struct Token {
     pub node: String,
     /// Its node's name without values, or else its id.
     pub name: String,
+    /// Its node's name without values, or else a description for people, such as "Parallel join". Not in JSON.
+    #[serde(skip)]
+    pub label: String,
     /// Which item or pass it is, if its node has `each` or `repeat`.
     pub index: Option<u32>,
     /// The subprocess and call nodes around it, outermost first.
@@ -77,6 +82,9 @@ pub struct Token {
     pub waiting_for: WaitingFor,
     /// The same in words: "waits for a token from pay".
     pub reason: String,
+    /// The same for people, with names in place of ids, and without times: "waits for Anna". Not in JSON.
+    #[serde(skip)]
+    pub explanation: String,
     /// The task that it waits at.
     pub task: Option<TaskId>,
     /// The incident that stopped it.
@@ -104,6 +112,7 @@ impl Token {
     /// Roughly its memory.
     fn size(&self) -> usize {
         let mut size = size_of::<Self>() + self.node.len() + self.name.len() + self.reason.len();
+        size += self.label.len() + self.explanation.len();
         for step in &self.path {
             size += size_of::<PathStep>() + step.node.len();
         }
@@ -127,10 +136,12 @@ pub(crate) fn tokens(context: &Context, root: &Root, top: TokenIx, sees_all: boo
             instance: root.instance_of(ix).id,
             node: node.id.to_string(),
             name: node.label(),
+            label: readable_name(&context.catalog[token.definition], token.node),
             index: token.index,
             path: path(context, root, top, ix),
             since: token.since,
             waiting_for,
+            explanation: explanation(context, root, ix, sees_all).unwrap_or_else(|| reason.clone()),
             reason,
             task: token.task().map(|task| task.id),
             incident: token.incident.as_ref().map(|incident| incident.id),
@@ -172,6 +183,58 @@ fn why_waiting(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> O
         // Between commands, only an incident holds a token in these.
         State::Moving | State::Received(_) => None,
     }
+}
+
+/// `None` where the reason is fit for people as it is.
+fn explanation(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> Option<String> {
+    let token = &root[ix];
+    if token.incident.is_some() {
+        return None;
+    }
+    match &token.state {
+        State::Task(task) => {
+            let user = holder(context.directory, task)?;
+            let name = context.directory.display_name(user).unwrap_or_else(|| user.to_string());
+            Some(match may_do(context, root, ix, task, user) {
+                Ok(()) => format!("waits for {name}"),
+                Err(_) => format!("waits to be released or assigned again, since {name} may not do it"),
+            })
+        }
+        State::Job(job) if job.due <= context.now => None,
+        State::Job(job) if job.is_leased => Some(format!("waits for the worker that holds the job {}", job.kind)),
+        State::Job(job) => Some(format!("waits to try the job {} again", job.kind)),
+        State::Awaiting => {
+            let mut events = Vec::new();
+            for event in root.triggers(ix).filter_map(|trigger| awaited_by(context, &root[trigger], sees_all)) {
+                events.push(if event.due.is_some() { "for a timer".to_owned() } else { describe(&event) });
+            }
+            Some(format!("waits {}", events.join(", or ")))
+        }
+        State::Join => Some(format!("waits for {}", awaited_branches(context, root, ix))),
+        State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_) => None,
+        State::Moving | State::Received(_) => None,
+    }
+}
+
+/// The last step of each branch that a join still waits for, if they are few.
+fn awaited_branches(context: &Context, root: &Root, ix: TokenIx) -> String {
+    const NAMED: usize = 3;
+    let definition = &context.catalog[root[ix].definition];
+    let join = &definition[root[ix].node];
+    if join.kind.join() != Some(Join::Parallel) {
+        return "the branches that can still arrive".to_owned();
+    }
+    let empty = join.incoming.iter().filter(|&&flow| root.waiting_on(root[ix].parent, flow).is_none());
+    let mut names = Vec::new();
+    for &flow in empty.take(NAMED + 1) {
+        names.push(format!("“{}”", readable_name(definition, definition[flow].from)));
+    }
+    if names.is_empty() || names.len() > NAMED {
+        return "the other branches".to_owned();
+    }
+    let branches = if names.len() == 1 { "branch" } else { "branches" };
+    names.dedup();
+    format!("the {branches} from {}", names.join(" and "))
 }
 
 fn due(root: &Root, ix: TokenIx) -> Option<Timestamp> {
