@@ -7,7 +7,7 @@ use crate::webdriver::Browser;
 
 /// The size on the screen of the smallest label, in the drawing or of a lane.
 const SMALLEST_LABEL: &str = "Math.min(...[...document.querySelectorAll('.diagram text, .lanes p')].map(label => \
-                              parseFloat(getComputedStyle(label).fontSize) * (label.getScreenCTM?.().a ?? 1)))";
+                              parseFloat(getComputedStyle(label).fontSize) * (label.ownerSVGElement?.getScreenCTM().a ?? 1)))";
 const POSITION: &str = "(box => [box.scrollLeft, box.scrollTop])(document.querySelector('.diagram'))";
 const IS_FULL: &str = "(viewer => viewer.width == innerWidth && viewer.height == innerHeight)\
                        (document.querySelector('.viewer').getBoundingClientRect())";
