@@ -12,6 +12,8 @@ mod graph;
 mod leavers;
 #[path = "library/scenario_checks.rs"]
 mod scenario_checks;
+#[path = "library/shown.rs"]
+mod shown;
 #[path = "library/sizes.rs"]
 mod sizes;
 #[path = "library/text_forms.rs"]

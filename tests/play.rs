@@ -239,3 +239,57 @@ nodes: { start: { type: start, next: done }, done: { type: end } }
     assert!(without_size.contains(whole), "{without_size}");
     assert!(narrow.contains("│ one two three four five") && !narrow.contains(whole), "{narrow}");
 }
+
+const SHOWN: &str = r#"
+process: bids
+title: Lot ${lot}
+variables: { lot: 7, bids: [{ who: anna, bid: 5 }, { who: boris, bid: 9 }] }
+summary:
+  show: { Bids so far: bids.len() }
+  table: { rows: bids, highlight: row.bid > 6, columns: { Bidder: row.who } }
+nodes:
+  start: { type: start, next: read }
+  read: { type: user_task, priority: 80, form: { show: { Bids: bids }, submit: Open the lot }, note: "Lot ${lot} is open", next: sell }
+  sell: { type: user_task, form: { fields: { sold: { type: boolean, labels: [Sell, Keep it] } } }, note: "Sold: ${sold}", next: done }
+  done: { type: end, name: Closed }
+"#;
+
+#[test]
+fn notes_shown_values_labels_and_highlights_are_printed() {
+    let play = |answer: &str| sandbox().with("bids.yaml", SHOWN).pipe(format!("\n{answer}\n"), &["play", "bids.yaml"]);
+    play("keep IT").exits(0).shows(&[
+        "Bids so far: 2",
+        "│ ▶ │ boris",
+        "│   5 │ anna",
+        "Open the lot (press Enter)",
+        "» Lot 7 is open",
+        "yes: Sell, no: Keep it",
+        "» Sold: false",
+        "bids (Lot 7): completed (Closed)",
+    ]);
+    for answer in ["Sell", "yes"] {
+        play(answer).shows(&["» Sold: true"]);
+    }
+}
+
+#[test]
+fn the_other_commands_print_titles_priorities_notes_and_outcomes() {
+    let sandbox = sandbox().with("bids.yaml", SHOWN);
+    sandbox.run(&["deploy", "bids.yaml"]).exits(0);
+    let instance = tokenway_tests::id(&sandbox.run(&["start", "bids", "--json"]).json());
+    let task = || tokenway_tests::id(&sandbox.run(&["tasks", "--json"]).json()[0]);
+    sandbox.run(&["tasks"]).shows(&["Lot 7", "Priority 80", "Bids:"]);
+    sandbox.run(&["complete", &task()]).exits(0).shows(&["yes (Sell) or no (Keep it)"]);
+    sandbox.run(&["complete", &task(), "--set", "sold=yes"]).exits(0);
+    sandbox.run(&["instances"]).shows(&["TITLE", "OUTCOME", "Lot 7", "Closed"]);
+    sandbox.run(&["show", &instance]).shows(&["Lot 7", "Outcome", "Closed"]);
+    sandbox.run(&["history", &instance]).shows(&["Lot 7 is open", "Sold: true"]);
+}
+
+#[test]
+fn a_running_sum_follows_open_answers_but_not_secret_ones() {
+    let fields = "{ a: { type: integer }, b: { type: integer, secret: true }, c: { type: integer } }";
+    let ran = form(&format!("{{ show: {{ Left: '900 - (a ?? 0) - (b ?? 0)' }}, fields: {fields} }}"), "100\n23\n1\n");
+    assert!(ran.stderr.contains("Left: 900") && ran.stderr.contains("Left: 800"), "{}", ran.stderr);
+    assert!(!ran.stderr.contains("777"), "{}", ran.stderr);
+}

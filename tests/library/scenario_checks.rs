@@ -47,6 +47,22 @@ fn a_wrong_input_fails() {
 }
 
 #[test]
+fn a_wrong_title_outcome_note_priority_or_shown_value_fails() {
+    for (expect, shown) in [
+        ("title: Tea", r#"title expected: "Tea" found: """#),
+        ("outcome: done", r#"outcome expected: "done" found: """#),
+        ("notes: [Tasted]", r#"notes expected: ["Tasted"]"#),
+        ("texts: { taste: { priority: 9 } }", "priority of taste expected: 9 found: 50"),
+        ("texts: { taste: { submit: Sip } }", r#"submit label of taste expected: "Sip""#),
+        ("texts: { taste: { show: { Cup: 1 } } }", r#""Cup" shown in taste expected: 1 found: no such label"#),
+        ("summary: { show: { Cup: null } }", "found: no such label"),
+        ("summary: { highlighted: [1] }", "highlighted rows expected: [1] found: []"),
+    ] {
+        fails(&format!("expect: {{ {expect} }}"), shown);
+    }
+}
+
+#[test]
 fn wrong_texts_of_a_task_fail() {
     for (texts, shown) in [
         ("taste: { name: Taste cup 2 }", r#"name of taste expected: "Taste cup 2" found: "Taste cup 1""#),

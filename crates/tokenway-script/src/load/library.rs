@@ -60,7 +60,8 @@ pub(super) const TAKING_FUNCTIONS: &[&str] = &[
     "zip",
 ];
 
-/// Files older than these may have their own function of the name, which then hides the built-in one altogether.
+/// Files older than these may have their own function of the name. Rhai would prefer ours where theirs is passed to
+/// `map`, so ours are registered behind [`guards::LATER_PREFIX`], which loading writes before the calls that mean them.
 pub(super) const ADDED_LATER: &[&str] = &["user"];
 
 /// Only a script may call these.
@@ -76,6 +77,7 @@ pub(super) static BUILT_IN: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
     registered
         .into_iter()
         .chain(["call", "type_of"].map(String::from))
+        .filter(|name| !name.starts_with(guards::LATER_PREFIX))
         .filter(|name| rhai::is_valid_identifier(name) && !is_ours(name) && !LEFT_OUT.contains(&name.as_str()))
         .collect()
 });

@@ -109,18 +109,18 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
     trace_effects(&mut signatures, &functions, shared);
 
     let mut review =
-        Review { syntax: &syntax, own: &signatures, shared, keys, problems: Vec::new(), application_calls: Vec::new() };
+        Review { syntax: &syntax, own: &signatures, shared, keys, problems: Vec::new(), renamed_calls: Vec::new() };
     review.problems.extend(syntax.inexact_numbers());
     review.main(&main, purpose);
     functions.iter().for_each(|(name, body)| review.function(name, body));
-    let Review { mut problems, application_calls, .. } = review;
+    let Review { mut problems, renamed_calls, .. } = review;
     problems.sort_by_key(|problem| problem.offset);
 
     let has_captures = sites.iter().any(|site| matches!(site, Site::Capture(_)));
     if has_captures || shared.has_captures {
         sites.extend(plain_assignments.into_iter().map(Site::Assignment));
     }
-    sites.extend(application_calls.into_iter().map(Site::ApplicationCall));
+    sites.extend(renamed_calls);
     let mut uses: Vec<_> = main.variables.iter().map(|variable| use_of(variable, purpose, &syntax)).collect();
     uses.sort_by_key(|found| found.offset);
     let tree = if sites.is_empty() || !problems.is_empty() {
@@ -186,7 +186,7 @@ struct Review<'a> {
     shared: &'a Defined,
     keys: BTreeSet<ImmutableString>,
     problems: Vec<Problem>,
-    application_calls: Vec<rhai::Position>,
+    renamed_calls: Vec<Site>,
 }
 
 impl Review<'_> {
@@ -242,8 +242,7 @@ impl Review<'_> {
         let quoted = excerpt(name);
         // The file's own function wins over the application's. That wins over a built-in one, which may be newer.
         let is_applications = arities.is_empty() && self.shared.declared.contains(name.as_str());
-        let is_hidden = !arities.is_empty() && ADDED_LATER.contains(&name.as_str());
-        let is_built_in = is_built_in(name) && !is_hidden;
+        let is_later = arities.is_empty() && ADDED_LATER.contains(&name.as_str());
         let message = match style {
             _ if LEFT_OUT.contains(&name.as_str()) => format!("`{name}` is not available in scripts"),
             _ if name == "Fn" => "`Fn` takes the name of one of your functions, written out in quotes".into(),
@@ -256,12 +255,16 @@ impl Review<'_> {
             CallStyle::Method if is_applications && self.keys.contains(name) => {
                 format!("`{quoted}` is both in `uses` and a map's key; call the application's as `{quoted}(...)`")
             }
-            _ if is_applications => return self.application_calls.push(*at),
-            CallStyle::Passed if is_built_in => {
+            _ if is_applications => return self.renamed_calls.push(Site::ApplicationCall(*at)),
+            CallStyle::Passed if is_built_in(name) || is_later => {
                 format!("`{name}` is built in, and cannot be passed by name; write a closure, such as |x| {name}(x)")
             }
-            _ if is_built_in || self.shared.is_unreadable => return,
+            _ if is_built_in(name) || self.shared.is_unreadable => return,
             CallStyle::Method if self.keys.contains(name) => return,
+            CallStyle::Plain { arguments } if is_later && *arguments != 1 => {
+                format!("`{name}` takes 1 argument, not {arguments}")
+            }
+            _ if is_later => return self.renamed_calls.push(Site::LaterCall(*at)),
             CallStyle::Plain { .. } if arities.is_empty() => {
                 let suggestion = self.suggestion(name);
                 let joint = if suggestion.is_empty() { "; if" } else { " If" };
@@ -283,7 +286,7 @@ impl Review<'_> {
     fn suggestion(&self, name: &str) -> String {
         let own = self.own.keys().chain(self.shared.signatures.keys()).map(ImmutableString::as_str);
         let declared = self.shared.declared.iter().map(|name| &**name);
-        let known = own.chain(declared).chain(BUILT_IN.iter().map(String::as_str));
+        let known = own.chain(declared).chain(BUILT_IN.iter().map(String::as_str)).chain(ADDED_LATER.iter().copied());
         let near = (self.problems.len() < MAX_SUGGESTIONS).then(|| nearest(name, known)).flatten();
         near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
     }

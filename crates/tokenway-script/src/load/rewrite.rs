@@ -32,6 +32,8 @@ pub(super) enum Site {
     SubtractingAssignment(Position),
     /// The name in a call of an application's function. It must come after any other site at the same place.
     ApplicationCall(Position),
+    /// Likewise in a call of a built-in function that was added later.
+    LaterCall(Position),
 }
 
 pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
@@ -51,6 +53,7 @@ pub(super) fn guarded(source: &str, syntax: &Syntax, sites: &[Site]) -> String {
             Site::Subtraction(at) => (after_token(syntax, at), operator(guards::SUBTRAHEND)),
             Site::SubtractingAssignment(at) => (after_token(syntax, at), operator(guards::SUBTRAHEND_OF_ASSIGNMENT)),
             Site::ApplicationCall(at) => (syntax.offset(at), application::PREFIX.into()),
+            Site::LaterCall(at) => (syntax.offset(at), guards::LATER_PREFIX.into()),
             Site::Switch(at) => {
                 let cases = kinds_of_cases(syntax, syntax.token_at(at));
                 (syntax.offset(at) + "switch".len(), format!(" {cases} {} ", guards::SWITCH))

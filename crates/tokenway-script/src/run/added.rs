@@ -6,6 +6,7 @@ use rust_decimal::{Decimal, MathematicalOps};
 use super::compare::number;
 use super::convert::{Unfit, to_dynamic, to_value};
 use super::explain::kind_of;
+use super::guards::LATER_PREFIX;
 use super::{Outcome, failure, watch};
 use crate::text::excerpt;
 use crate::{Fault, Value, parse_number};
@@ -15,7 +16,7 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("random", random)
         .register_fn("raise", raise)
         .register_fn("sum", sum)
-        .register_fn("user", user)
+        .register_fn(format!("{LATER_PREFIX}user"), user)
         .register_fn("now", || watch::now().to_string())
         .register_fn("today", || watch::now().civil().date().to_string())
         .register_fn("to_json", |map: Map| value_of(&map.into()).map(|value| value.to_json()))
@@ -104,7 +105,7 @@ fn user(id: Dynamic) -> Outcome<Dynamic> {
         Value::Text(id) => id,
         other => return failure(format!("`user` takes a user id, found {}", other.kind())),
     };
-    let Some(host) = watch::host() else {
+    let Some(host) = watch::directory() else {
         return watch::stop(Fault::Failed("`user` can be called only in an engine".into()));
     };
     let mut bytes = 0;

@@ -16,6 +16,8 @@ use crate::Fault;
 /// An operator whose right side is about to be stored, and a method of a list or map that has just been made.
 pub(crate) const STORE: &str = "tokenway__store";
 pub(crate) const STORED: &str = "tokenway__stored";
+/// Begins the real name of a built-in function that a file's own may hide.
+pub(crate) const LATER_PREFIX: &str = "built_in__";
 /// An operator whose right side is a closure that captures variables.
 pub(crate) const CAPTURE: &str = "tokenway__capture";
 /// An operator whose right side must be a boolean.

@@ -47,7 +47,7 @@ struct Run {
     memory: Memory,
     /// Bytes put into lists and maps since a variable was last read, which is when they are measured.
     stored: usize,
-    has_read_clock: bool,
+    has_read_outside: bool,
     /// Stays set, so that no `catch` and no library function can swallow it.
     stopped: Option<Fault>,
 }
@@ -91,7 +91,7 @@ pub(crate) fn watched<T>(
         memory: Memory::new(setting, input_bytes, copies),
         is_tiny: true,
         stored: 0,
-        has_read_clock: false,
+        has_read_outside: false,
         stopped: None,
     };
     // An application's source of random numbers may itself run scripts.
@@ -199,14 +199,22 @@ fn termination() -> Box<EvalAltResult> {
 
 pub(super) fn now() -> Timestamp {
     with_run(|run| {
-        run.has_read_clock = true;
+        run.has_read_outside = true;
         run.setting.now
     })
 }
 
-/// Whether `now()` or `today()` was called since this was last asked.
-pub(crate) fn take_clock_reading() -> bool {
-    with_run(|run| std::mem::take(&mut run.has_read_clock))
+/// The host, for a look at the directory. That changes between commands, as the clock does.
+pub(super) fn directory() -> Option<Rc<dyn Host>> {
+    with_run(|run| {
+        run.has_read_outside = true;
+        run.setting.host.clone()
+    })
+}
+
+/// Whether the clock or the directory was read since this was last asked.
+pub(crate) fn take_outside_reading() -> bool {
+    with_run(|run| std::mem::take(&mut run.has_read_outside))
 }
 
 pub(crate) fn limits() -> ScriptLimits {

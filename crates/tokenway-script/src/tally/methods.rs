@@ -124,7 +124,7 @@ fn contains(list: &mut StandIn, wanted: Dynamic) -> Outcome<bool> {
     Ok(lists.get(found).len > 0)
 }
 
-/// What a closure gives can be remembered only if it neither changes what it captures nor reads the clock.
+/// What a closure gives can be remembered only if it changes no capture, and reads no clock or directory.
 fn derive_by_closure(
     context: &NativeCallContext,
     list: &StandIn,
@@ -135,10 +135,10 @@ fn derive_by_closure(
     let StandIn::Tallied(tally, source) = list else { return unsupported() };
     let argument = identity(closure)?;
     let recipe = Recipe { source: *source, method, argument: argument.clone() };
-    watch::take_clock_reading();
+    watch::take_outside_reading();
     let derived = tally.state().lists.derive(recipe, |item| {
         let result = closure.call_raw(context, None, [copy(item)])?;
-        if watch::take_clock_reading() || (closure.is_curried() && identity(closure)? != argument) {
+        if watch::take_outside_reading() || (closure.is_curried() && identity(closure)? != argument) {
             return unsupported();
         }
         keep(item, result.flatten())
