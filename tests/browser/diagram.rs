@@ -1,6 +1,7 @@
 //! The diagram of an instance: how large it is, what is in view, and what a live update leaves alone.
 
 use serde_json::json;
+use tokenway_tests::id;
 
 use crate::site::{PASSWORD, Site};
 use crate::webdriver::Browser;
@@ -94,7 +95,13 @@ fn full_screen_zoom_and_pan_survive_live_updates() {
     assert!(tokens.contains("Parallel join") && tokens.contains("Waits for Boris"), "{tokens}");
     assert!(["both_moved", "move2", "boris"].iter().all(|id| !tokens.contains(id)), "{tokens}");
 
+    let wheel = json!({ "type": "mouseWheel", "x": 900, "y": 600, "deltaX": 0, "deltaY": 100 });
+    browser.devtools("Input.dispatchMouseEvent", wheel);
+    browser.wait_until(&format!("{SMALLEST_LABEL} < {zoomed} - 1"));
+
+    browser.click("[data-control=reset]");
     game.deploy("boris");
+    assert_eq!(browser.evaluate("document.activeElement.dataset.control"), "reset");
     assert_eq!(browser.each(".diagram", "dataset.level"), [".report_round"]);
     browser.click(".levels a");
     browser.wait_until("document.querySelector('.diagram').dataset.level == '.'");
@@ -128,4 +135,29 @@ fn a_phone_shows_the_token_and_whose_it_is_in_the_dark() {
     game.touch("touchMove", &[130, 290]);
     game.touch("touchEnd", &[]);
     browser.wait_until(&format!("{SMALLEST_LABEL} > 24"));
+}
+
+#[test]
+fn the_diagram_follows_a_token_into_a_call_and_a_subprocess_without_names() {
+    let site = Site::new(&[]);
+    let outer = "{ process: outer, nodes: { s: { type: start, next: c }, c: { type: call, process: inner, next: e }, \
+                 e: { type: end } } }";
+    let inner = "
+process: inner
+nodes:
+  s: { type: start, next: cool_down }
+  cool_down:
+    type: subprocess
+    next: e
+    nodes: { a: { type: start, next: one_day }, one_day: { type: catch, after: 1d, next: z }, z: { type: end } }
+  e: { type: end }
+";
+    for (name, text) in [("outer.yaml", outer), ("inner.yaml", inner)] {
+        std::fs::write(site.sandbox.path(name), text).unwrap();
+    }
+    site.ask(&["deploy", "outer.yaml", "inner.yaml"]);
+    let page = site.signed_in("admin").get(&format!("/instances/{}", id(&site.ask(&["start", "outer"]))));
+    page.shows(r#"aria-label="Diagram of Cool down""#).shows(r#"data-focus="one_day""#);
+    let list = page.find(r#"(?s)<ul class="tokens">(.*?)</ul>"#).remove(0);
+    assert!(["<b>One day</b>", "Waits for a timer.", "due <time"].iter().all(|text| list.contains(text)), "{list}");
 }

@@ -39,11 +39,12 @@ impl Levels<'_> {
                         b { (token.label) } " "
                         @if token.waiting_for == WaitingFor::Incident { "is " }
                         (token.explanation)
+                        @if self.tokens.len() > 1 { span.muted { " · 1 of " (self.tokens.len()) " tokens" } }
                     }
                 }
                 .diagram tabindex="0" role="group" aria-label={ "Diagram of " (self.name(shown)) }
                     data-control="diagram" data-level=(self.key(shown)) data-focus=[focus.map(|node| &node.node)] {
-                    .canvas { (lanes(shown)) (PreEscaped(&shown.svg)) }
+                    .canvas { (lanes(shown, focus)) (PreEscaped(&shown.svg)) }
                 }
                 (legend())
             }
@@ -158,29 +159,34 @@ fn rank(token: &Token, own_tasks: &[Task]) -> u8 {
 
 /// The script shows these, since they do nothing without it.
 fn controls() -> Markup {
+    const BUTTONS: [(&str, &str, &str); 5] = [
+        ("out", "−", "Zoom out (-)"),
+        ("in", "+", "Zoom in (+)"),
+        ("fit", "Fit", "Fit all of it (1)"),
+        ("reset", "Reset", "Reset to the token (0)"),
+        ("full", "Full screen", "Key: F"),
+    ];
     html! {
         .controls role="group" aria-label="View of the diagram" hidden {
-            button.button type="button" data-control="out" aria-label="Zoom out" title="Zoom out (-)" { "−" }
-            button.button type="button" data-control="in" aria-label="Zoom in" title="Zoom in (+)" { "+" }
-            button.button type="button" data-control="fit" title="Show all of it (1)" { "Fit" }
-            button.button type="button" data-control="reset" title="Back to the token (0)" { "Reset" }
-            button.button type="button" data-control="full" title="Full screen (F)" { "Full screen" }
+            @for (control, text, hint) in BUTTONS {
+                @let is_symbol = text.chars().count() == 1;
+                // After a live update, the focus finds its button again by the value.
+                button.button type="button" value=(control) data-control=(control) title=(hint)
+                    aria-label=[is_symbol.then_some(hint)] { (text) }
+            }
         }
     }
 }
 
-/// The script lays these over the SVG's own lane names, where they stay in view.
-fn lanes(diagram: &Diagram) -> Markup {
-    let mut has_token = vec![false; diagram.lanes.len()];
-    for lane in diagram.nodes.iter().filter(|node| node.tokens > 0).filter_map(|node| node.lane) {
-        has_token[lane] = true;
-    }
+/// The script lays these over the SVG's own lane names, where they stay in view. The followed token's is marked.
+fn lanes(diagram: &Diagram, focus: Option<&DiagramNode>) -> Markup {
+    let active = focus.and_then(|node| node.lane);
     html! {
         @if !diagram.lanes.is_empty() {
             ul.lanes aria-label="Lanes" {
-                @for (lane, has_token) in diagram.lanes.iter().zip(has_token) {
-                    li.active[has_token] data-top=(lane.top) data-height=(lane.height) {
-                        p { span { (lane.name) } " " b { (people(lane)) } }
+                @for (place, lane) in diagram.lanes.iter().enumerate() {
+                    li.active[active == Some(place)] data-top=(lane.top) data-height=(lane.height) {
+                        p title=(people(lane)) { span { (lane.name) } " " b { (people(lane)) } }
                     }
                 }
             }
