@@ -95,7 +95,8 @@ fn full_screen_zoom_and_pan_survive_live_updates() {
     assert!(tokens.contains("Parallel join") && tokens.contains("Waits for Boris"), "{tokens}");
     assert!(["both_moved", "move2", "boris"].iter().all(|id| !tokens.contains(id)), "{tokens}");
 
-    let wheel = json!({ "type": "mouseWheel", "x": 900, "y": 600, "deltaX": 0, "deltaY": 100 });
+    // The wheel reaches only what is inside the real window, which is smaller than the emulated screen.
+    let wheel = json!({ "type": "mouseWheel", "x": 400, "y": 300, "deltaX": 0, "deltaY": 100 });
     browser.devtools("Input.dispatchMouseEvent", wheel);
     browser.wait_until(&format!("{SMALLEST_LABEL} < {zoomed} - 1"));
 

@@ -4,6 +4,7 @@
   const ZOOM_STEP = 1.25, SMALLEST = 0.1, LARGEST = 5;
   // How much wider the lane names are than the SVG's own, which they cover. See diagram.css.
   const LANE_OVERHANG = 34;
+  const SCROLLBAR = 12;
   const KEYS = { "+": "in", "=": "in", "-": "out", 1: "fit", 0: "reset", f: "full", F: "full" };
 
   const view = {
@@ -30,7 +31,7 @@
   function fitting() {
     const { width, height } = drawing().viewBox.baseVal;
     const overhang = box().querySelector(".lanes") ? LANE_OVERHANG : 0;
-    return [(box().offsetWidth - 2) / (width + overhang), (box().offsetHeight - 2) / height];
+    return [(box().offsetWidth - SCROLLBAR) / (width + overhang), (box().offsetHeight - 2) / height];
   }
 
   // Labels are 12 px at a scale of 1. Where the drawing does not fit at a size that can be read, it scrolls.
@@ -44,7 +45,6 @@
   function resize() {
     const { width, height } = drawing().viewBox.baseVal;
     // The box keeps its height while zooming, so that the page does not move under the pointer.
-    const SCROLLBAR = 12;
     box().style.height = isFull() ? "" : `min(${Math.ceil(height * readableScale()) + SCROLLBAR}px, 80vh)`;
     view.scale = view.zoom ?? readableScale();
     box().style.setProperty("--unit", `${view.scale}px`);
