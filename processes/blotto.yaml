@@ -5,6 +5,9 @@ description: >-
   and whoever takes at least two fields wins the round. A host sets the number of rounds and the size
   of the armies.
 
+title: ${name_of(player1)} against ${name_of(player2)}
+viewers: { users: "[player1, player2]", groups: [spectators] }
+
 roles:
   host: { name: Host }
   player1: { name: Player 1 }
@@ -29,24 +32,27 @@ functions: |
       if points1 > points2 { player1 } else if points2 > points1 { player2 } else { () }
   }
 
+  fn name_of(id) { user(id).name }
+
   fn announce(winner, contest) {
-      if winner == () { `The ${contest} is drawn.` } else { `${winner} wins the ${contest}.` }
+      if winner == () { `The ${contest} is drawn.` } else { `${name_of(winner)} wins the ${contest}.` }
   }
 
 # A move reaches `battles`, and so this table, only when both moves are in.
 summary:
   text: >-
-    ${player1} ${score1}, ${player2} ${score2}.
+    ${name_of(player1)} ${score1}, ${name_of(player2)} ${score2}.
     ${verdict ?? `Rounds fought: ${battles.len()} of ${rounds}.`}
+  if_cancelled: The game was cancelled.
   table:
     rows: battles
     columns:
       Round: row_index + 1
-      Army 1: row.army1
-      Army 2: row.army2
-      Points 1: row.points1
-      Points 2: row.points2
-      Won by: row.winner ?? "nobody"
+      ${name_of(player1)}'s army: row.army1
+      ${name_of(player2)}'s army: row.army2
+      ${name_of(player1)}'s points: row.points1
+      ${name_of(player2)}'s points: row.points2
+      Won by: if row.winner == () { "nobody" } else { name_of(row.winner) }
 
 nodes:
   start:
@@ -68,6 +74,7 @@ nodes:
         - check: player2 != host
           message: The host cannot play.
           fields: [player2]
+      submit: Start the game
     next: play_round
 
   play_round:
@@ -94,6 +101,7 @@ nodes:
         form:
           fields:
             soldiers: { type: integer, label: Soldiers in each army, min: 3 }
+          submit: Open the round
         next: both_move
 
       both_move:
@@ -122,6 +130,9 @@ nodes:
             - check: field1 + field2 + field3 == soldiers
               message: The three fields must add up to ${soldiers}.
               fields: [field1, field2, field3]
+          show:
+            Left to place: soldiers - (field1 ?? 0) - (field2 ?? 0) - (field3 ?? 0)
+          submit: Send the army
         output:
           army1: "[field1, field2, field3]"
         next: both_moved
@@ -149,8 +160,9 @@ nodes:
           battles.push(#{ army1: army1, army2: army2, points1: points1, points2: points2, winner: victor });
 
           report = announce(victor, "round")
-              + ` ${player1} sent ${army1} and scores ${points1}.`
-              + ` ${player2} sent ${army2} and scores ${points2}.`;
+              + ` ${name_of(player1)} sent ${army1} and scores ${points1}.`
+              + ` ${name_of(player2)} sent ${army2} and scores ${points2}.`;
+        note: ${report}
         next: report_round
 
       report_round:
@@ -167,6 +179,7 @@ nodes:
             name: Read the round's result
             description: Round ${round} of ${rounds}. ${report}
             role: host
+            form: { submit: OK }
             next: round_told
           round_result1: { <<: *round_result, role: player1 }
           round_result2: { <<: *round_result, role: player2 }
@@ -190,6 +203,7 @@ nodes:
     script: |
       winner = leader(player1, score1, player2, score2);
       verdict = announce(winner, "game");
+    note: ${verdict}
     next: tell_game
 
   tell_game:
@@ -199,8 +213,9 @@ nodes:
   game_result_host: &game_result
     type: user_task
     name: Read the game's result
-    description: ${verdict} In all, ${player1} scored ${score1} and ${player2} scored ${score2}.
+    description: ${verdict} In all, ${name_of(player1)} scored ${score1} and ${name_of(player2)} scored ${score2}.
     role: host
+    form: { submit: OK }
     next: game_told
   game_result1: { <<: *game_result, role: player1 }
   game_result2: { <<: *game_result, role: player2 }

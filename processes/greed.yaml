@@ -5,6 +5,9 @@ description: >-
   again, but a throw that scores nothing loses the whole turn. It takes 300 in a first throw to get in.
   Once someone has 3000 the round is played out, and the highest total wins.
 
+title: ${names(players)}
+viewers: { users: players, groups: [spectators] }
+
 roles:
   player: { name: Player }  # Whoever has the dice.
 
@@ -17,6 +20,7 @@ variables:
   last_throw: []
   last_score: 0
   last_thrower: null
+  turn_end: null  # How the latest throw ended its turn, in words. Null while the turn goes on.
   winner: null
 
 functions: |
@@ -26,13 +30,14 @@ functions: |
       faces
   }
 
-  // What one throw scores, and how many of its dice score nothing.
+  // What one throw scores, which of its dice score, and which are left.
   fn score(faces) {
       let counts = [0, 0, 0, 0, 0, 0];
       for face in faces { counts[face - 1] += 1; }
 
       let points = 0;
-      let dice_left = 0;
+      let scoring = [];
+      let left = [];
       for (count, index) in counts {
           let face = index + 1;
           let threes = count / 3;
@@ -41,10 +46,12 @@ functions: |
           switch face {
               1 => points += others * 100,
               5 => points += others * 50,
-              _ => dice_left += others,
+          }
+          for die in 0..count {
+              if die < threes * 3 || face == 1 || face == 5 { scoring.push(face); } else { left.push(face); }
           }
       }
-      #{ points: points, dice_left: dice_left }
+      #{ points: points, scoring: scoring, left: left }
   }
 
   fn gets_in(points) { points >= 300 }
@@ -52,18 +59,55 @@ functions: |
 
   fn yes_or_no(fact) { if fact { "yes" } else { "no" } }
 
+  fn name_of(id) { user(id).name }
+  fn names(ids) { ids.map(|id| name_of(id)) }
+
+  fn pictures(faces) {
+      let text = "";
+      for face in faces.order() { text += ["⚀", "⚁", "⚂", "⚃", "⚄", "⚅"][face - 1]; }
+      text
+  }
+
   fn describe_throw(thrower, faces, points) {
-      if thrower == () { "No dice have been thrown yet." } else { `${thrower} threw ${faces} for ${points} points.` }
+      if thrower == () { return "No dice have been thrown yet."; }
+      `${name_of(thrower)} threw ${faces.order()} for ${points} points.`
+  }
+
+  fn describe_loss(last_score, turn_points) {
+      if last_score > 0 {
+          "It takes 300 in one throw to get in, so the turn ends with nothing."
+      } else if turn_points > 0 {
+          `No die scored, so the turn's ${turn_points} points are lost.`
+      } else {
+          "No die scored, so the turn ends."
+      }
+  }
+
+  fn describe_next(player, winner, totals) {
+      if winner != () {
+          `${name_of(winner)} wins.`
+      } else if totals.some(reaches_goal) {
+          `${name_of(player)} is to throw, in the last round.`
+      } else {
+          `${name_of(player)} is to throw.`
+      }
   }
 
 summary:
   text: >-
     ${describe_throw(last_thrower, last_throw, last_score)}
-    ${if winner == () { player + " is to throw." } else { winner + " wins." }}
+    ${if turn_end != () { turn_end + " " }}${describe_next(player, winner, totals)}
+  if_cancelled: The game was cancelled.
+  show:
+    Scored: pictures(score(last_throw).scoring)
+    Did not score: pictures(score(last_throw).left)
+    Scoring: >-
+      "Three 1s are 1000, and three of another face 100 times that face. Each other 1 is 100, and each other 5 is 50."
   table:
     rows: sheet
+    highlight: players[row_index] == (winner ?? player)
     columns:
-      Player: players[row_index]
+      Player: name_of(players[row_index])
       In: yes_or_no(row.is_in)
       Round: row.round
       Throws: row.throws
@@ -85,6 +129,7 @@ nodes:
           of: { type: user }
           min_length: 2
           unique: true
+      submit: Start the game
     next: draw_up_sheet
 
   draw_up_sheet:
@@ -127,6 +172,7 @@ nodes:
           Round ${sheet[seat].round}.
           ${if sheet[seat].is_in { "Your total is " + totals[seat] } else { "You need 300 in this throw to get in" }}.
         role: player
+        form: { submit: Throw }
         output: { dice_left: 6 }
         next: throw_dice
 
@@ -139,12 +185,14 @@ nodes:
 
           let result = score(last_throw);
           last_score = result.points;
-          dice_left = result.dice_left;
+          dice_left = result.left.len();
+          turn_end = ();
 
           sheet[seat].throws += 1;
           sheet[seat].points += last_score;
           // A player who is not in never gets a second throw.
           if gets_in(last_score) { sheet[seat].is_in = true; }
+        note: ${describe_throw(last_thrower, last_throw, last_score)}
         next: outcome
 
       outcome:
@@ -164,7 +212,7 @@ nodes:
         type: user_task
         name: Throw again or stop
         description: >-
-          You threw ${last_throw} for ${last_score} points, which makes ${sheet[seat].points} in this turn.
+          You threw ${last_throw.order()} for ${last_score} points, which makes ${sheet[seat].points} in this turn.
           Dice left: ${dice_left}.
         role: player
         form:
@@ -172,6 +220,8 @@ nodes:
             again:
               type: boolean
               label: Throw again
+              buttons: true
+              labels: [Throw again, Stop]
               help: Stop, and this turn's points are yours. Throw and score nothing, and they are lost.
         next: greedy
 
@@ -185,13 +235,20 @@ nodes:
       bank_points:
         type: script_task
         name: Add the points to the total
-        script: totals[seat] += sheet[seat].points
+        script: |
+          totals[seat] += sheet[seat].points;
+          turn_end = if dice_left == 0 { "Every die has scored" } else { `${name_of(player)} stopped` }
+              + `, so the turn's ${sheet[seat].points} points are added to the total.`;
+        note: ${turn_end}
         next: turn_over
 
       lose_points:
         type: script_task
         name: Lose the turn's points
-        script: sheet[seat].points = 0
+        script: |
+          turn_end = describe_loss(last_score, sheet[seat].points);
+          sheet[seat].points = 0;
+        note: ${turn_end}
         next: turn_over
 
       turn_over:
@@ -215,15 +272,17 @@ nodes:
       // Every total of 3000 or more was reached in this round, so among equals the earliest seat got there first.
       let highest = totals.order_desc()[0];
       winner = players[totals.index_of(highest)];
+    note: ${name_of(winner)} wins.
     next: game_result
 
   game_result:
     type: user_task
     name: Read the game's result
-    description: ${winner} wins with ${totals[players.index_of(winner)]}. Your total is ${totals[place]}.
+    description: ${name_of(winner)} wins with ${totals[players.index_of(winner)]}. Your total is ${totals[place]}.
     each: { in: players, as: reader, index: place }
     role: reader
     lane: player
+    form: { submit: OK }
     next: game_over
 
   game_over:

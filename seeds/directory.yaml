@@ -3,6 +3,9 @@ groups:
   # Colonel Blotto's players come from this group; anyone may host, and here that is `host`.
   Группа МП-15-1: [anna, boris, vera, gleb]
 
+  # May watch any game of Blotto or Greed.
+  spectators: [sofia]
+
   # Purchase approval
   approvers: [anna, boris, vera, gleb]
   directors: [dina, oleg]
@@ -25,3 +28,4 @@ users:
   nina: Nina
   inna: Inna
   kirill: Kirill
+  sofia: Sofia

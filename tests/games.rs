@@ -139,7 +139,9 @@ fn greeds_table_is_always_current() {
     assert_eq!(table(&game), ["anna yes 1 1 1000 0 no no", "boris no 0 0 0 0 no no"]);
 
     let game = greed.throw(id, "anna", &again, &[1, 1, 1]);
-    assert_eq!(game.summary.text, "anna threw 1, 1, 1 for 1000 points. boris is to throw.");
+    assert_eq!(game.summary.text, "anna threw 1, 1, 1 for 1000 points. Every die has scored, so the turn's 2000 points are added to the total. \
+         boris is to throw.");
+    assert_eq!(game.summary.highlighted, [1]);
     assert_eq!(table(&game), ["anna yes 1 2 2000 2000 no no", "boris no 1 0 0 0 no no"]);
 
     greed.throw(id, "boris", &[], &[1, 2, 2, 3, 3, 4]);
@@ -148,9 +150,40 @@ fn greeds_table_is_always_current() {
     assert_eq!(table(&game), ["anna yes 2 1 1000 3000 yes no", "boris no 2 0 0 0 no no"]);
 
     let game = greed.throw(id, "boris", &[], &[2, 2, 3, 3, 4, 4]);
-    assert_eq!(game.summary.text, "boris threw 2, 2, 3, 3, 4, 4 for 0 points. anna wins.");
+    assert_eq!(game.summary.text, "boris threw 2, 2, 3, 3, 4, 4 for 0 points. No die scored, so the turn ends. anna wins.");
+    assert_eq!(game.summary.highlighted, [0]);
     assert_eq!(table(&game), ["anna yes 2 1 1000 3000 yes yes", "boris no 2 1 0 0 no no"]);
     assert_eq!(only_task(&greed.engine, id, "boris").description.unwrap(), "anna wins with 3000. Your total is 0.");
+}
+
+#[test]
+fn greed_shows_which_dice_scored_and_says_why_a_turn_ended() {
+    let greed = Greed::new();
+    let id = greed.start();
+    let dice = |game: &Instance| [0, 1].map(|place| game.summary.show[place].value.to_string());
+
+    let game = greed.throw(id, "anna", &[], &[6, 5, 2, 1, 3, 2]);
+    assert_eq!(dice(&game), ["⚀⚄", "⚁⚁⚂⚅"]);
+    assert!(game.summary.text.contains("It takes 300 in one throw to get in"), "{}", game.summary.text);
+
+    assert_eq!(dice(&greed.throw(id, "boris", &[], &[4, 6, 4, 4, 2, 4])), ["⚃⚃⚃", "⚁⚃⚅"]);
+    greed.throw(id, "boris", &[("again", true.into())], &[6, 2, 3]);
+    let history = greed.engine.as_user("anna").history(id).unwrap();
+    let notes: Vec<String> = history.into_iter().filter_map(|event| event.note).collect();
+    assert_eq!(notes[3..], ["boris threw 2, 3, 6 for 0 points.", "No die scored, so the turn's 400 points are lost."]);
+
+    let summary = greed.engine.cancel(id).unwrap().summary;
+    assert_eq!((summary.text.as_str(), summary.highlighted), ("The game was cancelled.", vec![]));
+}
+
+#[test]
+fn players_and_spectators_see_a_game_from_its_start() {
+    let engine = blotto();
+    let start = Start::new("blotto").set("rounds", 1).set("player1", "anna").set("player2", "boris");
+    let game = engine.as_user("host").start(start).unwrap();
+    assert_eq!(game.title.as_deref(), Some("Anna against Boris"));
+    let sees = |user: &str| engine.as_user(user).instance(game.id).is_ok();
+    assert_eq!(["anna", "boris", "sofia", "vera"].map(sees), [true, true, true, false]);
 }
 
 const EVERYONE: [&str; 3] = ["host", "anna", "boris"];
@@ -207,11 +240,11 @@ fn blotto_tells_all_three_the_results() {
     let id = open_round(&engine, 6);
     deploy(&engine, id, "anna", [2, 2, 2]);
     let game = deploy(&engine, id, "boris", [1, 1, 4]);
-    assert_eq!(game.summary.text, "anna 2, boris 0. Rounds fought: 1 of 1.");
-    assert_eq!(game.summary.rows, [["1", "2, 2, 2", "1, 1, 4", "2", "0", "anna"]]);
+    assert_eq!(game.summary.text, "Anna 2, Boris 0. Rounds fought: 1 of 1.");
+    assert_eq!(game.summary.rows, [["1", "2, 2, 2", "1, 1, 4", "2", "0", "Anna"]]);
     for news in [
-        "Round 1 of 1. anna wins the round. anna sent 2, 2, 2 and scores 2. boris sent 1, 1, 4 and scores 0.",
-        "anna wins the game. In all, anna scored 2 and boris scored 0.",
+        "Round 1 of 1. Anna wins the round. Anna sent 2, 2, 2 and scores 2. Boris sent 1, 1, 4 and scores 0.",
+        "Anna wins the game. In all, Anna scored 2 and Boris scored 0.",
     ] {
         for user in EVERYONE {
             let task = only_task(&engine, id, user);

@@ -9,6 +9,8 @@ use crate::site::{PASSWORD, Site};
 /// Sent to the sign-in page.
 const AWAY: u16 = 303;
 
+const FRESH: &str = "a fresh password";
+
 /// Its task is offered to anyone.
 const CHORE: &str = "
 process: chore
@@ -85,8 +87,7 @@ fn every_form_needs_the_right_visitor_and_their_own_token() {
         (format!("/tasks/{task}"), vec![("soldiers", "9")], &host, Some(403)),
         (format!("/admin/instances/{game}/cancel"), vec![], &admin, Some(403)),
         ("/start/blotto".to_owned(), vec![("rounds", "1"), ("player1", "anna"), ("player2", "boris")], &host, None),
-        ("/password".to_owned(), vec![("current", PASSWORD), ("new", "other"), ("again", "other")], &host, None),
-        ("/sign-out".to_owned(), vec![], &host, None),
+        ("/password".to_owned(), vec![("current", PASSWORD), ("new", FRESH), ("again", FRESH)], &host, None),
     ];
     for (path, fields, owner, others_get) in &forms {
         let before = state();
@@ -102,7 +103,18 @@ fn every_form_needs_the_right_visitor_and_their_own_token() {
         assert_eq!(state(), before, "{path}");
         owner.submit(path, fields).is(303);
     }
-    host.get("/").leads_to("/sign-in");
+}
+
+#[test]
+fn signing_out_works_from_any_of_our_tabs_but_not_from_other_sites() {
+    let site = Site::new(&["anna"]);
+    let anna = site.signed_in("anna");
+    let old_token = anna.csrf();
+    anna.submit("/password", &[("current", PASSWORD), ("new", FRESH), ("again", FRESH)]).is(303);
+    anna.post_from_elsewhere("/sign-out", &[]).is(403);
+    anna.get("/").is(200);
+    anna.post("/sign-out", &[("csrf-token", &old_token)]).leads_to("/sign-in");
+    anna.get("/").leads_to("/sign-in");
 }
 
 #[test]
@@ -142,7 +154,7 @@ fn a_strangers_guesses_are_not_held_against_a_browser_that_has_signed_in_before(
     // The known browser has ten tries of its own, and no more.
     admin.sign_in("admin", "a slip").is(401);
     admin.sign_in("admin", PASSWORD).is(303);
-    admin.submit("/password", &[("current", PASSWORD), ("new", "fresh"), ("again", "fresh")]).is(303);
+    admin.submit("/password", &[("current", PASSWORD), ("new", FRESH), ("again", FRESH)]).is(303);
     for _ in 0..10 {
         admin.sign_in("admin", "a slip").is(401);
     }
@@ -154,15 +166,16 @@ fn a_strangers_guesses_are_not_held_against_a_browser_that_has_signed_in_before(
 fn changing_a_password_needs_the_current_one_and_ends_the_other_sessions() {
     let site = Site::new(&["anna"]);
     let (here, elsewhere) = (site.signed_in("anna"), site.signed_in("anna"));
-    let change = |current, again| here.submit("/password", &[("current", current), ("new", "fresh"), ("again", again)]);
-    change("a wrong guess", "fresh").is(403).shows("current password is wrong").never_shows("a wrong guess");
+    let change = |current, again| here.submit("/password", &[("current", current), ("new", FRESH), ("again", again)]);
+    change("a wrong guess", FRESH).is(403).shows("current password is wrong").never_shows("a wrong guess");
     change(PASSWORD, "frehs").is(422).shows("differ");
+    here.submit("/password", &[("current", PASSWORD), ("new", "1"), ("again", "1")]).is(422).shows("at least 8");
     elsewhere.get("/").is(200);
-    change(PASSWORD, "fresh").is(303);
+    change(PASSWORD, FRESH).is(303);
     here.get("/").is(200);
     elsewhere.get("/").leads_to("/sign-in");
     elsewhere.sign_in("anna", PASSWORD).is(401);
-    elsewhere.sign_in("anna", "fresh").is(303);
+    elsewhere.sign_in("anna", FRESH).is(303);
 }
 
 #[test]
@@ -181,5 +194,7 @@ fn only_the_demo_lets_people_in_without_a_password() {
     nobody.get("/admin").leads_to("/sign-in");
     anna.submit("/switch-user", &[("user", "admin")]).is(404);
     anna.get("/admin").is(403);
+    anna.get("/admin?as=admin").is(403);
+    nobody.get("/admin?as=admin").leads_to("/sign-in");
     anna.get("/").is(200).never_shows("/switch-user");
 }

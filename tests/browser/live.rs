@@ -61,11 +61,11 @@ fn the_pages_of_a_history_show_each_event_once() {
     for instance in [root, child] {
         let history = site.ask(&["history", &instance]);
         let expected = history.as_array().unwrap().iter().filter(|event| event["event"] != "flow_taken").count();
-        let (mut next, mut shown) = (Some(format!("/instances/{instance}")), 0);
+        let (mut next, mut shown) = (Some(format!("/instances/{instance}?steps=all")), 0);
         while let Some(address) = next {
             let page = admin.get(&address);
             shown += page.find(r#"(?s)<ol class="history">(.*?)</ol>"#)[0].matches("<li>").count();
-            next = page.find(r##"href="([^"#]*)#history">Earlier"##).pop();
+            next = page.find(r##"href="([^"#]*)#history">Earlier"##).pop().map(|address| address.replace("&amp;", "&"));
         }
         assert_eq!(shown, expected);
     }

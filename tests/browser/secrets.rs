@@ -35,6 +35,10 @@ fn a_player_cannot_learn_the_others_move() {
         }
     }
 
+    let admin = site.signed_in("admin");
+    admin.get(&format!("{game}?steps=all")).shows("Show the values").never_shows(army[0].1);
+    admin.get(&format!("{game}?secrets=shown")).shows(army[0].1);
+
     boris.submit(&his, &[("field1", "1"), ("field2", "1"), ("field3", "89999999999998")]).is(303);
     boris.get(&game).shows(army[0].1);
 }
@@ -48,8 +52,10 @@ name: MARKUP
 description: MARKUP
 roles: { owner: { name: MARKUP } }
 variables: { note: MARKUP, notes: [MARKUP] }
+title: ${note}
 summary:
   text: ${note} ${said}
+  show: { MARKUP: note, table: "[#{ a: note }]" }
   table: { rows: notes, columns: { MARKUP: row } }
 nodes:
   start:
@@ -63,7 +69,7 @@ nodes:
         who: { type: user, label: MARKUP, group: MARKUP }
       rules: [{ check: choice == "plain", message: MARKUP, fields: [said] }]
     next: split
-  split: { type: parallel_gateway, name: MARKUP, next: [inner, fail] }
+  split: { type: parallel_gateway, name: MARKUP, note: "${said}", next: [inner, fail] }
   fail: { type: script_task, name: MARKUP, script: throw note, next: choose }
   choose:
     type: exclusive_gateway

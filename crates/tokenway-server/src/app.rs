@@ -10,6 +10,7 @@ use crate::Settings;
 use crate::guesses::Guesses;
 use crate::health::Prober;
 use crate::metrics::Metrics;
+use crate::pages::DemoSessions;
 use crate::shares::{Budget, Share};
 use crate::threads::Threads;
 use crate::watcher::Watcher;
@@ -32,6 +33,7 @@ pub struct App {
 }
 
 pub struct Shared {
+    pub demo_sessions: DemoSessions,
     pub guesses: Guesses,
     pub prober: Prober,
     pub watcher: Watcher,
@@ -45,6 +47,7 @@ pub struct Shared {
 impl App {
     pub fn new(engine: Engine, Settings { demo, secure_cookies }: Settings, connections: usize) -> Self {
         let shared = Shared {
+            demo_sessions: DemoSessions::default(),
             guesses: Guesses::new(),
             prober: Prober::start(),
             watcher: Watcher::new(),

@@ -16,6 +16,7 @@ const STYLE: &str = concat!(
 );
 const SCRIPT: &str = concat!(
     include_str!("../../assets/script/base.js"),
+    include_str!("../../assets/script/cards.js"),
     include_str!("../../assets/script/diagram.js"),
     include_str!("../../assets/script/live.js"),
     include_str!("../../assets/script/forms.js"),

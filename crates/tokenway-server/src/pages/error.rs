@@ -13,6 +13,8 @@ pub(crate) enum PageError {
     Refused(Error),
     /// There is no session. Holds the page to return to.
     SignIn(String),
+    /// The page is wanted under this address.
+    Moved(String),
 }
 
 impl From<Error> for PageError {
@@ -26,6 +28,7 @@ impl IntoResponse for PageError {
         let error = match self {
             Self::SignIn(next) if next == "/" => return Redirect::to("/sign-in").into_response(),
             Self::SignIn(next) => return Redirect::to(&with_query("/sign-in", "next", &next)).into_response(),
+            Self::Moved(address) => return Redirect::to(&address).into_response(),
             Self::Refused(error) => error,
         };
         let title = match error.code() {

@@ -25,13 +25,17 @@ pub(super) fn signed_in(visitor: &Visitor, title: &str, content: Markup) -> Resp
                 span.muted { (visitor.display_name) }
                 a.quiet href="/password" { "Password" }
             }
-            form method="post" action="/sign-out" { (visitor.csrf_field()) button.quiet { "Sign out" } }
+            form method="post" action="/sign-out" { button.quiet { "Sign out" } }
         }
     };
     let main = html! {
         main #main data-user=(visitor.account.name) {
             p #stale.notice role="status" hidden {
-                "Things have moved on, and this page is out of date. " a href="/" { "Go to my tasks" }
+                "Things have moved on, and this page is out of date. "
+                a href=(visitor.address) { "Open it again" } " or " a href="/" { "go to my tasks" } "."
+            }
+            p #offline.notice role="status" hidden {
+                "The connection to the server is lost, so this page may be out of date. Trying again…"
             }
             (content)
         }

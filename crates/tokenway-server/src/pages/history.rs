@@ -3,75 +3,156 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
-use tokenway::{Diagram, Engine, Event, EventKind, HistoryQuery, InstanceId};
+use tokenway::{Event, EventKind, HistoryQuery, Instance, InstanceId, NodeKind};
 
-use super::parts::moment;
+use super::Visitor;
+use super::parts::{moment, parsed_query, person, query, with_query, without_query};
 
 const EVENTS_PER_PAGE: usize = 15;
+/// Few enough that events with large values stay within the limit on a list.
+const BATCH: usize = 2 * EVENTS_PER_PAGE;
+/// A page may be short rather than look through a long stretch of routine steps.
+const MOST_BATCHES: usize = 40;
+/// In an address, asks for the routine steps too.
+const STEPS: &str = "steps";
+const BEFORE: &str = "before";
 
-/// The page of events before the given sequence number, or else the latest, and one more if there is one.
-pub(super) fn read(engine: &Engine, instance: InstanceId, before: Option<u64>) -> tokenway::Result<Vec<Event>> {
-    // Few enough that events with large values stay within the limit on a list.
-    const BATCH: usize = 2 * EVENTS_PER_PAGE;
-    let mut before = before.unwrap_or(u64::MAX);
-    let mut events = Vec::new();
-    loop {
-        let batch = engine.history(HistoryQuery::new(instance).newest_first().before(before).limit(BATCH))?;
-        let is_last = batch.len() < BATCH;
-        before = batch.last().map_or(0, |event| event.sequence);
-        // The diagram shows which flows were taken.
-        events.extend(batch.into_iter().filter(|event| event.event != EventKind::FlowTaken));
-        if is_last || events.len() > EVENTS_PER_PAGE {
-            events.truncate(EVENTS_PER_PAGE + 1);
-            return Ok(events);
+/// One page of it.
+pub(super) struct History {
+    instance: InstanceId,
+    /// The kind of each of the process's nodes.
+    kinds: HashMap<String, NodeKind>,
+    shows_all: bool,
+    events: Vec<Event>,
+    /// What to ask for as `before`, to get the next page.
+    earlier: Option<u64>,
+}
+
+impl History {
+    /// The page that the visitor's address asks for.
+    pub fn read(visitor: &Visitor, instance: &Instance) -> tokenway::Result<Self> {
+        // Without the kinds, as for a process that cannot be read, every step is shown.
+        let nodes = visitor.engine.graph(&instance.process).map(|graph| graph.nodes).unwrap_or_default();
+        let mut page = Self {
+            instance: instance.id,
+            kinds: nodes.into_iter().map(|node| (node.id, node.kind)).collect(),
+            shows_all: query(&visitor.address, STEPS).is_some(),
+            events: Vec::new(),
+            earlier: None,
+        };
+        let mut before = parsed_query(&visitor.address, BEFORE)?.unwrap_or(u64::MAX);
+        for _ in 0..MOST_BATCHES {
+            let query = HistoryQuery::new(instance.id).newest_first().before(before).limit(BATCH);
+            let batch = visitor.engine.history(query)?;
+            let is_last = batch.len() < BATCH;
+            for event in batch {
+                before = event.sequence;
+                if !page.shows(&event) {
+                    continue;
+                }
+                if page.events.len() == EVENTS_PER_PAGE {
+                    return Ok(Self { earlier: Some(event.sequence + 1), ..page });
+                }
+                page.events.push(event);
+            }
+            if is_last {
+                return Ok(page);
+            }
+        }
+        Ok(Self { earlier: Some(before), ..page })
+    }
+
+    fn shows(&self, event: &Event) -> bool {
+        match event.event {
+            // The diagram shows which flows were taken.
+            EventKind::FlowTaken => false,
+            _ if self.shows_all || event.note.is_some() => true,
+            EventKind::TaskCreated | EventKind::JobCreated | EventKind::JobTaken => false,
+            EventKind::NodeCompleted => event.user.is_some() || !self.is_routine(event),
+            _ => true,
+        }
+    }
+
+    /// Whether the node is one that the engine passes by itself.
+    fn is_routine(&self, event: &Event) -> bool {
+        use NodeKind::*;
+        match self.kind_of(event) {
+            Some(ExclusiveGateway | ParallelGateway | InclusiveGateway | ScriptTask | Subprocess) => true,
+            Some(Start | End | Terminate) => event.values.is_empty(),
+            _ => false,
+        }
+    }
+
+    fn kind_of(&self, event: &Event) -> Option<NodeKind> {
+        if event.instance != self.instance {
+            return None;
+        }
+        self.kinds.get(event.node.as_ref()?).copied()
+    }
+
+    pub fn render(&self, visitor: &Visitor, shows_values: bool) -> Markup {
+        let latest = without_query(&visitor.address, BEFORE);
+        html! {
+            ol.history { @for event in &self.events { (self.row(visitor, event, shows_values)) } }
+            nav.row aria-label="Pages of the history" {
+                @if latest != visitor.address { a.button href={ (latest) "#history" } { "Latest" } }
+                @if let Some(end) = self.earlier {
+                    a.button href={ (with_query(&latest, BEFORE, &end.to_string())) "#history" } { "Earlier" }
+                }
+                @if self.shows_all {
+                    a.muted href={ (without_query(&latest, STEPS)) "#history" } { "Hide routine steps" }
+                } @else {
+                    a.muted href={ (with_query(&latest, STEPS, "all")) "#history" } { "Show every step" }
+                }
+            }
+        }
+    }
+
+    fn row(&self, visitor: &Visitor, event: &Event, shows_values: bool) -> Markup {
+        html! {
+            li {
+                div {
+                    b { (self.subject(event)) } " " (happening(event.event))
+                    @if let Some(assignee) = &event.assignee {
+                        @if event.event == EventKind::TaskAssigned {
+                            " to " (person(visitor, assignee))
+                        } @else if event.assignee != event.user {
+                            " for " (person(visitor, assignee))
+                        }
+                    }
+                    @if let Some(user) = &event.user { " by " (person(visitor, user)) }
+                    @if let Some(note) = &event.note { p.prose { (note) } }
+                    @if let Some(message) = &event.message { p.muted { (message) } }
+                    @if shows_values && !event.values.is_empty() {
+                        p.muted {
+                            @for (name, value) in &event.values { code { (name) " = " (value.to_json()) } " " }
+                        }
+                    }
+                }
+                span.muted { (moment(event.at)) }
+            }
+        }
+    }
+
+    fn subject(&self, event: &Event) -> String {
+        match (&event.name, &event.node) {
+            (Some(name), _) => name.clone(),
+            (None, Some(id)) => self.kind_of(event).and_then(unnamed).map_or_else(|| id.replace('_', " "), String::from),
+            (None, None) if event.instance == self.instance => "The instance".to_owned(),
+            (None, None) => "A called process".to_owned(),
         }
     }
 }
 
-/// Shows what [`read`] gave.
-pub(super) fn render(instance: InstanceId, events: &[Event], diagrams: &[Diagram], before: Option<u64>) -> Markup {
-    let mut names = HashMap::new();
-    for diagram in diagrams {
-        for node in &diagram.nodes {
-            names.insert((diagram.instance, &node.node), &node.name);
-        }
-    }
-    let shown = events.iter().take(EVENTS_PER_PAGE);
-    let earlier = events.get(EVENTS_PER_PAGE).map(|event| event.sequence + 1);
-    html! {
-        ol.history {
-            @for event in shown {
-                li {
-                    div {
-                        @if let Some(node) = &event.node {
-                            b { (names.get(&(Some(event.instance), node)).unwrap_or(&node)) }
-                        } @else {
-                            b { @if event.instance == instance { "The instance" } @else { "A called process" } }
-                        }
-                        " " (happening(event.event))
-                        @if let Some(assignee) = event.assignee.as_ref().filter(|_| event.assignee != event.user) {
-                            @if event.event == EventKind::TaskAssigned { " to " } @else { " for " } (assignee)
-                        }
-                        @if let Some(user) = &event.user { " by " (user) }
-                        @if let Some(message) = &event.message { p.muted { (message) } }
-                        @if !event.values.is_empty() {
-                            p.muted {
-                                @for (name, value) in &event.values { code { (name) " = " (value.to_json()) } " " }
-                            }
-                        }
-                    }
-                    span.muted { (moment(event.at)) }
-                }
-            }
-        }
-        @if earlier.is_some() || before.is_some() {
-            nav.row aria-label="Pages of the history" {
-                @if before.is_some() { a.button href={ "/instances/" (instance) "#history" } { "Latest" } }
-                @if let Some(end) = earlier {
-                    a.button href={ "/instances/" (instance) "?before=" (end) "#history" } { "Earlier" }
-                }
-            }
-        }
+/// What to call a node that has no name, where its kind says more than its id.
+fn unnamed(kind: NodeKind) -> Option<&'static str> {
+    match kind {
+        NodeKind::ExclusiveGateway => Some("An exclusive gateway"),
+        NodeKind::ParallelGateway => Some("A parallel gateway"),
+        NodeKind::InclusiveGateway => Some("An inclusive gateway"),
+        NodeKind::Start => Some("The start"),
+        NodeKind::End | NodeKind::Terminate => Some("An end"),
+        _ => None,
     }
 }
 

@@ -1,106 +1,101 @@
-//! An instance's page: where its tokens are, why they wait, and what has happened.
+//! An instance's page: what one can do in it, where its tokens are, and what has happened.
 
 use axum::extract::Path;
+use axum::response::Response;
 use maud::{Markup, html};
-use tokenway::{Diagram, ErrorCode, Event, HistoryQuery, Instance, InstanceId, Status, Task, TaskQuery, Token};
+use tokenway::{ErrorCode, HistoryQuery, Instance, InstanceId, Status, TaskQuery};
 
-use super::demo::{self, Person};
 use super::diagram::Levels;
-use super::parts::{if_visible, moment, parsed_query, path_id, query, status, summary, task_list};
-use super::{PAGE, PageResult, Visitor, admin, history, tokens};
+use super::history::History;
+use super::parts::{if_visible, moment, path_id, person, query, status, title_of, with_query, without_query};
+use super::summary::summary;
+use super::{PAGE, PageResult, Visitor, admin, next_steps, tokens};
 
-struct Snapshot {
-    /// The sequence number of the latest event.
-    seen: u64,
-    history: Vec<Event>,
-    instance: Instance,
-    parent: Option<Instance>,
-    tokens: Vec<Token>,
-    diagrams: Vec<Diagram>,
-    own_tasks: Vec<Task>,
-    /// Everybody's, for an admin.
-    all_tasks: Vec<Task>,
-    turns: Vec<Person>,
-}
-
-impl Snapshot {
-    fn read(visitor: &Visitor, id: InstanceId, before: Option<u64>) -> tokenway::Result<Self> {
-        let (engine, tasks) = (&visitor.engine, TaskQuery::new().instance(id).limit(PAGE));
-        // History comes first, so that the event stream reports whatever changes while the rest is read.
-        let latest = engine.history(HistoryQuery::new(id).newest_first().limit(1))?;
-        let instance = engine.instance(id)?;
-        Ok(Self {
-            seen: latest.first().map_or(0, |event| event.sequence),
-            history: history::read(engine, id, before)?,
-            parent: instance.parent.map(|id| if_visible(engine.instance(id))).transpose()?.flatten(),
-            instance,
-            tokens: engine.tokens(id)?,
-            diagrams: match engine.draw(id) {
-                Err(error) if error.code() == ErrorCode::Limit => Vec::new(),
-                drawn => drawn?,
-            },
-            own_tasks: visitor.personal().tasks(tasks.clone())?,
-            turns: demo::whose_turn(visitor, &tasks)?,
-            all_tasks: if visitor.is_admin() { engine.tasks(tasks)? } else { Vec::new() },
-        })
-    }
-}
+/// In an admin's address, asks for the values that may be secret.
+const SECRETS: &str = "secrets";
 
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult {
-    let (id, before) = (path_id(&id)?, parsed_query(&visitor.address, "before")?);
-    let now = visitor.ask(move |visitor| Snapshot::read(visitor, id, before)).await?;
-    let (instance, seen) = (&now.instance, now.seen);
-    let levels = Levels { instance: id, page: &visitor.address, diagrams: &now.diagrams, tokens: &now.tokens };
+    let id = path_id(&id)?;
+    Ok(visitor.ask(move |visitor| page(visitor, id)).await?)
+}
+
+fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
+    let (engine, tasks) = (&visitor.engine, TaskQuery::new().instance(id).limit(PAGE));
+    // History comes first, so that the event stream reports whatever changes while the rest is read.
+    let latest = engine.history(HistoryQuery::new(id).newest_first().limit(1))?;
+    let seen = latest.first().map_or(0, |event| event.sequence);
+    let instance = engine.instance(id)?;
     let is_running = instance.status == Status::Running;
     let events = is_running.then(|| format!("/instances/{id}/events?seen={seen}"));
+
+    let (tokens, own_tasks) = (engine.tokens(id)?, visitor.personal().tasks(tasks.clone())?);
+    let diagrams = match engine.draw(id) {
+        Err(error) if error.code() == ErrorCode::Limit => Vec::new(),
+        drawn => drawn?,
+    };
+    let levels = Levels { instance: id, diagrams: &diagrams, tokens: &tokens };
+    let has_secrets = visitor.is_admin() && engine.may_hold_secrets(id)?;
+    let shows_values = !has_secrets || query(&visitor.address, SECRETS).is_some();
+    let history = History::read(visitor, &instance)?;
+
     let content = html! {
-        #heading data-live data-events=[events] { (heading(instance, now.parent.as_ref())) }
+        #heading data-live data-events=[events] { (heading(visitor, &instance)?) }
         .pair {
-            #mine data-live { @if is_running { section.card { (next_steps(&visitor, &now)) } } }
+            #mine data-live { @if is_running { (next_steps::render(visitor, id, &own_tasks)?) } }
             #summary data-live {
                 @if let Some(summary) = summary(&instance.summary) { section.card { h2 { "Summary" } (summary) } }
             }
         }
         section #diagram.card data-live aria-label="Diagram" {
-            @if now.diagrams.is_empty() { p.muted { "This process is too large to draw." } }
-            (levels.render(query(&visitor.address, "level").as_deref(), &now.own_tasks))
+            @if diagrams.is_empty() { p.muted { "This process is too large to draw." } }
+            (levels.render(query(&visitor.address, "level").as_deref(), &own_tasks))
         }
         @if visitor.is_admin() {
-            #administration data-live { (admin::instance_panel(&visitor, instance, &now.all_tasks)) }
-        }
-        .pair {
-            #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (tokens::render(&visitor, &levels)) } } }
-            #history data-live {
-                section.card { h2 { "History" } (history::render(id, &now.history, &now.diagrams, before)) }
+            @if has_secrets { (secrets_switch(visitor, shows_values)) }
+            #administration data-live {
+                (admin::instance_panel(visitor, &instance, &engine.tasks(tasks)?, shows_values))
             }
         }
+        .pair {
+            #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (tokens::render(visitor, &levels)) } } }
+            #history data-live { section.card { h2 { "History" } (history.render(visitor, shows_values)) } }
+        }
     };
-    Ok(visitor.page(&instance.name, content))
+    Ok(visitor.page(&title_of(&instance), content))
 }
 
-fn heading(instance: &Instance, parent: Option<&Instance>) -> Markup {
-    html! {
-        h1 { (instance.name) " " (status(instance)) }
+fn heading(visitor: &Visitor, instance: &Instance) -> tokenway::Result<Markup> {
+    let parent = match instance.parent {
+        Some(id) => if_visible(visitor.engine.instance(id))?,
+        None => None,
+    };
+    Ok(html! {
+        h1 { (instance.title.as_ref().unwrap_or(&instance.name)) " " (status(instance)) }
         p.muted.byline {
+            @if instance.title.is_some() { (instance.name) " · " }
             @if let Some(key) = &instance.key { (key) " · " }
             "Started " (moment(instance.started_at))
-            @if let Some(user) = &instance.started_by { " by " (user) }
+            @if let Some(user) = &instance.started_by { " by " (person(visitor, user)) }
             @if let Some(ended) = instance.ended_at { " · ended " (moment(ended)) }
             " · version " (instance.version)
-            @if let Some(parent) = parent { " · called by " a href={ "/instances/" (parent.id) } { (parent.name) } }
+            @if let Some(parent) = parent {
+                " · called by " a href={ "/instances/" (parent.id) } { (title_of(&parent)) }
+            }
         }
-    }
+    })
 }
 
-fn next_steps(visitor: &Visitor, now: &Snapshot) -> Markup {
+/// An admin may be watching a game on a projector, so secret answers are not even sent until they ask.
+fn secrets_switch(visitor: &Visitor, are_shown: bool) -> Markup {
     html! {
-        @if now.own_tasks.is_empty() {
-            h2 { "Nothing for you to do just now" }
-            p.muted { "This page updates by itself, and your next task will appear here." }
-            (demo::turn_buttons(visitor, &now.turns))
-        } @else {
-            h2 { "Your turn" }
-            (task_list(&now.own_tasks))
+        p #secrets.notice {
+            @if are_shown {
+                "The variables and the history show secret answers. "
+                a href={ (without_query(&visitor.address, SECRETS)) "#secrets" } { "Hide the values" }
+            } @else {
+                "This process takes secret answers, so its values are hidden. "
+                a href={ (with_query(&visitor.address, SECRETS, "shown")) "#secrets" } { "Show the values" }
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
-//! "My instances": those that the visitor started or did a task in.
+//! "My instances": those that the visitor takes part in.
 
 use maud::html;
 use tokenway::InstanceQuery;
 
-use super::parts::{moment, pager, parsed_query, status};
+use super::parts::{moment, pager, parsed_query, status, title_of};
 use super::{PAGE, PageResult, Visitor};
 
 pub(super) async fn list(visitor: Visitor) -> PageResult {
@@ -16,7 +16,7 @@ pub(super) async fn list(visitor: Visitor) -> PageResult {
         @if instances.is_empty() {
             .card.empty {
                 h2 { "No instances yet" }
-                p { "Whatever you start, or do a task in, is listed here." }
+                p { "Whatever you start, take part in or may watch is listed here." }
                 a.button.primary href="/start" { "Start a process" }
             }
         } @else {
@@ -24,9 +24,7 @@ pub(super) async fn list(visitor: Visitor) -> PageResult {
                 @for instance in &instances {
                     li {
                         div {
-                            a.title href={ "/instances/" (instance.id) } {
-                                (instance.name) @if let Some(key) = &instance.key { " · " (key) }
-                            }
+                            a.title href={ "/instances/" (instance.id) } { (title_of(instance)) }
                             @if !instance.summary.text.is_empty() { p.clipped { (instance.summary.text) } }
                             p.muted { "Started " (moment(instance.started_at)) }
                         }

@@ -13,10 +13,12 @@ mod instance;
 mod instances;
 mod legend;
 mod live;
+mod next_steps;
 mod parts;
 mod password;
 mod session;
 mod start;
+mod summary;
 mod task;
 mod tokens;
 mod visitor;
@@ -26,6 +28,7 @@ use axum::routing::{get, post};
 use tokenway::{Error, ErrorCode};
 
 use crate::App;
+pub(crate) use demo::Sessions as DemoSessions;
 use error::{PageError, PageResult};
 use visitor::{Posted, Visitor};
 

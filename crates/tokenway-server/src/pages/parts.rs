@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
-use tokenway::{Error, ErrorCode, Instance, InstanceId, Summary, Task, Timestamp};
+use tokenway::{Error, ErrorCode, Instance, InstanceId, Task, Timestamp};
 
 use super::{PAGE, PageResult, Visitor, no_such_page};
 
@@ -16,26 +16,24 @@ pub(super) fn moment(at: Timestamp) -> Markup {
 
 pub(super) fn status(instance: &Instance) -> Markup {
     html! {
-        span class={ "badge " (instance.status) } { (instance.status) }
+        span class={ "badge " (instance.status) } {
+            (instance.status)
+            // An end without a name would only show its id.
+            @if let Some(outcome) = instance.outcome.as_ref().filter(|end| end.name != end.node) { ": " (outcome.name) }
+        }
         @if !instance.incidents.is_empty() { " " span.badge.incident { "incident" } }
     }
 }
 
-/// `None` if the process shows nothing.
-pub(super) fn summary(Summary { text, columns, rows, .. }: &Summary) -> Option<Markup> {
-    (!text.is_empty() || !rows.is_empty()).then(|| {
-        html! {
-            @if !text.is_empty() { p.prose { (text) } }
-            @if !rows.is_empty() {
-                .scroll tabindex="0" role="group" aria-label="Summary table" {
-                    table.table {
-                        thead { tr { @for column in columns { th scope="col" { (column) } } } }
-                        tbody { @for row in rows { tr { @for cell in row { td { (cell) } } } } }
-                    }
-                }
-            }
-        }
-    })
+/// The process's name, with whatever tells this instance from others.
+pub(super) fn title_of(instance: &Instance) -> String {
+    let parts = [Some(&instance.name), instance.title.as_ref(), instance.key.as_ref()];
+    parts.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · ")
+}
+
+/// A user's name for people. It calls the engine, so it belongs inside [`Visitor::ask`].
+pub(super) fn person(visitor: &Visitor, user: &str) -> String {
+    visitor.engine.display_name(user).unwrap_or_else(|_| user.to_owned())
 }
 
 pub(super) fn task_list(tasks: &[Task]) -> Markup {
@@ -47,7 +45,7 @@ pub(super) fn task_list(tasks: &[Task]) -> Markup {
                         a.task.title href={ "/tasks/" (task.id) } { (task.name) }
                         @if let Some(description) = &task.description { p.clipped { (description) } }
                         p.muted {
-                            (task.process) " · " (moment(task.created))
+                            (task.instance_title.as_ref().unwrap_or(&task.process)) " · " (moment(task.created))
                             @if let Some(due) = task.due { " · due " (moment(due)) }
                         }
                     }
@@ -64,7 +62,7 @@ pub(super) fn task_list(tasks: &[Task]) -> Markup {
 pub(super) fn pager<T>(visitor: &Visitor, rows: &mut Vec<T>, cursor: impl Fn(&T) -> String) -> Markup {
     let has_more = rows.len() > PAGE;
     rows.truncate(PAGE);
-    let path = visitor.address.split('?').next().unwrap_or("/");
+    let path = &without_query(&visitor.address, "after");
     let next = rows.last().filter(|_| has_more).map(|last| with_query(path, "after", &cursor(last)));
     let is_first = query(&visitor.address, "after").is_none();
     html! {
@@ -87,8 +85,18 @@ pub(super) fn parsed_query<T: FromStr>(address: &str, name: &str) -> tokenway::R
     query(address, name).map(|text| text.parse().map_err(malformed)).transpose()
 }
 
-pub(super) fn with_query(path: &str, name: &str, value: &str) -> String {
-    format!("{path}?{}", form_urlencoded::Serializer::new(String::new()).append_pair(name, value).finish())
+/// The address with this value for the name, in place of any other.
+pub(super) fn with_query(address: &str, name: &str, value: &str) -> String {
+    let address = without_query(address, name);
+    let separator = if address.contains('?') { '&' } else { '?' };
+    let pair = form_urlencoded::Serializer::new(String::new()).append_pair(name, value).finish();
+    format!("{address}{separator}{pair}")
+}
+
+pub(super) fn without_query(address: &str, name: &str) -> String {
+    let Some((path, query)) = address.split_once('?') else { return address.to_owned() };
+    let others: Vec<&str> = query.split('&').filter(|pair| pair.split('=').next() != Some(name)).collect();
+    if others.is_empty() { path.to_owned() } else { format!("{path}?{}", others.join("&")) }
 }
 
 /// An id in a path. A malformed one names no page.

@@ -8,6 +8,9 @@ use tokenway::{Error, ErrorCode};
 use super::parts::{query, sentence};
 use super::{PageResult, Posted, Visitor, session};
 
+/// In characters. The operator may set any password.
+const SHORTEST_PASSWORD: usize = 8;
+
 pub(super) async fn show(visitor: Visitor) -> Response {
     page(&visitor, None)
 }
@@ -18,6 +21,10 @@ pub(super) async fn submit(posted: Posted) -> PageResult {
     let changed = visitor.ask(move |Visitor { engine, account, app, .. }| {
         if new != again {
             return Err(Error::new(ErrorCode::InvalidInput, "the two new passwords differ"));
+        }
+        if new.chars().count() < SHORTEST_PASSWORD {
+            let message = format!("the new password must have at least {SHORTEST_PASSWORD} characters");
+            return Err(Error::new(ErrorCode::InvalidInput, message));
         }
         engine.change_password(&account.name, &current, &new)?;
         // That has ended every session of the account, this one too.
@@ -52,7 +59,7 @@ fn page(visitor: &Visitor, refusal: Option<&Error>) -> Response {
             // Tells a password manager whose password this is.
             input hidden autocomplete="username" value=(visitor.account.name);
             (field("current", "Current password", "current-password"))
-            (field("new", "New password", "new-password"))
+            (field("new", &format!("New password, of {SHORTEST_PASSWORD} or more characters"), "new-password"))
             (field("again", "New password again", "new-password"))
             button #submit.button.primary { "Change password" }
         }

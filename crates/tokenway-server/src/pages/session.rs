@@ -6,9 +6,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 use tokenway::{Error, ErrorCode};
 
+use super::demo::Window;
 use super::parts::{query, sentence};
 use super::visitor::{check_origin, digest, first, read_fields};
-use super::{PageResult, Posted, demo, frame};
+use super::{PageResult, demo, frame};
 use crate::{App, guesses};
 
 const COOKIE: &str = "tokenway_session";
@@ -81,7 +82,7 @@ pub(super) async fn sign_in(State(app): State<App>, request: Request) -> PageRes
     let field = |name| first(&fields, name).unwrap_or_default();
     let next = local(first(&fields, "next"));
     if let Some(user) = first(&fields, "user").filter(|_| app.demo) {
-        return demo::enter(&app, user, next).await;
+        return demo::enter(&app, &Window::default(), user, next).await;
     }
     let name = field("name").trim();
     let is_known = is_known_browser(&app, &headers, name).await?;
@@ -94,9 +95,15 @@ pub(super) async fn sign_in(State(app): State<App>, request: Request) -> PageRes
     }
 }
 
-pub(super) async fn sign_out(Posted { visitor, .. }: Posted) -> PageResult {
-    visitor.ask(|visitor| visitor.app.engine.sign_out(&visitor.session)).await?;
-    Ok(redirect(&visitor.app, None, "/sign-in"))
+/// Asks for no token from the page, since a tab may be older than the session that it ends.
+pub(super) async fn sign_out(State(app): State<App>, headers: HeaderMap) -> PageResult {
+    check_origin(&headers)?;
+    // In the demo, other windows may share the session.
+    if let Some(session) = token(&headers).filter(|_| !app.demo) {
+        let engine = app.engine.clone();
+        app.run(move || engine.sign_out(&session)).await?;
+    }
+    Ok(redirect(&app, None, "/sign-in"))
 }
 
 fn page(next: &str, name: &str, refusal: Option<&Error>) -> Response {

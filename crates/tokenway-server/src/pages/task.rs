@@ -6,7 +6,8 @@ use maud::{Markup, html};
 use tokenway::{Complete, Error, ErrorCode, Instance, Task, TaskId};
 
 use super::form::{Filled, Typed, is_about_the_form};
-use super::parts::{go_to_instance, if_visible, moment, path_id, summary};
+use super::parts::{go_to_instance, if_visible, moment, path_id};
+use super::summary::summary;
 use super::{PageResult, Posted, Visitor};
 
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult {

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use sha2::{Digest, Sha256};
 use tokenway::{Account, AccountKind, Engine, Error, ErrorCode};
 
-use super::demo::{self, Person};
+use super::demo::{self, Person, Window};
 use super::{PageError, PageResult, frame, session};
 use crate::shares::Share;
 use crate::{App, body};
@@ -29,6 +29,8 @@ pub(crate) struct Visitor {
     pub(super) address: String,
     /// Whom the demo can switch to. Empty outside it.
     pub(super) people: Vec<Person>,
+    /// Who the demo's window is. Nobody outside it.
+    pub(super) window: Window,
 }
 
 impl Visitor {
@@ -51,6 +53,11 @@ impl Visitor {
     /// Derived, not stored, so that every server agrees on it.
     fn csrf_token(&self) -> String {
         digest(&format!("tokenway csrf {}", self.session))
+    }
+
+    /// An address that stays this visitor's, also when the demo shows it in somebody else's window.
+    pub(super) fn own_address(&self, address: &str) -> String {
+        if self.app.demo { self.window.address_for(address, &self.account.name) } else { address.to_owned() }
     }
 
     pub(super) fn is_admin(&self) -> bool {
@@ -84,15 +91,30 @@ impl FromRequestParts<App> for Visitor {
         // A task's or a start's form is posted to its own page. Other forms have none to return to.
         let is_page = is_reading || address.split('/').count() == 3;
         let sign_in = PageError::SignIn(if is_page { address.clone() } else { "/".to_owned() });
-        let Some(session) = session::token(&parts.headers) else { return Err(sign_in) };
+        let window = if app.demo { Window::of(parts) } else { Window::default() };
+        let cookie = session::token(&parts.headers);
+        if cookie.is_none() && window.user.is_none() {
+            return Err(sign_in);
+        }
         let shared = app.clone();
         let resumed = app.run(move || {
+            let session = match &window.user {
+                Some(user) => demo::session_of(&shared, user)?,
+                None => cookie.unwrap_or_default(),
+            };
             let (account, engine) = shared.engine.resume_session(&session)?;
             let display_name = engine.display_name(&account.name).unwrap_or_else(|_| account.name.clone());
             let app = shared.for_account(&account.name);
-            Ok(Self { engine, account, display_name, session, address, people: demo::people(&app)?, app })
+            Ok(Self { engine, account, display_name, session, address, people: demo::people(&app)?, window, app })
         });
-        resumed.await.map_err(|error| if error.code() == ErrorCode::Unauthenticated { sign_in } else { error.into() })
+        match resumed.await {
+            Ok(visitor) if app.demo && demo::lacks_a_person(parts) => {
+                Err(PageError::Moved(visitor.own_address(session::local(Some(&visitor.address)))))
+            }
+            Ok(visitor) => Ok(visitor),
+            Err(error) if matches!(error.code(), ErrorCode::Unauthenticated | ErrorCode::NotFound) => Err(sign_in),
+            Err(error) => Err(error.into()),
+        }
     }
 }
 

@@ -21,6 +21,7 @@ mod messages;
 mod people;
 mod requests;
 mod rights;
+mod secrets;
 mod tasks;
 #[cfg(feature = "draw")]
 mod trail;

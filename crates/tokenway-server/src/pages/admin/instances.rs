@@ -1,14 +1,19 @@
 //! Every instance, newest first, by process and status.
 
+use axum::response::Response;
 use maud::{Markup, html};
 use tokenway::{Instance, InstanceQuery, Status};
 
-use super::{instance_path, page, require_admin, short};
-use crate::pages::parts::{self, moment, parsed_query};
+use super::{instance_path, page, require_admin};
+use crate::pages::parts::{self, moment, parsed_query, person, title_of};
 use crate::pages::{PAGE, PageResult, Visitor};
 
 pub(super) async fn list(visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
+    Ok(visitor.ask(render).await?)
+}
+
+fn render(visitor: &Visitor) -> tokenway::Result<Response> {
     let filter = |name| parts::query(&visitor.address, name).filter(|value| !value.is_empty());
     let (process, status, after) = (filter("process"), filter("status"), parsed_query(&visitor.address, "after")?);
     let mut query = InstanceQuery::new().newest_first().limit(PAGE + 1);
@@ -21,9 +26,7 @@ pub(super) async fn list(visitor: Visitor) -> PageResult {
     if let Some(after) = after {
         query = query.after(after);
     }
-    let engine = visitor.engine.clone();
-    let (processes, mut instances) =
-        visitor.app.run(move || Ok((engine.processes()?, engine.instances(query)?))).await?;
+    let (processes, mut instances) = (visitor.engine.processes()?, visitor.engine.instances(query)?);
     let last_shown = (instances.len() > PAGE).then(|| instances[PAGE - 1].id);
     instances.truncate(PAGE);
 
@@ -48,7 +51,7 @@ pub(super) async fn list(visitor: Visitor) -> PageResult {
             button.button { "Show" }
         }
         @if !instances.is_empty() {
-            div.card { ul.list { @for instance in &instances { (row(instance)) } } }
+            div.card { ul.list { @for instance in &instances { (row(visitor, instance)) } } }
         } @else if processes.is_empty() {
             p.card.empty { "There is no process yet. " a href="/admin/deploy" { "Deploy one" } "." }
         } @else if process.is_some() || status.is_some() || after.is_some() {
@@ -61,22 +64,20 @@ pub(super) async fn list(visitor: Visitor) -> PageResult {
             @if let Some(last) = last_shown { a.button href={ "/admin?" (filters) "&after=" (last) } rel="next" { "Older" } }
         }
     };
-    Ok(page(&visitor, "All instances", content))
+    Ok(page(visitor, "All instances", content))
 }
 
-fn row(instance: &Instance) -> Markup {
+fn row(visitor: &Visitor, instance: &Instance) -> Markup {
     html! {
         li {
             div {
-                a.title href=(instance_path(instance.id)) {
-                    (instance.name) @if let Some(key) = &instance.key { " · " (key) }
-                }
+                a.title href=(instance_path(instance.id)) { (title_of(instance)) }
                 p.muted {
-                    (short(instance.id)) " · version " (instance.version) " · started " (moment(instance.started_at))
+                    "Version " (instance.version) " · started " (moment(instance.started_at))
                     @if let Some(parent) = instance.parent {
-                        " by a call from " a href=(instance_path(parent)) { (short(parent)) }
+                        " by " a.above href=(instance_path(parent)) { "a call" }
                     } @else if let Some(user) = &instance.started_by {
-                        " by " (user)
+                        " by " (person(visitor, user))
                     }
                 }
             }

@@ -4,12 +4,12 @@ use axum::extract::Path;
 use maud::{Markup, html};
 use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, Task, Value};
 
-use super::{incidents, instance_path, invalid, page, refused, require_admin, short};
-use crate::pages::parts::{go_to_instance, path_id};
+use super::{incidents, instance_path, invalid, page, refused, require_admin};
+use crate::pages::parts::{go_to_instance, path_id, title_of};
 use crate::pages::{PageResult, Posted, Visitor};
 
 /// The part of an instance's page that only admins get.
-pub(in crate::pages) fn instance_panel(visitor: &Visitor, instance: &Instance, tasks: &[Task]) -> Markup {
+pub(in crate::pages) fn instance_panel(visitor: &Visitor, instance: &Instance, tasks: &[Task], shows_values: bool) -> Markup {
     let running = instance.status == Status::Running;
     html! {
         @if !instance.incidents.is_empty() {
@@ -20,7 +20,9 @@ pub(in crate::pages) fn instance_panel(visitor: &Visitor, instance: &Instance, t
         }
         section.card {
             h2 { "Variables" }
-            @if instance.variables.is_empty() {
+            @if !shows_values {
+                p.muted { "Their values are hidden." }
+            } @else if instance.variables.is_empty() {
                 p.muted { "It has no variables." }
             } @else {
                 div.field.scroll {
@@ -135,7 +137,7 @@ pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> 
         form.card method="post" action={ "/admin/instances/" (id) "/cancel" } {
             (visitor.csrf_field())
             p {
-                "This removes every token and open task of " strong { (instance.name) } " " (short(id))
+                "This removes every token and open task of " strong { (title_of(&instance)) }
                 " and of the instances that it called. It cannot be undone."
             }
             div.row {

@@ -1,7 +1,12 @@
 //! What only the demo has: becoming any sample user without a password, and hints on whose turn it is.
 
+mod window;
+
 use maud::{Markup, html};
 use tokenway::{AccountKind, Engine, Start, TaskQuery};
+
+pub use window::Sessions;
+pub(super) use window::{Window, lacks_a_person};
 
 use super::{PageResult, Posted, Visitor, frame, no_such_page, session};
 use crate::App;
@@ -29,7 +34,8 @@ pub(super) async fn welcome(app: &App, next: &str) -> PageResult {
         h1 { "Welcome to the demo" }
         p { "Choose who to be. There is no password, and you can switch at the top of any page." }
         p.muted { "To play Colonel Blotto, begin as the host and start a game between Anna and Boris." }
-        p.muted { "For Greed, begin as Anna and give the players as anna and boris." }
+        p.muted { "For Greed, begin as Anna and pick two or more players." }
+        p.muted { "You can play all sides on a game's page, or be somebody else in each window." }
         form.people method="post" action="/sign-in" {
             input type="hidden" name="next" value=(next);
             @for person in &people {
@@ -46,21 +52,30 @@ pub(super) async fn switch(posted: Posted) -> PageResult {
         return Err(no_such_page());
     }
     let user = posted.get("user").or(posted.get("turn")).unwrap_or_default();
-    let response = enter(&visitor.app, user, session::local(posted.get("next"))).await?;
-    visitor.ask(|visitor| visitor.app.engine.sign_out(&visitor.session)).await?;
-    Ok(response)
+    enter(&visitor.app, &visitor.window, user, session::local(posted.get("next"))).await
 }
 
-/// Opens a session for the user, and goes to the page if they may see it.
-pub(super) async fn enter(app: &App, user: &str, next: &str) -> PageResult {
-    let (operator, user, wanted) = (app.engine.clone(), user.to_owned(), next.to_owned());
+/// Makes the window this user's, and goes to the page if they may see it. The cookie is for windows opened later.
+pub(super) async fn enter(app: &App, window: &Window, user: &str, next: &str) -> PageResult {
+    let (shared, name, wanted) = (app.clone(), user.to_owned(), next.to_owned());
     let opened = app.run(move || {
-        let token = operator.open_session(&user)?;
-        let (account, engine) = operator.resume_session(&token)?;
+        let token = session_of(&shared, &name)?;
+        let (account, engine) = shared.engine.resume_session(&token)?;
         Ok((token, may_see(&engine, account.kind, &wanted)))
     });
     let (token, stays) = opened.await?;
-    Ok(session::redirect(app, Some(&token), if stays { next } else { "/" }))
+    Ok(session::redirect(app, Some(&token), &window.address_for(if stays { next } else { "/" }, user)))
+}
+
+pub(super) fn session_of(app: &App, user: &str) -> tokenway::Result<String> {
+    app.shared.demo_sessions.token_of(&app.engine, user)
+}
+
+/// The same request, as another person would have made it.
+pub(super) fn visit_as(visitor: &Visitor, person: &Person) -> tokenway::Result<Visitor> {
+    let session = session_of(&visitor.app, &person.id)?;
+    let (account, engine) = visitor.app.engine.resume_session(&session)?;
+    Ok(Visitor { engine, account, session, display_name: person.name.clone(), ..visitor.clone() })
 }
 
 fn may_see(engine: &Engine, kind: AccountKind, address: &str) -> bool {
@@ -108,13 +123,23 @@ pub(super) fn turn_buttons(visitor: &Visitor, people: &[Person]) -> Markup {
             form.row.turns method="post" action="/switch-user" {
                 (visitor.csrf_field())
                 input type="hidden" name="next" value=(visitor.address);
-                span.muted { "Whose turn it is:" }
+                span.muted { "Continue as" }
                 @for person in people {
                     button.button name="turn" value=(person.id) title={ "Continue as " (person.name) } {
                         (person.name) " →"
                     }
                 }
             }
+        }
+    }
+}
+
+/// Changes between playing all sides in this window, and only one's own.
+pub(super) fn sides_link(visitor: &Visitor) -> Markup {
+    let other_way = Window { is_alone: !visitor.window.is_alone, ..visitor.window.clone() };
+    html! {
+        a.muted href=(other_way.address_for(&visitor.address, &visitor.account.name)) {
+            @if other_way.is_alone { "Show only my own tasks" } @else { "Play all sides here" }
         }
     }
 }

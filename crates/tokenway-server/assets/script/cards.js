@@ -1,0 +1,46 @@
+// The cards of tasks on an instance's page. A live update adds and removes whole cards, and leaves the others untouched.
+
+const BUSY_FORM = "form[aria-busy=true], form[data-sent]";
+
+const holdsUnsentAnswers = (card) => card.querySelector("form[data-edited]:not([data-sent])");
+
+function updateTaskCards(region, fresh) {
+  const hadFocus = region.contains(document.activeElement) || document.activeElement === document.body;
+  for (const card of [...region.children]) {
+    const twin = card.dataset.keep && fresh.querySelector(`#${card.id}`);
+    const stays = twin ? twin.dataset.keep === card.dataset.keep || holdsUnsentAnswers(card) : holdsUnsentAnswers(card);
+    if (stays) markClosed(card, !twin && !card.querySelector(BUSY_FORM));
+    else card.remove();
+  }
+  let previous;
+  for (const card of [...fresh.children]) {
+    const kept = card.id && document.getElementById(card.id);
+    if (!kept) {
+      if (previous) previous.after(card);
+      else region.prepend(card);
+      enhance(card);
+    }
+    previous = kept || card;
+  }
+  if (hadFocus && !region.contains(document.activeElement)) focusFirstCard();
+}
+
+// Somebody else has taken or done the task. What was typed stays, so that it can be copied.
+function markClosed(card, isClosed) {
+  card.querySelector(".closed").hidden = !isClosed;
+}
+
+function focusFirstCard() {
+  const controls = all(`.task-card form :is(${INPUTS}, button)`);
+  controls.find((control) => control.checkVisibility() && control.tabIndex >= 0)?.focus({ preventScroll: true });
+}
+
+// The next task's button comes up where the last one's was. A double click or a held key must not answer it too.
+function ignoreRepeat(event) {
+  const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && ["Enter", " "].includes(event.key);
+  if (isRepeat && event.target.closest(".task-card button:not([formnovalidate], [type=button])")) event.preventDefault();
+}
+
+document.addEventListener("click", ignoreRepeat, true);
+document.addEventListener("keydown", ignoreRepeat, true);
+addEventListener("load", () => location.hash || focusFirstCard());
