@@ -139,8 +139,11 @@ fn greeds_table_is_always_current() {
     assert_eq!(table(&game), ["anna yes 1 1 1000 0 no no", "boris no 0 0 0 0 no no"]);
 
     let game = greed.throw(id, "anna", &again, &[1, 1, 1]);
-    assert_eq!(game.summary.text, "anna threw 1, 1, 1 for 1000 points. Every die has scored, so the turn's 2000 points are added to the total. \
-         boris is to throw.");
+    assert_eq!(
+        game.summary.text,
+        "anna threw 1, 1, 1 for 1000 points. Every die has scored, so the turn's 2000 points are added to the total. \
+         boris is to throw."
+    );
     assert_eq!(game.summary.highlighted, [1]);
     assert_eq!(table(&game), ["anna yes 1 2 2000 2000 no no", "boris no 1 0 0 0 no no"]);
 
@@ -150,7 +153,10 @@ fn greeds_table_is_always_current() {
     assert_eq!(table(&game), ["anna yes 2 1 1000 3000 yes no", "boris no 2 0 0 0 no no"]);
 
     let game = greed.throw(id, "boris", &[], &[2, 2, 3, 3, 4, 4]);
-    assert_eq!(game.summary.text, "boris threw 2, 2, 3, 3, 4, 4 for 0 points. No die scored, so the turn ends. anna wins.");
+    assert_eq!(
+        game.summary.text,
+        "boris threw 2, 2, 3, 3, 4, 4 for 0 points. No die scored, so the turn ends. anna wins."
+    );
     assert_eq!(game.summary.highlighted, [0]);
     assert_eq!(table(&game), ["anna yes 2 1 1000 3000 yes yes", "boris no 2 1 0 0 no no"]);
     assert_eq!(only_task(&greed.engine, id, "boris").description.unwrap(), "anna wins with 3000. Your total is 0.");

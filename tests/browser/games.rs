@@ -1,6 +1,6 @@
 //! Both games, played to the end in a browser by several people.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 use tokenway_tests::id;
@@ -37,30 +37,49 @@ impl Table {
         self.go(path);
     }
 
-    /// Opens a user's first task from their inbox.
+    /// Types the beginning of a name into a user field, and takes the first person offered.
+    fn pick(&self, selector: &str, letters: &str) {
+        self.browser.type_into(selector, letters);
+        self.browser.wait_until("!!document.querySelector('.popup:not([hidden]) [aria-selected=true]')");
+        self.browser.click(".popup:not([hidden]) [aria-selected=true]");
+    }
+
+    /// Does something to the first task on an instance's page, which must go without the page being loaded again.
     #[track_caller]
-    fn open_task(&self, user: &str, name: &str) {
-        self.visit(user, "/");
-        self.browser.follow("a.task");
-        self.shows(name);
+    fn answer(&self, act: impl FnOnce()) {
+        let card = self.browser.each(".task-card", "id").remove(0);
+        self.browser.evaluate("window.stayed = true");
+        act();
+        self.browser.wait_until(&format!("!document.getElementById('{card}')"));
+        assert_eq!(self.browser.evaluate("window.stayed"), true);
     }
 
-    fn choose(&self, name: &str, value: &str) {
-        self.browser.click(&format!("select[name={name}] option[value={value}]"));
+    /// One click, on the button with this label.
+    #[track_caller]
+    fn press(&self, label: &str) {
+        let buttons = "[...document.querySelector('.task-card').querySelectorAll('button')]";
+        self.browser.evaluate(&format!("{buttons}.find(button => button.innerText == '{label}').dataset.next = ''"));
+        self.answer(|| self.browser.click("[data-next]"));
     }
 
-    fn deploy_army(&self, army: [&str; 3]) {
+    fn fill_army(&self, army: [&str; 3]) {
         for (field, soldiers) in ["field1", "field2", "field3"].into_iter().zip(army) {
             self.browser.fill(field, soldiers);
         }
-        self.browser.follow("#submit");
     }
 
-    fn everyone_reads(&self, users: &[&str], result: &str) {
+    #[track_caller]
+    fn everyone_reads(&self, game: &str, users: &[&str], result: &str) {
         for user in users {
-            self.open_task(user, result);
-            self.browser.follow("#submit");
+            self.visit(user, game);
+            self.shows(result);
+            self.press("OK");
         }
+    }
+
+    #[track_caller]
+    fn comes_to_show(&self, text: &str) {
+        self.browser.wait_until(&format!("document.body.innerText.includes({})", json!(text)));
     }
 
     #[track_caller]
@@ -93,79 +112,124 @@ fn blotto(table: &Table) {
     table.visit("host", "/start");
     browser.follow("a[href='/start/blotto']");
     browser.fill("rounds", "1");
-    table.choose("player1", "anna");
-    table.choose("player2", "boris");
-    browser.follow("#submit");
+    table.pick("[name=player1]", "an");
+    table.pick("[name=player2]", "bo");
+    browser.follow(".generated button.primary");
     let game = format!("/instances/{}", id(&site.ask(&["instances"])[0]));
-    table.open_task("host", "Raise the armies");
+    table.shows("Anna against Boris");
     browser.fill("soldiers", "10");
-    browser.follow("#submit");
+    table.press("Open the round");
 
-    table.open_task("anna", "Deploy your army");
-    table.deploy_army(["4", "5", "6"]);
-    assert!(browser.each(".error", "innerText").concat().contains("must add up to 10"), "{}", browser.text());
-    assert_eq!(browser.each("input[name^=field]", "value"), ["4", "5", "6"]);
+    table.visit("anna", &game);
+    table.fill_army(["4", "5", "6"]);
+    browser.wait_until("document.querySelector('.task-card .shown dd').innerText == '-5'");
+    browser.click(".task-card button.primary");
+    table.comes_to_show("must add up to 10");
 
-    // Boris moves from elsewhere while the host watches.
-    table.visit("host", &game);
+    // Boris moves from elsewhere, which leaves Anna's form as it is.
     table.tokens_reach("move1 move2");
-    browser.evaluate("window.stayed = true");
     let army = [("field1", "8"), ("field2", "1"), ("field3", "1")];
     site.signed_in("boris").submit(&format!("/tasks/{}", site.task_of("boris")), &army).is(303);
     table.tokens_reach("both_moved move1");
-    assert_eq!(browser.evaluate("window.stayed"), true);
+    assert_eq!(browser.each("input[name^=field]", "value"), ["4", "5", "6"]);
 
-    table.open_task("anna", "Deploy your army");
-    table.deploy_army(["2", "4", "4"]);
-    table.everyone_reads(&["host", "anna", "boris"], "anna wins the round");
-    table.everyone_reads(&["host", "anna", "boris"], "anna scored 2 and boris scored 0");
-    table.visit("boris", &game);
-    table.shows("anna wins the game");
+    table.fill_army(["2", "4", "4"]);
+    table.press("Send the army");
+    table.everyone_reads(&game, &["host", "anna", "boris"], "Anna wins the round");
+    table.everyone_reads(&game, &["host", "anna", "boris"], "Anna scored 2 and Boris scored 0");
+    table.shows("Anna wins the game");
     assert!(!browser.each(".badge.completed", "innerText").is_empty());
 }
 
 fn greed_is_started_and_cancelled(table: &Table) {
     let Table { browser, site, .. } = table;
     table.visit("anna", "/start/greed");
-    browser.type_into(".item:first-child [name=players]", "boris");
-    browser.click("button[name=list-add]");
-    browser.type_into(".item:last-child [name=players]", "anna");
-    browser.follow("#submit");
+    table.pick(".item:first-child [name=players]", "bor");
+    if browser.each(".items .item", "id").len() == 1 {
+        browser.click("button[name=list-add]");
+    }
+    browser.type_into(".item:last-child [name=players]", "Anna\t");
+    browser.follow(".generated button.primary");
     let game = &site.ask(&["instances", "--process", "greed"])[0];
     assert_eq!(game["variables"]["players"], json!(["boris", "anna"]), "{}", browser.text());
 
     table.visit("admin", &format!("/instances/{}", id(game)));
     browser.follow("a[href$='/cancel']");
     browser.follow("#submit");
-    assert!(!browser.each(".badge.cancelled", "innerText").is_empty());
+    table.shows("The game was cancelled.");
+    assert!(!browser.text().contains("is to throw"));
 }
 
 fn greed(table: &Table) {
     let Table { browser, site, .. } = table;
     // Only the operator may fix the dice.
     let game = id(&site.ask(&["start", "greed", "--values", r#"{"players": ["anna", "boris"]}"#, "--seed", SEED]));
-    let mut choices = 0;
+    let page = format!("/instances/{game}");
+    let (mut choices, mut player) = (0, Value::Null);
     for _ in 0..100 {
         let task = &site.ask(&["tasks"])[0];
         if task["node"] == "game_result" {
             break;
         }
-        table.visit(task["assignee"].as_str().unwrap(), &format!("/tasks/{}", id(task)));
+        if task["assignee"] != player {
+            player = task["assignee"].clone();
+            table.visit(player.as_str().unwrap(), &page);
+        }
         if task["node"] == "decide" {
             // Greedy once, and careful ever after.
-            browser.click(&format!("input[name=again][value={}]", choices == 0));
+            table.press(if choices == 0 { "Throw again" } else { "Stop" });
             choices += 1;
+        } else {
+            table.press("Throw");
         }
-        browser.follow("#submit");
     }
     assert!(choices > 1);
     let variables = &site.ask(&["show", &game])["variables"];
-    let winner = variables["winner"].as_str().expect("the game goes on");
-    table.everyone_reads(&["anna", "boris"], &format!("{winner} wins with"));
-    table.visit("anna", &format!("/instances/{game}"));
-    table.shows(&format!("{winner} wins."));
+    let winner = if variables["winner"] == "anna" { "Anna" } else { "Boris" };
+    table.everyone_reads(&page, &["anna", "boris"], &format!("{winner} wins with"));
+    assert_eq!(browser.each("tr.highlight", "cells[0].innerText"), [winner]);
     for total in variables["totals"].as_array().unwrap() {
         assert!(browser.each("td", "innerText").contains(&total.to_string()));
     }
     assert!(!browser.each(".badge.completed", "innerText").is_empty());
+}
+
+#[test]
+fn in_the_demo_one_person_plays_all_sides_by_keyboard_while_another_window_is_somebody_else() {
+    let Some(browser) = Browser::open() else { return };
+    let table = Table { browser, site: Site::demo(), cookies: HashMap::new() };
+    let Table { browser, site, .. } = &table;
+    let boris = site.nobody();
+    boris.submit("/sign-in", &[("user", "boris")]).is(303);
+    let game = boris.submit("/start/greed", &[("players", "anna"), ("players", "boris")]).is(303).location.clone();
+
+    table.go("/instances?as=anna");
+    // The browser's cookie is now that of a window in which somebody else was chosen.
+    browser.evaluate("fetch('/sign-in', { method: 'POST', body: new URLSearchParams({ user: 'sofia' }) })");
+    browser.follow("a.title");
+    assert_eq!(browser.evaluate("location.pathname + location.search"), format!("{game}?as=anna"));
+
+    let mut turns = BTreeSet::new();
+    while turns.len() < 2 {
+        turns.insert(browser.each(".whose", "innerText").remove(0));
+        browser.wait_until("!!document.activeElement.closest('.task-card')");
+        table.answer(|| browser.type_into(":focus", "\u{e007}"));
+    }
+    assert_eq!(Vec::from_iter(turns), ["Boris's turn", "Your turn"]);
+    table.shows("by Boris");
+    assert_eq!(browser.each("main", "dataset.user"), ["anna"]);
+
+    let spectator = format!("{game}?as=sofia");
+    site.nobody().get(&spectator).shows("task-card");
+    site.nobody().get(&format!("{spectator}&alone=1")).never_shows("task-card");
+}
+
+#[test]
+fn a_page_says_when_it_has_lost_the_server() {
+    let Some(browser) = Browser::open() else { return };
+    let site = Site::demo();
+    browser.go(&format!("{}/?as=anna", site.url));
+    assert!(!browser.text().contains("connection to the server is lost"));
+    drop(site);
+    browser.wait_until("document.body.innerText.includes('connection to the server is lost')");
 }

@@ -1,6 +1,6 @@
 // The cards of tasks on an instance's page. A live update adds and removes whole cards, and leaves the others untouched.
 
-const BUSY_FORM = "form[aria-busy=true], form[data-sent]";
+const BUSY_FORM = "form[data-sending], form[data-sent]";
 
 const holdsUnsentAnswers = (card) => card.querySelector("form[data-edited]:not([data-sent])");
 
@@ -35,12 +35,9 @@ function focusFirstCard() {
   controls.find((control) => control.checkVisibility() && control.tabIndex >= 0)?.focus({ preventScroll: true });
 }
 
-// The next task's button comes up where the last one's was. A double click or a held key must not answer it too.
-function ignoreRepeat(event) {
-  const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && ["Enter", " "].includes(event.key);
-  if (isRepeat && event.target.closest(".task-card button:not([formnovalidate], [type=button])")) event.preventDefault();
-}
-
-document.addEventListener("click", ignoreRepeat, true);
-document.addEventListener("keydown", ignoreRepeat, true);
+// The next task's button takes the focus from the last one's. A key that is held down must not answer it too.
+document.addEventListener("keydown", (event) => {
+  const isHeld = event.repeat && ["Enter", " "].includes(event.key);
+  if (isHeld && event.target.closest(".task-card button")) event.preventDefault();
+});
 addEventListener("load", () => location.hash || focusFirstCard());

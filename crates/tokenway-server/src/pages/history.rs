@@ -137,7 +137,9 @@ impl History {
     fn subject(&self, event: &Event) -> String {
         match (&event.name, &event.node) {
             (Some(name), _) => name.clone(),
-            (None, Some(id)) => self.kind_of(event).and_then(unnamed).map_or_else(|| id.replace('_', " "), String::from),
+            (None, Some(id)) => {
+                self.kind_of(event).and_then(unnamed).map_or_else(|| id.replace('_', " "), String::from)
+            }
             (None, None) if event.instance == self.instance => "The instance".to_owned(),
             (None, None) => "A called process".to_owned(),
         }

@@ -28,7 +28,9 @@ impl Engine {
                 return Ok(true);
             }
             for node in &definition.nodes {
-                if let NodeKind::Call(key) = &node.kind && called.insert(key) {
+                if let NodeKind::Call(key) = &node.kind
+                    && called.insert(key)
+                {
                     waiting.extend(catalog.latest(key).ok());
                 }
             }

@@ -9,7 +9,12 @@ use crate::pages::parts::{go_to_instance, path_id, title_of};
 use crate::pages::{PageResult, Posted, Visitor};
 
 /// The part of an instance's page that only admins get.
-pub(in crate::pages) fn instance_panel(visitor: &Visitor, instance: &Instance, tasks: &[Task], shows_values: bool) -> Markup {
+pub(in crate::pages) fn instance_panel(
+    visitor: &Visitor,
+    instance: &Instance,
+    tasks: &[Task],
+    shows_values: bool,
+) -> Markup {
     let running = instance.status == Status::Running;
     html! {
         @if !instance.incidents.is_empty() {
