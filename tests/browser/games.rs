@@ -211,7 +211,7 @@ fn in_the_demo_one_person_plays_all_sides_by_keyboard_while_another_window_is_so
 
     let mut turns = BTreeSet::new();
     while turns.len() < 2 {
-        turns.insert(browser.each(".whose", "innerText").remove(0));
+        turns.insert(browser.each(".turn", "innerText").remove(0));
         browser.wait_until("!!document.activeElement.closest('.task-card')");
         table.answer(|| browser.type_into(":focus", "\u{e007}"));
     }

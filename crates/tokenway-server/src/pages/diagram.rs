@@ -4,6 +4,7 @@ use maud::{Markup, PreEscaped, html};
 use tokenway::{Diagram, DiagramLane, DiagramNode, InstanceId, Task, Token, WaitingFor};
 
 use super::legend::legend;
+use super::parts::{with_query, without_query};
 
 /// How many people a lane names.
 const NAMED: usize = 4;
@@ -72,7 +73,7 @@ impl Levels<'_> {
                     }
                 }
                 @if is_pinned && !self.tokens.is_empty() {
-                    a.follow href=(self.page_at(None)) data-control="follow" { "Follow the tokens" }
+                    a.follow href=(without_query(self.page, "level")) data-control="follow" { "Follow the tokens" }
                 }
             }
         }
@@ -92,17 +93,7 @@ impl Levels<'_> {
     }
 
     pub fn address(&self, diagram: &Diagram) -> String {
-        self.page_at(Some(&self.key(diagram)))
-    }
-
-    /// This page at another level. The rest of its query stays, such as who the visitor is in the demo.
-    fn page_at(&self, level: Option<&str>) -> String {
-        let (_, query) = self.page.split_once('?').unwrap_or_default();
-        let mut kept = form_urlencoded::Serializer::new(String::new());
-        kept.extend_pairs(form_urlencoded::parse(query.as_bytes()).filter(|(name, _)| name != "level"));
-        kept.extend_pairs(level.map(|level| ("level", level)));
-        let query = kept.finish();
-        format!("/instances/{}{}{query}", self.instance, if query.is_empty() { "" } else { "?" })
+        with_query(self.page, "level", &self.key(diagram))
     }
 
     fn key(&self, diagram: &Diagram) -> String {

@@ -134,27 +134,12 @@ impl History {
         }
     }
 
-    fn subject(&self, event: &Event) -> String {
-        match (&event.name, &event.node) {
-            (Some(name), _) => name.clone(),
-            (None, Some(id)) => {
-                self.kind_of(event).and_then(unnamed).map_or_else(|| id.replace('_', " "), String::from)
-            }
-            (None, None) if event.instance == self.instance => "The instance".to_owned(),
-            (None, None) => "A called process".to_owned(),
+    fn subject<'e>(&self, event: &'e Event) -> &'e str {
+        match event.name.as_ref().or(event.node.as_ref()) {
+            Some(name) => name,
+            None if event.instance == self.instance => "The instance",
+            None => "A called process",
         }
-    }
-}
-
-/// What to call a node that has no name, where its kind says more than its id.
-fn unnamed(kind: NodeKind) -> Option<&'static str> {
-    match kind {
-        NodeKind::ExclusiveGateway => Some("An exclusive gateway"),
-        NodeKind::ParallelGateway => Some("A parallel gateway"),
-        NodeKind::InclusiveGateway => Some("An inclusive gateway"),
-        NodeKind::Start => Some("The start"),
-        NodeKind::End | NodeKind::Terminate => Some("An end"),
-        _ => None,
     }
 }
 

@@ -33,7 +33,7 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
         Err(error) if error.code() == ErrorCode::Limit => Vec::new(),
         drawn => drawn?,
     };
-    let levels = Levels { instance: id, diagrams: &diagrams, tokens: &tokens };
+    let levels = Levels { instance: id, page: &visitor.address, diagrams: &diagrams, tokens: &tokens };
     let has_secrets = visitor.is_admin() && engine.may_hold_secrets(id)?;
     let shows_values = !has_secrets || query(&visitor.address, SECRETS).is_some();
     let history = History::read(visitor, &instance)?;
@@ -57,7 +57,7 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
             }
         }
         .pair {
-            #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (tokens::render(visitor, &levels)) } } }
+            #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (tokens::render(&levels)) } } }
             #history data-live { section.card { h2 { "History" } (history.render(visitor, shows_values)) } }
         }
     };

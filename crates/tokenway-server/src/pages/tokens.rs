@@ -3,13 +3,12 @@
 use maud::{Markup, html};
 use tokenway::WaitingFor;
 
-use super::Visitor;
 use super::diagram::Levels;
 use super::parts::{moment, sentence};
 
 const MOST_TOKENS: usize = 200;
 
-pub(super) fn render(_visitor: &Visitor, levels: &Levels) -> Markup {
+pub(super) fn render(levels: &Levels) -> Markup {
     let number = |index: Option<u32>| index.map(|index| format!(" #{}", u64::from(index) + 1)).unwrap_or_default();
     html! {
         ul.tokens {

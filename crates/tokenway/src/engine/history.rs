@@ -148,9 +148,9 @@ impl Engine {
     }
 }
 
-/// What the process calls an event's node, if it has a name for it and can be read.
+/// What people call an event's node, if its process can be read.
 fn node_name(catalog: &Catalog, process: &str, version: u32, entry: &Entry) -> Option<String> {
     let id = entry.node.as_ref()?;
     let definition = &catalog[catalog.version(process, version).ok()?];
-    Some(definition[definition.find(id)?].name.as_ref()?.without_values())
+    Some(view::readable_name(definition, definition.find(id)?))
 }

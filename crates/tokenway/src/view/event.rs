@@ -26,7 +26,7 @@ pub struct Event {
     pub event: EventKind,
     /// The node's id, unless the event is about the whole instance.
     pub node: Option<String>,
-    /// The node's name for people, with "…" for values. A node without a `name` has none.
+    /// The node's name for people, with "…" for values. One without a `name` is described.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// What the node's `note` said as it completed. Participants see it too.
