@@ -88,6 +88,7 @@ fn every_form_needs_the_right_visitor_and_their_own_token() {
         (format!("/admin/instances/{game}/cancel"), vec![], &admin, Some(403)),
         ("/start/blotto".to_owned(), vec![("rounds", "1"), ("player1", "anna"), ("player2", "boris")], &host, None),
         ("/password".to_owned(), vec![("current", PASSWORD), ("new", FRESH), ("again", FRESH)], &host, None),
+        ("/sign-out".to_owned(), vec![], &host, None),
     ];
     for (path, fields, owner, others_get) in &forms {
         let before = state();
@@ -103,16 +104,15 @@ fn every_form_needs_the_right_visitor_and_their_own_token() {
         assert_eq!(state(), before, "{path}");
         owner.submit(path, fields).is(303);
     }
+    host.get("/").leads_to("/sign-in");
 }
 
 #[test]
-fn signing_out_works_from_any_of_our_tabs_but_not_from_other_sites() {
+fn signing_out_works_from_a_tab_opened_before_a_password_change() {
     let site = Site::new(&["anna"]);
     let anna = site.signed_in("anna");
     let old_token = anna.csrf();
     anna.submit("/password", &[("current", PASSWORD), ("new", FRESH), ("again", FRESH)]).is(303);
-    anna.post_from_elsewhere("/sign-out", &[]).is(403);
-    anna.get("/").is(200);
     anna.post("/sign-out", &[("csrf-token", &old_token)]).leads_to("/sign-in");
     anna.get("/").leads_to("/sign-in");
 }

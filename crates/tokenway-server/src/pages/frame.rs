@@ -25,7 +25,7 @@ pub(super) fn signed_in(visitor: &Visitor, title: &str, content: Markup) -> Resp
                 span.muted { (visitor.display_name) }
                 a.quiet href="/password" { "Password" }
             }
-            form method="post" action="/sign-out" { button.quiet { "Sign out" } }
+            form method="post" action="/sign-out" { (visitor.csrf_field()) button.quiet { "Sign out" } }
         }
     };
     let main = html! {

@@ -8,8 +8,8 @@ use tokenway::{Error, ErrorCode};
 
 use super::demo::Window;
 use super::parts::{query, sentence};
-use super::visitor::{check_origin, digest, first, read_fields};
-use super::{PageResult, demo, frame};
+use super::visitor::{CSRF_FIELD, check_origin, digest, first, read_fields};
+use super::{PageResult, Visitor, demo, frame};
 use crate::{App, guesses};
 
 const COOKIE: &str = "tokenway_session";
@@ -95,15 +95,15 @@ pub(super) async fn sign_in(State(app): State<App>, request: Request) -> PageRes
     }
 }
 
-/// Asks for no token from the page, since a tab may be older than the session that it ends.
-pub(super) async fn sign_out(State(app): State<App>, headers: HeaderMap) -> PageResult {
-    check_origin(&headers)?;
+/// Takes the token of any of the person's pages, since a tab may be older than the session that it ends.
+pub(super) async fn sign_out(visitor: Visitor, request: Request) -> PageResult {
+    let (fields, _room) = read_fields(&visitor.app, request).await?;
+    visitor.check_same_person(first(&fields, CSRF_FIELD).unwrap_or_default())?;
     // In the demo, other windows may share the session.
-    if let Some(session) = token(&headers).filter(|_| !app.demo) {
-        let engine = app.engine.clone();
-        app.run(move || engine.sign_out(&session)).await?;
+    if !visitor.app.demo {
+        visitor.ask(|visitor| visitor.app.engine.sign_out(&visitor.session)).await?;
     }
-    Ok(redirect(&app, None, "/sign-in"))
+    Ok(redirect(&visitor.app, None, "/sign-in"))
 }
 
 fn page(next: &str, name: &str, refusal: Option<&Error>) -> Response {

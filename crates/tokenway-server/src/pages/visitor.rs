@@ -50,9 +50,17 @@ impl Visitor {
         Err(Error::new(ErrorCode::Forbidden, "this form is from another session; open its page again").into())
     }
 
-    /// Derived, not stored, so that every server agrees on it.
+    /// Whether the token is from a page of this person, in any session. It proves less than [`Self::check_csrf`].
+    pub(super) fn check_same_person(&self, token: &str) -> PageResult<()> {
+        if token.starts_with(&digest(&self.account.name)) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::Forbidden, "this form is somebody else's; open its page again").into())
+    }
+
+    /// Marks the person and the session. Derived, not stored, so that every server agrees on it.
     fn csrf_token(&self) -> String {
-        digest(&format!("tokenway csrf {}", self.session))
+        digest(&self.account.name) + &digest(&format!("tokenway csrf {}", self.session))
     }
 
     /// An address that stays this visitor's, also when the demo shows it in somebody else's window.
