@@ -12,7 +12,7 @@ use uuid::Uuid;
 pub use outside::{find_job, start_at};
 pub(crate) use start::called_values;
 pub use start::{StartRequest, preview_start, start};
-pub use task::{find_open, preview_task, task_texts};
+pub use task::{check_assignee, find_open, preview_task, task_texts};
 
 use crate::form::read_variable;
 use crate::run::Run;

@@ -48,7 +48,7 @@ pub fn preview_start(context: &Context, actor: &Actor, process: &str, values: &V
         let read = |name: &str| read_before_start(definition, &checked.values, name);
         checked.form.show = preview_start_shown(form, &context.setting(), &read);
     }
-    Ok(Preview { form: checked.form, problems: checked.problems })
+    Ok(Preview { form: checked.form, problems: checked.problems, broken_early: checked.broken_early })
 }
 
 fn plain_start(definition: &Definition) -> Result<NodeIx, Error> {
@@ -103,7 +103,7 @@ fn check_operator_values(definition: &Definition, given: &Values) -> Checked {
             Err(problem) => problems.push(problem),
         }
     }
-    Checked { form: Form::default(), values, problems }
+    Checked { form: Form::default(), values, problems, broken_early: Vec::new() }
 }
 
 /// Where the start has no form, a user may give nothing.
@@ -116,7 +116,7 @@ fn refuse_all(definition: &Definition, given: &Values) -> Checked {
         );
         problems.push(FieldError::new(name, "unknown", message));
     }
-    Checked { form: Form::default(), values: Vec::new(), problems }
+    Checked { form: Form::default(), values: Vec::new(), problems, broken_early: Vec::new() }
 }
 
 fn undeclared_at_top(definition: &Definition, values: &Values) -> Vec<FieldError> {

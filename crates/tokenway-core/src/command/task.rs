@@ -89,7 +89,7 @@ pub fn preview_task(
         let read = |name: &str| read_for_form(context, root, ix, actor, name);
         preview_shown(&mut checked.form.show, form, &checked.values, &context.setting(), &read);
     }
-    Ok(Preview { form: checked.form, problems: checked.problems })
+    Ok(Preview { form: checked.form, problems: checked.problems, broken_early: checked.broken_early })
 }
 
 pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values) -> Result<(), Error> {
@@ -144,13 +144,16 @@ pub(super) fn assign(run: &mut Run, id: TaskId, actor: &Actor, user: &str) -> Re
     if user.trim().is_empty() {
         return Err(vec![FieldError::new("user", "required", "is required")].into());
     }
-    let definition = &run.context.catalog[run.root[ix].definition];
-    if let Some(role) = declared_role(definition, definition[run.root[ix].node].role()) {
-        let read = |name: &str| excluded_users(run.root, ix, name);
-        check_role(role, user, run.context.directory, &read).map_err(forbidden)?;
-    }
+    check_assignee(run.context, run.root, ix, user)?;
     set_assignee(run, ix, actor, Some(user.into()), EventKind::TaskAssigned);
     Ok(())
+}
+
+/// Whether the role of the task at this token allows a user.
+pub fn check_assignee(context: &Context, root: &Root, ix: TokenIx, user: &str) -> Result<(), Error> {
+    let definition = &context.catalog[root[ix].definition];
+    let Some(role) = declared_role(definition, definition[root[ix].node].role()) else { return Ok(()) };
+    check_role(role, user, context.directory, &|name| excluded_users(root, ix, name)).map_err(forbidden)
 }
 
 fn set_assignee(run: &mut Run, ix: TokenIx, actor: &Actor, assignee: Option<Name>, event: EventKind) {

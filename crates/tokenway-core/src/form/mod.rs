@@ -130,4 +130,8 @@ pub struct Preview {
     pub form: Form,
     /// What submitting them would be refused for. Empty if they would be taken.
     pub problems: Vec<FieldError>,
+    /// For Tokenway's own pages: the rules that are broken already, while other fields are still refused.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub broken_early: Vec<FieldError>,
 }

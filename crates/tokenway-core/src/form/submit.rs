@@ -27,6 +27,8 @@ pub(crate) struct Checked {
     /// One for each field; null where it is refused or does not apply.
     pub values: Variables,
     pub problems: Vec<FieldError>,
+    /// Broken rules that read none of the fields in `problems`. A refusal leaves them out.
+    pub broken_early: Vec<FieldError>,
 }
 
 impl Submission<'_> {
@@ -59,14 +61,17 @@ impl Submission<'_> {
             let what = if self.source.is_some() { "a field of this form" } else { "asked for: this task has no form" };
             problems.extend(unknown_names(unknown, &known, what));
         }
-        if problems.is_empty()
-            && let Some(source) = self.source
-        {
-            for rule in &source.rules {
-                problems.extend(self.check_rule(rule, &after));
+        let mut broken = Vec::new();
+        for rule in self.source.iter().flat_map(|source| &source.rules) {
+            let is_refused = |name: &str| problems.iter().any(|problem| problem.field == name);
+            if !rule.check.uses().iter().any(|used| is_refused(&used.name)) {
+                broken.extend(self.check_rule(rule, &after));
             }
         }
-        Checked { form, values, problems }
+        if problems.is_empty() {
+            problems.append(&mut broken);
+        }
+        Checked { form, values, problems, broken_early: broken }
     }
 
     fn check_field(

@@ -71,6 +71,13 @@ fn read(field: &Field, given: &Value) -> Result<Value, Unreadable> {
     if field.kind == FieldType::Choice {
         return read_option(&field.options, given);
     }
+    // The first of several lines keeps its indentation, as the others do.
+    if field.multiline
+        && let Some(text) = given.as_str()
+        && text.trim().contains('\n')
+    {
+        return Ok(text.trim_start_matches(['\r', '\n']).trim_end().into());
+    }
     read_typed(field.kind, field.of.as_ref().map(|item| item.kind), given)
 }
 

@@ -20,6 +20,9 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/script/diagram.js"),
     include_str!("../../assets/script/live.js"),
     include_str!("../../assets/script/forms.js"),
+    include_str!("../../assets/script/preview.js"),
+    include_str!("../../assets/script/drafts.js"),
+    include_str!("../../assets/script/picker.js"),
 );
 
 /// Changes with the content, so browsers may keep what they have for good.

@@ -3,9 +3,9 @@
 use axum::extract::Path;
 use axum::response::IntoResponse;
 use maud::html;
-use tokenway::{Error, Start};
+use tokenway::Error;
 
-use super::form::{Filled, Typed, is_about_the_form};
+use super::form::{Filled, Target, Typed, is_about_the_form, picker};
 use super::parts::go_to_instance;
 use super::{PageResult, Posted, Visitor};
 
@@ -37,15 +37,15 @@ pub(super) async fn show(visitor: Visitor, Path(key): Path<String>) -> PageResul
 }
 
 pub(super) async fn submit(Path(key): Path<String>, Posted { visitor, fields, .. }: Posted) -> PageResult {
-    let typed = Typed::new(fields);
+    let (target, typed) = (Target::Start(key.clone()), Typed::new(fields));
+    if typed.is_search() {
+        return Ok(visitor.ask(move |visitor| picker::offer_for_field(visitor, &target, &typed)).await?);
+    }
     if !typed.is_final() {
         return page(&visitor, key, typed, None).await;
     }
-    let (start, given) = (Start::new(&key), typed.clone());
-    let started = visitor.ask(move |Visitor { engine, .. }| {
-        let form = engine.preview_start(start.clone())?.form;
-        engine.start(start.values(given.values(&form)))
-    });
+    let given = typed.clone();
+    let started = visitor.ask(move |visitor| target.submit(visitor, &given));
     match started.await {
         Ok(instance) => Ok(go_to_instance(instance.id)),
         Err(error) if is_about_the_form(&error) => page(&visitor, key, typed, Some(error)).await,
@@ -54,11 +54,10 @@ pub(super) async fn submit(Path(key): Path<String>, Posted { visitor, fields, ..
 }
 
 async fn page(visitor: &Visitor, key: String, typed: Typed, refusal: Option<Error>) -> PageResult {
-    let read = visitor.ask(move |Visitor { engine, .. }| {
-        let start = Start::new(&key);
-        let values = typed.values(&engine.preview_start(start.clone())?.form);
-        let form = engine.preview_start(start.values(values))?.form;
-        Ok((engine.process(&key)?, Filled::new(engine, form, typed, refusal)?))
+    let read = visitor.ask(move |visitor| {
+        let target = Target::Start(key.clone());
+        let blank = target.blank_form(&visitor.engine)?;
+        Ok((visitor.engine.process(&key)?, Filled::new(visitor, target, &blank, typed, refusal)?))
     });
     let (process, form) = read.await?;
     let content = html! {
@@ -66,7 +65,7 @@ async fn page(visitor: &Visitor, key: String, typed: Typed, refusal: Option<Erro
         h1 { (process.name) }
         .card.sheet {
             @if let Some(description) = &process.description { p.prose { (description) } }
-            (form.render(visitor, &format!("/start/{}", process.process), "Start"))
+            (form.render(visitor))
         }
     };
     Ok((form.status(), visitor.page(&process.name, content)).into_response())

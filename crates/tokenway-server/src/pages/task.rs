@@ -3,10 +3,10 @@
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
-use tokenway::{Complete, Error, ErrorCode, Instance, Task, TaskId};
+use tokenway::{Error, ErrorCode, Instance, Task, TaskId};
 
-use super::form::{Filled, Typed, is_about_the_form};
-use super::parts::{go_to_instance, if_visible, moment, path_id};
+use super::form::{Filled, Target, Typed, is_about_the_form, picker};
+use super::parts::{go_to_instance, if_visible, moment, path_id, person, title_of};
 use super::summary::summary;
 use super::{PageResult, Posted, Visitor};
 
@@ -16,17 +16,18 @@ pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult
 
 pub(super) async fn submit(Path(id): Path<String>, Posted { visitor, fields, .. }: Posted) -> PageResult {
     let (id, typed) = (path_id(&id)?, Typed::new(fields));
+    if typed.is_search() {
+        return Ok(visitor.ask(move |visitor| picker::offer_for_field(visitor, &Target::Task(id), &typed)).await?);
+    }
     if !typed.is_final() {
         return page(&visitor, id, typed, None).await;
     }
     let given = typed.clone();
-    let completed = visitor.ask(move |Visitor { engine, .. }| {
-        let form = engine.task(id)?.form;
-        engine.complete(Complete::new(id).values(given.values(&form)))
-    });
+    let completed = visitor.ask(move |visitor| Target::Task(id).submit(visitor, &given));
     match completed.await {
         Ok(instance) => Ok(go_to_instance(instance.id)),
         Err(error) if is_about_the_form(&error) => page(&visitor, id, typed, Some(error)).await,
+        Err(error) if error.code() == ErrorCode::Conflict => closed(&visitor, id, error).await,
         Err(error) => Err(error.into()),
     }
 }
@@ -44,18 +45,15 @@ pub(super) async fn release(Path(id): Path<String>, Posted { visitor, .. }: Post
 }
 
 async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error>) -> PageResult {
-    let read = visitor.ask(move |Visitor { engine, .. }| {
-        let task = engine.task(id)?;
-        let form = match engine.preview_task(Complete::new(id).values(typed.values(&task.form))) {
-            // An admin may look at a task that is not theirs to do.
-            Err(error) if error.code() == ErrorCode::Forbidden => task.form.clone(),
-            preview => preview?.form,
-        };
-        let instances = lineage(engine, &task)?;
-        Ok((task, instances, Filled::new(engine, form, typed, refusal)?))
+    let read = visitor.ask(move |visitor| {
+        let task = visitor.engine.task(id)?;
+        let form = Filled::new(visitor, Target::Task(id), &task.form, typed, refusal)?;
+        Ok((lineage(&visitor.engine, &task)?, ownership(visitor, &task), form, task))
     });
-    let (task, instances, form) = read.await?;
-    let verb = if task.form.fields.is_empty() { "Done" } else { "Submit" };
+    let (instances, ownership, form, task) = match read.await {
+        Err(error) if error.code() == ErrorCode::Conflict => return closed(visitor, id, error).await,
+        read => read?,
+    };
     let content = html! {
         p.crumb { a href="/" { "My tasks" } }
         h1 data-events={ "/instances/" (task.instance) "/events" } { (task.name) }
@@ -66,29 +64,49 @@ async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error
                 } @else if task.form.fields.is_empty() {
                     p.muted { "There is nothing to fill in. Say when it is done." }
                 }
-                (form.render(visitor, &format!("/tasks/{id}"), verb))
+                (form.render(visitor))
             }
             aside #about data-live {
                 @for instance in &instances {
                     .card {
-                        h2 { (instance.name) }
+                        h2 { (title_of(instance)) }
                         @if let Some(summary) = summary(&instance.summary) { (summary) }
                         p { a href={ "/instances/" (instance.id) } { "See the diagram and history" } }
                     }
                 }
-                .card { (ownership(visitor, &task)) }
+                .card { (ownership) }
             }
         }
     };
     Ok((form.status(), visitor.page(&task.name, content)).into_response())
 }
 
+/// Leads on to the instance, for those who may see it.
+async fn closed(visitor: &Visitor, id: TaskId, conflict: Error) -> PageResult {
+    let read = visitor.ask(move |visitor| {
+        let is_closed = visitor.engine.task(id).is_err_and(|error| error.code() == ErrorCode::Conflict);
+        Ok((is_closed, if_visible(visitor.engine.instance_of_task(id))?))
+    });
+    let (true, instance) = read.await? else { return Err(conflict.into()) };
+    let content = html! {
+        h1 { "This task is closed" }
+        p { "The task has already been done, or it was withdrawn." }
+        p.row {
+            @if let Some(instance) = &instance {
+                a.button.primary href={ "/instances/" (instance.id) } { "Go to " (title_of(instance)) }
+            }
+            a.button href="/" { "Go to my tasks" }
+        }
+    };
+    Ok((crate::status(&conflict), visitor.page("This task is closed", content)).into_response())
+}
+
 /// A task's description and its form as it first is, for the instance's page. It is posted to `action`.
 pub(super) fn fresh_form(visitor: &Visitor, task: &Task, action: &str) -> tokenway::Result<Markup> {
-    let form = Filled::new(&visitor.engine, task.form.clone(), Typed::default(), None)?;
+    let form = Filled::new(visitor, Target::Task(task.id), &task.form, Typed::default(), None)?;
     Ok(html! {
         @if let Some(description) = &task.description { p.prose { (description) } }
-        (form.render(visitor, action, if task.form.fields.is_empty() { "Done" } else { "Submit" }))
+        (form.render_embedded(visitor, action))
     })
 }
 
@@ -126,7 +144,7 @@ fn ownership(visitor: &Visitor, task: &Task) -> Markup {
                 // A role without a group is one person's, so there is nobody to give it back to.
                 @if task.group.is_some() || task.role.is_none() { (button("release", "Release")) }
             }
-            Some(user) => p { "Assigned to " (user) "." },
+            Some(user) => p { "Assigned to " (person(visitor, user)) "." },
         }
     }
 }

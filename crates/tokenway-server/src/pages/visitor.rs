@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use tokenway::{Account, AccountKind, Engine, Error, ErrorCode};
 
 use super::demo::{self, Person, Window};
+use super::form::Notation;
 use super::{PageError, PageResult, frame, session};
 use crate::shares::Share;
 use crate::{App, body};
@@ -24,6 +25,7 @@ pub(crate) struct Visitor {
     pub account: Account,
     pub(super) app: App,
     pub(super) display_name: String,
+    pub(super) notation: Notation,
     pub(super) session: String,
     /// The path and query that were asked for.
     pub(super) address: String,
@@ -91,6 +93,7 @@ impl FromRequestParts<App> for Visitor {
     type Rejection = PageError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> PageResult<Self> {
+        let notation = Notation::of_request(&parts.headers);
         let is_reading = matches!(parts.method, Method::GET | Method::HEAD);
         if !is_reading {
             check_origin(&parts.headers)?;
@@ -113,7 +116,7 @@ impl FromRequestParts<App> for Visitor {
             let (account, engine) = shared.engine.resume_session(&session)?;
             let display_name = engine.display_name(&account.name).unwrap_or_else(|_| account.name.clone());
             let app = shared.for_account(&account.name);
-            Ok(Self { engine, account, display_name, session, address, people: demo::people(&app)?, window, app })
+            Ok(Self { engine, account, display_name, notation, session, address, people: demo::people(&app)?, window, app })
         });
         match resumed.await {
             Ok(visitor) if app.demo && demo::lacks_a_person(parts) => {

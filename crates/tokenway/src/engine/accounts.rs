@@ -126,7 +126,7 @@ impl Engine {
         self.account_book().sign_out(token)
     }
 
-    fn account_book(&self) -> Accounts<'_> {
+    pub(super) fn account_book(&self) -> Accounts<'_> {
         let runtime = &*self.runtime;
         Accounts { store: &*runtime.store, environment: &*runtime.environment, locks: &runtime.locks }
     }

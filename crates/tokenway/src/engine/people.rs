@@ -1,5 +1,7 @@
 //! The directory: who is in which group.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Engine;
@@ -42,6 +44,31 @@ impl Engine {
         let directory = self.runtime.directory(&deployments);
         let member = |id: String| Member { name: directory.display_name(&id).unwrap_or_else(|| id.clone()), id };
         Ok(directory.members(group).into_iter().map(member).collect())
+    }
+
+    /// For Tokenway's own pages: everyone in the stored directory or with an account of their own, in order of id.
+    #[doc(hidden)]
+    pub fn people(&self) -> Result<Vec<Member>> {
+        self.viewer()?;
+        let deployments = self.runtime.deployments()?;
+        let accounts = self.people_with_accounts()?;
+        let ids: BTreeSet<&str> =
+            deployments.roster.user_ids().into_iter().chain(accounts.iter().map(String::as_str)).collect();
+        let directory = self.runtime.directory(&deployments);
+        let member =
+            |id: &str| Member { id: id.to_owned(), name: directory.display_name(id).unwrap_or_else(|| id.to_owned()) };
+        Ok(ids.into_iter().map(member).collect())
+    }
+
+    #[cfg(feature = "accounts")]
+    fn people_with_accounts(&self) -> Result<Vec<String>> {
+        let accounts = self.account_book().list()?.into_iter();
+        Ok(accounts.filter(|account| account.kind != crate::AccountKind::Worker).map(|account| account.name).collect())
+    }
+
+    #[cfg(not(feature = "accounts"))]
+    fn people_with_accounts(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// What to call a user: their name in the directory, or else their id.

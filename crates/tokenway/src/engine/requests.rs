@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::Engine;
 use crate::errors::Result;
-use crate::receipts::{Answer, Request};
+use crate::receipts::{self, Answer, Request};
+use crate::view::Instance;
 
 impl Engine {
     /// A handle for one command that is safe to repeat, for instance after a `storage` error or a crash has left
@@ -28,6 +29,13 @@ impl Engine {
     #[must_use]
     pub fn with_request_id(&self, id: impl AsRef<str>) -> Self {
         Self { request_id: Some(id.as_ref().into()), ..self.clone() }
+    }
+
+    /// For Tokenway's own pages: the instance that this handle's request id was answered with, whatever the command.
+    #[doc(hidden)]
+    pub fn earlier_instance(&self) -> Result<Option<Instance>> {
+        let Some(id) = &self.request_id else { return Ok(None) };
+        receipts::any_answer(&*self.runtime.store, &self.caller, id)
     }
 
     /// Runs a command unless it has been done before. `run` must commit the request's receipt.

@@ -169,6 +169,22 @@ impl Engine {
         self.hand_over(task, Command::Assign { task, user })
     }
 
+    /// For Tokenway's own pages: refuses a user as [`assign`](Self::assign) would. Changes nothing.
+    #[doc(hidden)]
+    pub fn check_assignment(&self, task: TaskId, user: &str) -> Result<()> {
+        self.require_operator("assign a task")?;
+        self.runtime.read(self.root_of_wait("task", task)?, |context, root| {
+            let root = root.ok_or_else(|| Command::Claim(task).too_late())?;
+            core::check_assignee(context, root, core::find_open(root, task)?.0, user)
+        })
+    }
+
+    /// For Tokenway's own pages: the root instance of a task, open or closed.
+    #[doc(hidden)]
+    pub fn instance_of_task(&self, task: TaskId) -> Result<Instance> {
+        self.instance(self.root_of_wait("task", task)?)
+    }
+
     fn hand_over(&self, task: TaskId, command: Command) -> Result<Task> {
         self.viewer()?;
         let root = self.root_of_wait("task", task)?;

@@ -22,7 +22,7 @@ pub(crate) struct Request {
 
 impl Request {
     pub fn new(caller: &Actor, id: &str, command: &impl Serialize, at: Timestamp) -> Result<Self> {
-        let id = digest(&to_json(&(&caller.user, id))?);
+        let id = stored_id(caller, id)?;
         let fingerprint = digest(&to_json(&(caller.privileged, command))?);
         Ok(Self { id, at, fingerprint })
     }
@@ -35,6 +35,15 @@ impl Request {
         }
         answers::read(&receipt.answer).map(Some)
     }
+}
+
+fn stored_id(caller: &Actor, id: &str) -> Result<String> {
+    Ok(digest(&to_json(&(&caller.user, id))?))
+}
+
+/// The answer under a caller's request id, without asking whether it was for the same command.
+pub(crate) fn any_answer<T: Answer>(store: &dyn ReceiptStore, caller: &Actor, id: &str) -> Result<Option<T>> {
+    store.receipt(&stored_id(caller, id)?)?.map(|receipt| answers::read(&receipt.answer)).transpose()
 }
 
 /// What to store with a command, if it has a request id.

@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, Task, Value};
 
 use super::{incidents, instance_path, invalid, page, refused, require_admin};
-use crate::pages::parts::{go_to_instance, path_id, title_of};
+use crate::pages::form::{People, Typed, once, picker};
+use crate::pages::parts::{go_to_instance, path_id, person, title_of};
 use crate::pages::{PageResult, Posted, Visitor};
 
 /// The part of an instance's page that only admins get.
@@ -75,19 +76,22 @@ fn assign_form(visitor: &Visitor, task: &Task, user: &str) -> Markup {
     html! {
         form method="post" action={ "/admin/tasks/" (task.id) "/assign" } {
             (visitor.csrf_field())
+            (once::field())
             div.field {
                 label for=(id) {
                     (task.name) " "
                     span.muted {
                         @match (&task.assignee, &task.group) {
-                            (Some(assignee), _) => { "(with " (assignee) ")" }
+                            (Some(assignee), _) => { "(with " (person(visitor, assignee)) ")" }
                             (None, Some(group)) => { "(offered to " (group) ")" }
                             (None, None) => "(offered to anyone)",
                         }
                     }
                 }
                 div.item {
-                    input id=(id) name="user" value=(user) required placeholder="User name" autocapitalize="none";
+                    .picker {
+                        input id=(id) name="user" value=(user) required placeholder="Type a name" autocomplete="off";
+                    }
                     button.button { "Assign" }
                 }
             }
@@ -116,15 +120,25 @@ pub(super) async fn assign(Path(id): Path<String>, posted: Posted) -> PageResult
     let visitor = &posted.visitor;
     require_admin(visitor)?;
     let (id, typed) = (path_id(&id)?, posted.get("user").unwrap_or_default().trim());
-    let (engine, user) = (visitor.engine.clone(), typed.to_owned());
-    let (task, assigned) = visitor.app.run(move || Ok((engine.task(id)?, engine.assign(id, &user)))).await?;
-    Ok(match assigned {
-        Ok(_) => go_to_instance(task.instance),
-        Err(error) => {
-            let form = html! { (assign_form(visitor, &task, typed)) (back(task.instance)) };
-            refused(visitor, "Assign a task", &error, form)
-        }
-    })
+    let form = Typed::new(posted.fields.clone());
+    if form.is_search() {
+        return Ok(visitor.ask(move |visitor| picker::offer_for_assigning(&visitor.engine, id, &form)).await?);
+    }
+    let (engine, typed) = (once::engine(&posted), typed.to_owned());
+    let answer = visitor.ask(move |visitor| {
+        let assigned = match People::load(&visitor.engine)?.resolve(&typed) {
+            Ok(user) => engine.assign(id, user),
+            Err(why) => Err(invalid(format!("this {why}"))),
+        };
+        let error = match assigned {
+            Ok(task) => return Ok(go_to_instance(task.instance)),
+            Err(error) => error,
+        };
+        let task = visitor.engine.task(id)?;
+        let form = html! { (assign_form(visitor, &task, &typed)) (back(task.instance)) };
+        Ok(refused(visitor, "Assign a task", &error, form))
+    });
+    Ok(answer.await?)
 }
 
 fn back(instance: InstanceId) -> Markup {

@@ -1,32 +1,60 @@
 //! The input for each kind of field. None of them validates: the engine alone does.
 
-use std::collections::HashMap;
-
 use maud::{Markup, html};
-use tokenway::{Field, FieldType, Member, TextFormat};
+use tokenway::{Field, FieldType, TextFormat};
 
+use super::problems::Problem;
+use super::reader::item_of;
 use super::typed::{ADD, REMOVE};
 
-/// The members of each group that a form picks users from.
-pub(super) type Groups = HashMap<String, Vec<Member>>;
+/// A list that needs more items than this begins with this many rows.
+const MOST_EMPTY_ROWS: u64 = 10;
 
-#[derive(Clone, Copy)]
 pub(super) struct Control<'a> {
-    pub name: &'a str,
-    pub groups: &'a Groups,
-    pub invalid: bool,
-    pub focus: bool,
+    pub field: &'a Field,
+    /// Unique on the page. The ids of the field's label and notes begin with it.
+    pub id: &'a str,
+    pub texts: &'a [String],
+    pub problems: &'a [Problem],
+    /// The row that has the focus.
+    pub focus: Option<usize>,
 }
 
 impl Control<'_> {
-    pub fn radios(self, field: &Field, text: &str) -> Markup {
-        let answers = [("true", "Yes"), ("false", "No"), ("", "No answer")];
+    pub fn render(&self) -> Markup {
+        match self.field.kind {
+            _ if self.field.buttons => self.buttons(),
+            FieldType::Boolean => self.radios(),
+            FieldType::List => self.list(),
+            _ => self.input(Some(0)),
+        }
+    }
+
+    fn text(&self, row: usize) -> &str {
+        self.texts.get(row).map_or("", String::as_str)
+    }
+
+    fn buttons(&self) -> Markup {
+        html! {
+            .row.answers {
+                @for (value, label) in answers(self.field) {
+                    button.button.primary name=(self.field.name) value=(value) { (label) }
+                }
+            }
+        }
+    }
+
+    fn radios(&self) -> Markup {
+        let mut answers = answers(self.field);
+        if !self.field.required {
+            answers.push((String::new(), "No answer".to_owned()));
+        }
         html! {
             .row {
-                @for (place, (value, label)) in answers[..if field.required { 2 } else { 3 }].iter().enumerate() {
+                @for (place, (value, label)) in answers.iter().enumerate() {
                     label.choice {
-                        input type="radio" name=(self.name) value=(value) checked[text == *value]
-                            autofocus[self.focus && place == 0];
+                        input type="radio" name=(self.field.name) value=(value) checked[self.text(0) == value]
+                            autofocus[self.focus.is_some() && place == 0];
                         (label)
                     }
                 }
@@ -35,33 +63,40 @@ impl Control<'_> {
     }
 
     /// One row for each item. Without the script, its buttons ask the server for the changed form.
-    pub fn list(self, field: &Field, texts: &[String], focus_on: usize) -> Markup {
-        let item = field.of.as_deref().unwrap_or(field);
-        let row = |place: usize, text: &str, focus: bool| {
+    fn list(&self) -> Markup {
+        let Field { name, min_length, max_length, .. } = self.field;
+        let row = |place: Option<usize>| {
             html! {
                 .item {
-                    (Control { focus, ..self }.single(item, text, None))
-                    button.quiet name=(REMOVE) value={ (self.name) ":" (place) } { "Remove" }
+                    (self.input(place))
+                    button.quiet name=(REMOVE) value={ (name) ":" (place.unwrap_or(0)) } { "Remove" }
                 }
             }
         };
-        let least = field.min_length.unwrap_or(1).clamp(1, 10) as usize;
+        let rows = self.texts.len().max(min_length.unwrap_or(1).clamp(1, MOST_EMPTY_ROWS) as usize);
         html! {
-            .items {
-                @for place in 0..texts.len().max(least) {
-                    (row(place, texts.get(place).map_or("", String::as_str), self.focus && place == focus_on))
-                }
-            }
-            template { (row(0, "", false)) }
-            button.button name=(ADD) value=(self.name) { "Add another" }
+            .items { @for place in 0..rows { (row(Some(place))) } }
+            template { (row(None)) }
+            button.button name=(ADD) value=(name) data-most=[max_length]
+                disabled[max_length.is_some_and(|most| rows as u64 >= most)] { "Add another" }
         }
     }
 
-    pub fn single(self, field: &Field, text: &str, id: Option<&str>) -> Markup {
-        let Self { name, focus, .. } = self;
-        let (label, notes) = (format!("label-{name}"), format!("notes-{name}"));
-        let invalid = self.invalid.then_some("true");
-        if let Some(options) = self.options(field) {
+    /// With no row, it is the empty input that the script copies for a new one.
+    fn input(&self, row: Option<usize>) -> Markup {
+        let (name, item, is_list) = (&self.field.name, item_of(self.field), self.field.kind == FieldType::List);
+        let text = row.map_or("", |row| self.text(row));
+        let id = if is_list { None } else { Some(self.id) };
+        let (label, notes) = (format!("{}-label", self.id), format!("{}-notes", self.id));
+        let is_refused = |problem: &Problem| if is_list { problem.row == row } else { true };
+        let invalid = (row.is_some() && self.problems.iter().any(is_refused)).then_some("true");
+        let focus = row.is_some() && self.focus == row;
+        if matches!(item.kind, FieldType::Boolean | FieldType::Choice) {
+            let mut options = answers(item);
+            // An answer stays, even if a change to an earlier field has withdrawn it.
+            if !text.is_empty() && options.iter().all(|(value, _)| value != text) {
+                options.push((text.to_owned(), format!("{text} (not offered now)")));
+            }
             return html! {
                 select id=[id] name=(name) aria-labelledby=(label) aria-describedby=(notes) aria-invalid=[invalid]
                     autofocus[focus] {
@@ -70,43 +105,37 @@ impl Control<'_> {
                 }
             };
         }
-        if field.multiline && !field.secret {
+        if item.multiline && !item.secret {
             // Browsers drop the first line break of a text area.
             return html! {
                 textarea id=[id] name=(name) rows="4" aria-labelledby=(label) aria-describedby=(notes)
                     aria-invalid=[invalid] autofocus[focus] { "\n" (text) }
             };
         }
-        let kind = match field.kind {
-            _ if field.secret => "password",
+        let kind = match item.kind {
+            // Other secrets are kept from other users, and not from whoever types them.
+            FieldType::Text if item.secret => "password",
             FieldType::Date => "date",
             FieldType::Datetime => "datetime-local",
             _ => "text",
         };
-        let placeholder = (field.kind == FieldType::User).then_some("User name");
-        // A browser throws away a time that has a zone, or too fine a fraction of a second.
-        let text = if kind == "datetime-local" { text.split(['.', 'Z']).next().unwrap_or_default() } else { text };
-        html! {
-            input id=[id] type=(kind) name=(name) value=(text) inputmode=[keyboard(field)] autocomplete="off"
-                placeholder=[placeholder] aria-labelledby=(label) aria-describedby=(notes) aria-invalid=[invalid]
-                autofocus[focus];
-        }
+        let is_user = item.kind == FieldType::User;
+        let input = html! {
+            input id=[id] type=(kind) name=(name) value=(text) inputmode=[keyboard(item)] autocomplete="off"
+                placeholder=[is_user.then_some("Type a name")] aria-labelledby=(label) aria-describedby=(notes)
+                aria-invalid=[invalid] autofocus[focus];
+        };
+        if is_user { html! { .picker { (input) } } } else { input }
     }
+}
 
-    /// The values and labels to pick from, if the field is not free text.
-    fn options(self, field: &Field) -> Option<Vec<(String, String)>> {
-        Some(match field.kind {
-            FieldType::Boolean => vec![("true".into(), "Yes".into()), ("false".into(), "No".into())],
-            FieldType::Choice => {
-                field.options.iter().map(|option| (option.value.to_string(), option.label.clone())).collect()
-            }
-            FieldType::User => {
-                let members = self.groups.get(field.group.as_ref()?)?;
-                members.iter().map(|member| (member.id.clone(), member.name.clone())).collect()
-            }
-            _ => return None,
-        })
+/// The values and labels that a boolean or a choice offers.
+fn answers(field: &Field) -> Vec<(String, String)> {
+    if field.kind != FieldType::Boolean {
+        return field.options.iter().map(|option| (option.value.to_string(), option.label.clone())).collect();
     }
+    let label = |place: usize, plain: &str| field.labels.get(place).map_or(plain, String::as_str).to_owned();
+    vec![("true".to_owned(), label(0, "Yes")), ("false".to_owned(), label(1, "No"))]
 }
 
 fn keyboard(field: &Field) -> Option<&'static str> {

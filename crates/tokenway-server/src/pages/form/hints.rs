@@ -2,17 +2,19 @@
 
 use tokenway::{Field, FieldType};
 
+use super::reader::Reader;
 use crate::pages::parts::sentence;
 
-pub(super) fn hint(field: &Field) -> String {
-    let own = limits(field);
-    let each = field.of.as_deref().map(limits).unwrap_or_default().into_iter().map(|limit| format!("each: {limit}"));
+pub(super) fn hint(field: &Field, reader: &Reader) -> String {
+    let own = limits(field, reader);
+    let each = field.of.iter().flat_map(|item| limits(item, reader)).map(|limit| format!("each: {limit}"));
     own.into_iter().chain(each).map(|limit| sentence(&limit)).collect::<Vec<_>>().join(" ")
 }
 
-fn limits(field: &Field) -> Vec<String> {
+fn limits(field: &Field, reader: &Reader) -> Vec<String> {
     let is_time = matches!(field.kind, FieldType::Date | FieldType::Datetime);
-    let range = match (&field.min, &field.max) {
+    let [min, max] = [&field.min, &field.max].map(|limit| limit.as_ref().map(|limit| reader.limit(field, limit)));
+    let range = match (min, max) {
         (Some(min), Some(max)) => Some(format!("from {min} to {max}")),
         (Some(min), None) => Some(if is_time { format!("{min} or later") } else { format!("at least {min}") }),
         (None, Some(max)) => Some(if is_time { format!("{max} or earlier") } else { format!("at most {max}") }),
@@ -30,6 +32,5 @@ fn limits(field: &Field) -> Vec<String> {
     // An author's own help says it better than a regular expression.
     let pattern = field.pattern.as_ref().filter(|_| field.help.is_none()).map(|text| format!("must match {text}"));
     let unique = field.unique.then(|| "no repeats".to_owned());
-    let zone = (field.kind == FieldType::Datetime).then(|| "in UTC".to_owned());
-    [range, length, pattern, unique, zone].into_iter().flatten().collect()
+    [range, length, pattern, unique].into_iter().flatten().collect()
 }

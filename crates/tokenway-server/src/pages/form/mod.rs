@@ -1,153 +1,197 @@
 //! The HTML form of a start or a task, made from its fields.
 
 mod controls;
+mod field;
 mod hints;
+mod notation;
+pub(super) mod once;
+mod people;
+pub(super) mod picker;
+mod problems;
+mod reader;
+mod target;
 mod typed;
+mod zone;
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
-use tokenway::{Engine, Error, ErrorCode, Field, FieldError, FieldType, Form, Value};
+use tokenway::{Error, ErrorCode, Field, FieldError, FieldType, Form};
 
 use super::Visitor;
-use super::parts::{if_visible, sentence};
-use super::visitor::digest;
-use controls::{Control, Groups};
+use super::parts::sentence;
+use super::summary::shown;
+use controls::Control;
+pub(super) use notation::Notation;
+pub(super) use people::People;
+use reader::{Reader, item_of};
+pub(super) use target::Target;
 pub(super) use typed::Typed;
-use typed::{ADD, UPDATE};
+use typed::{ADD, PRESSED, UPDATE, ZONE};
 
 /// Whether the person can do something about a refusal, and so should get their form back.
 pub(super) fn is_about_the_form(error: &Error) -> bool {
-    matches!(error.code(), ErrorCode::InvalidInput | ErrorCode::Limit) || error.instance().is_some()
+    matches!(error.code(), ErrorCode::InvalidInput | ErrorCode::Limit | ErrorCode::Forbidden)
+        || error.instance().is_some()
 }
 
 /// A form, what has been typed into it, and why that was refused.
 pub(super) struct Filled {
+    target: Target,
     form: Form,
-    typed: Typed,
+    reader: Reader,
     refusal: Option<Error>,
-    groups: Groups,
 }
 
 impl Filled {
-    pub fn new(engine: &Engine, form: Form, typed: Typed, refusal: Option<Error>) -> tokenway::Result<Self> {
-        let mut groups = Groups::new();
-        for group in form.fields.iter().filter_map(|field| field.of.as_deref().unwrap_or(field).group.as_ref()) {
-            // A directory that cannot list a group leaves a plain text input.
-            if let Some(members) = if_visible(engine.members(group))?.filter(|members| !members.is_empty()) {
-                groups.insert(group.clone(), members);
-            }
+    /// Works out the target's `blank` form for what has been typed.
+    pub fn new(
+        visitor: &Visitor,
+        target: Target,
+        blank: &Form,
+        typed: Typed,
+        refusal: Option<Error>,
+    ) -> tokenway::Result<Self> {
+        let typed = typed.following_defaults();
+        let mut reader = Reader::new(visitor, &typed, blank)?;
+        let mut form = match target.preview(&visitor.engine, reader.values(blank)) {
+            Ok(preview) => preview.form,
+            // An admin may look at a task that is not theirs to do, and a task may close at any moment.
+            Err(error) if is_about_the_form(&error) || error.code() == ErrorCode::Conflict => blank.clone(),
+            Err(error) => return Err(error),
+        };
+        // A default may only now name someone.
+        if reader.people().all().is_empty() {
+            reader = Reader::new(visitor, &typed, &form)?;
         }
-        Ok(Self { form, typed, refusal, groups })
+        for shown in &mut form.show {
+            shown.value = reader.notation.localize(&shown.value);
+        }
+        Ok(Self { target, form, reader, refusal })
     }
 
     pub fn status(&self) -> StatusCode {
         self.refusal.as_ref().map_or(StatusCode::OK, crate::status)
     }
 
-    pub fn render(&self, visitor: &Visitor, action: &str, verb: &str) -> Markup {
-        let fields = &self.form.fields;
-        let first_refused = fields.iter().find(|field| field.applies && self.problems_of(field).next().is_some());
-        let focus = first_refused.map(|field| field.name.clone()).or(self.typed.pressed(ADD));
-        let general = self.general_problems();
+    /// For the form's own page. It is posted to that page's address, with its query.
+    pub fn render(&self, visitor: &Visitor) -> Markup {
+        self.render_to(visitor, &visitor.address, "submit")
+    }
+
+    /// For a page that may have several forms.
+    pub fn render_embedded(&self, visitor: &Visitor, action: &str) -> Markup {
+        self.render_to(visitor, action, &format!("{}-submit", self.id()))
+    }
+
+    /// Tells this form from all others.
+    fn id(&self) -> String {
+        match &self.target {
+            Target::Start(process) => format!("start-{process}"),
+            Target::Task(id) => format!("task-{id}"),
+        }
+    }
+
+    fn render_to(&self, visitor: &Visitor, action: &str, submit_id: &str) -> Markup {
+        let Form { fields, show, .. } = &self.form;
+        let buttons = fields.iter().find(|field| field.buttons);
+        let only_buttons_submit = buttons.is_some_and(|field| field.applies && field.required);
+        let has_times = fields.iter().any(|field| item_of(field).kind == FieldType::Datetime);
+        let has_inputs = fields.iter().any(|field| !field.buttons);
+        let can_change = has_inputs && (fields.len() > 1 || !show.is_empty() || has_times);
+        let typed = &self.reader.typed;
         html! {
             // The script reads this wrapper, since fields hide the form's own properties of the same name.
-            .generated data-preview=[(fields.len() > 1).then_some(action)] {
-                form method="post" action=(action) novalidate {
+            .generated data-draft={ (visitor.account.name) " " (self.id()) } data-preview[can_change] {
+                form method="post" action=(action) novalidate autocomplete="off" {
                     (visitor.csrf_field())
-                    // Enter presses the first button, which must not be one of a list's.
-                    @if fields.iter().any(|field| field.kind == FieldType::List) {
-                        button.offscreen tabindex="-1" aria-hidden="true" {}
+                    (once::field_with(&self.nonce()))
+                    @if has_times { input type="hidden" name=(ZONE) value=(self.reader.zone.name()); }
+                    @if let Some(field) = buttons {
+                        input type="hidden" name=(PRESSED) value=[typed.first(&field.name).or(typed.first(PRESSED))];
                     }
-                    @if !general.is_empty() {
-                        .error.summary role="alert" tabindex="-1" autofocus[focus.is_none()] {
-                            @for message in &general { p { (message) } }
-                        }
+                    // Enter presses the first button, which must neither be one of a list's nor choose an answer.
+                    @if has_inputs && (buttons.is_some() || fields.iter().any(|field| field.kind == FieldType::List)) {
+                        button.offscreen tabindex="-1" aria-hidden="true" disabled[buttons.is_some()] {}
                     }
-                    @for field in fields { (self.field(field, focus.as_ref() == Some(&field.name))) }
+                    .refusal { (self.general_problems()) }
+                    @if !show.is_empty() { .form-show aria-live="polite" { (shown(show)) } }
+                    @for field in fields.iter().filter(|field| !field.buttons).chain(buttons) { (self.field(field)) }
                     .row {
-                        button #submit.button.primary { (verb) }
-                        @if fields.iter().any(|field| field.conditional) {
-                            noscript { button.button name=(UPDATE) { "Update the questions" } }
+                        button.send.button.primary[buttons.is_none()] id=(submit_id) hidden[only_buttons_submit] {
+                            (self.submit_label())
                         }
+                        @if can_change { noscript { button.button name=(UPDATE) { "Update the form" } } }
                     }
                 }
             }
         }
     }
 
-    fn problems_of<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = &'a FieldError> {
-        self.refusal.iter().flat_map(Error::fields).filter(|problem| problem.field == field.name)
+    fn nonce(&self) -> String {
+        // A refusal that points to an instance may say that the nonce is used up.
+        let is_spent = self.refusal.as_ref().is_some_and(|refusal| refusal.instance().is_some());
+        match (&self.target, self.reader.typed.first(once::NONCE)) {
+            // A task is done once, in however many tabs it is open.
+            (Target::Task(_), _) => self.id(),
+            (_, Some(sent)) if !is_spent => sent.to_owned(),
+            _ => once::new_nonce(),
+        }
+    }
+
+    fn submit_label(&self) -> &str {
+        match (&self.form.submit, &self.target) {
+            (Some(label), _) if !label.trim().is_empty() => label,
+            (_, Target::Start(_)) => "Start",
+            _ if self.form.fields.is_empty() => "Done",
+            _ => "Submit",
+        }
+    }
+
+    fn refused(&self) -> &[FieldError] {
+        self.refusal.as_ref().map_or(&[], Error::fields)
+    }
+
+    fn first_refused(&self) -> Option<&Field> {
+        let is_refused = |field: &Field| self.refused().iter().any(|problem| problem.field == field.name);
+        self.form.fields.iter().find(|field| field.applies && is_refused(field))
     }
 
     /// What has no visible field to stand beside.
-    fn general_problems(&self) -> Vec<String> {
-        let Some(refusal) = &self.refusal else { return Vec::new() };
+    fn general_problems(&self) -> Markup {
+        let Some(refusal) = &self.refusal else { return html! {} };
+        let mut messages = Vec::new();
         if refusal.fields().is_empty() {
-            return vec![sentence(refusal.message())];
+            messages.push(sentence(refusal.message()));
         }
-        let is_shown = |name: &str| self.form.fields.iter().any(|field| field.applies && field.name == name);
-        let homeless = refusal.fields().iter().filter(|problem| !is_shown(&problem.field));
-        homeless.map(|problem| describe(&problem.field, problem)).collect()
-    }
-
-    fn field(&self, field: &Field, focus: bool) -> Markup {
-        let name = field.name.as_str();
-        let problems: Vec<_> = self.problems_of(field).filter(|_| field.applies).collect();
-        let typed = self.typed.get(name);
-        let mut texts = typed.map_or_else(|| default_texts(field), <[String]>::to_vec);
-        if !problems.is_empty() {
-            // A problem counts a list's items without its empty rows.
-            texts.retain(|text| !text.trim().is_empty());
+        for FieldError { field: name, code, message, .. } in refusal.fields() {
+            if !self.form.fields.iter().any(|field| field.applies && field.name == *name) {
+                messages.push(problems::describe(name, code, message));
+            }
         }
-        let text = texts.first().map_or("", String::as_str);
-        let control = Control { name, groups: &self.groups, invalid: !problems.is_empty(), focus };
-        let (id, hint) = (format!("field-{name}"), hints::hint(field));
-        let title = html! { (field.label) @if !field.required { " " span.muted { "(optional)" } } };
-        let is_group = matches!(field.kind, FieldType::Boolean | FieldType::List);
         html! {
-            // The script swaps a field when its shape changes. A disabled one is not sent.
-            fieldset.field data-field=(name) data-shape=(digest(&format!("{field:?}"))) data-untouched[typed.is_none()]
-                hidden[!field.applies] disabled[!field.applies] role=[(!is_group).then_some("none")]
-                aria-describedby=[is_group.then(|| format!("notes-{name}"))] {
-                @if is_group {
-                    legend id={ "label-" (name) } { (title) }
-                } @else {
-                    label id={ "label-" (name) } for=(id) { (title) }
-                }
-                @match field.kind {
-                    FieldType::Boolean => (control.radios(field, text)),
-                    FieldType::List => {
-                        (control.list(field, &texts, if control.invalid { 0 } else { texts.len().saturating_sub(1) }))
+            @if !messages.is_empty() {
+                .error.summary role="alert" tabindex="-1" autofocus[self.first_refused().is_none()] {
+                    @for message in &messages { p { (message) } }
+                    @if let Some(instance) = refusal.instance() {
+                        p { a href={ "/instances/" (instance) } { "See the earlier instance" } }
                     }
-                    _ => (control.single(field, text, Some(&id))),
-                }
-                div id={ "notes-" (name) } {
-                    @for problem in problems { p.error { (describe(&field.label, problem)) } }
-                    @if let Some(help) = &field.help { p.hint { (help) } }
-                    @if !hint.is_empty() { p.hint { (hint) } }
                 }
             }
         }
     }
-}
 
-fn default_texts(field: &Field) -> Vec<String> {
-    // An item that is itself a list may hold commas.
-    let text = |item: &Value| if item.as_list().is_some() { item.to_json() } else { item.to_string() };
-    match &field.default {
-        Some(Value::List(items)) if field.kind == FieldType::List => items.iter().map(text).collect(),
-        default => default.iter().map(Value::to_string).collect(),
-    }
-}
-
-/// A problem as a sentence. Its code tells whether its message stands alone or continues the field's label.
-fn describe(label: &str, FieldError { code, message, .. }: &FieldError) -> String {
-    let is_subject = !label.is_empty() && !label.ends_with(['?', ':', '.']);
-    match code.as_str() {
-        // The author's own sentence.
-        "rule" => message.clone(),
-        "role" => sentence(message),
-        _ if is_subject => format!("{label} {message}."),
-        _ => format!("This {message}."),
+    fn field(&self, field: &Field) -> Markup {
+        let texts = &self.reader.texts(field);
+        let refused = if field.applies { self.refused() } else { &[] };
+        let problems = &problems::of_field(field, texts, refused, &self.reader);
+        let focus = if self.first_refused().is_some_and(|first| first.name == field.name) {
+            Some(problems.iter().find_map(|problem| problem.row).unwrap_or(0))
+        } else if self.reader.typed.first(ADD) == Some(&field.name) {
+            texts.len().checked_sub(1)
+        } else {
+            None
+        };
+        let id = &format!("{}-field-{}", self.id(), field.name);
+        field::render(&Control { field, id, texts, problems, focus }, &self.reader)
     }
 }

@@ -1,16 +1,29 @@
 //! What a person has typed into a form, kept as text so that a refused form can be shown as it was sent.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use tokenway::{Field, FieldType, Form, Value, Values};
+use super::once::NONCE;
+use crate::pages::visitor::{CSRF_FIELD, digest};
 
-/// The names of buttons that ask for the form again. The hyphen keeps them apart from the names of fields.
+// The hyphen keeps these names apart from the names of fields.
+
+/// Buttons that ask for the form again.
 pub(super) const UPDATE: &str = "form-update";
 pub(super) const ADD: &str = "list-add";
 pub(super) const REMOVE: &str = "list-remove";
+/// The field whose picker asks, and the text in it.
+pub(super) const PICK: &str = "form-pick";
+pub(super) const SEARCH: &str = "form-search";
+/// The zone that times are typed in.
+pub(super) const ZONE: &str = "form-zone";
+/// The answer whose button was pressed before a refusal. Other fields may depend on it.
+pub(super) const PRESSED: &str = "form-pressed";
+/// The [`mark`] of each field that shows its default, and of each hidden one that holds it.
+pub(super) const OFFERED: &str = "form-offered";
+pub(super) const UNSEEN: &str = "form-unseen";
 
 #[derive(Clone, Default)]
-pub(crate) struct Typed(HashMap<String, Vec<String>>);
+pub(crate) struct Typed(BTreeMap<String, Vec<String>>);
 
 impl Typed {
     /// Takes a posted form, and adds or removes the item of a list if that button was pressed.
@@ -19,49 +32,66 @@ impl Typed {
         for (name, text) in fields {
             typed.0.entry(name).or_default().push(text.replace("\r\n", "\n"));
         }
-        if let Some(list) = typed.pressed(ADD) {
+        if let Some(list) = typed.first(ADD).map(str::to_owned) {
             typed.0.entry(list).or_default().push(String::new());
         }
-        if let Some((list, place)) = typed.pressed(REMOVE).as_deref().and_then(|button| button.rsplit_once(':'))
+        let removed = typed.first(REMOVE).map(str::to_owned);
+        if let Some((list, place)) = removed.as_deref().and_then(|button| button.rsplit_once(':'))
             && let (Some(items), Ok(place)) = (typed.0.get_mut(list), place.parse::<usize>())
             && place < items.len()
         {
             items.remove(place);
         }
-        typed
+        typed.without_unchanged(UNSEEN)
     }
 
     /// Whether it is meant to be submitted, and not only shown again.
     pub fn is_final(&self) -> bool {
-        [UPDATE, ADD, REMOVE].iter().all(|button| self.get(button).is_none())
+        [UPDATE, ADD, REMOVE, PICK].iter().all(|button| self.get(button).is_none())
     }
 
-    pub(super) fn pressed(&self, button: &str) -> Option<String> {
-        self.get(button)?.first().cloned()
+    /// Whether a picker is asking whom to offer.
+    pub fn is_search(&self) -> bool {
+        self.get(PICK).is_some()
+    }
+
+    /// For showing the form again: a field that was left at its default follows that default.
+    pub(super) fn following_defaults(self) -> Self {
+        self.without_unchanged(OFFERED)
+    }
+
+    fn without_unchanged(mut self, marks: &str) -> Self {
+        let marks = self.0.remove(marks).unwrap_or_default();
+        let marks: BTreeMap<&str, &String> =
+            marks.iter().filter_map(|mark| Some((mark.rsplit_once(':')?.0, mark))).collect();
+        let grown = self.first(ADD).map(str::to_owned);
+        self.0.retain(|name, texts| {
+            grown.as_ref() == Some(name) || marks.get(name.as_str()).is_none_or(|found| **found != mark(name, texts))
+        });
+        self
+    }
+
+    pub(super) fn first(&self, name: &str) -> Option<&str> {
+        self.get(name)?.first().map(String::as_str)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&[String]> {
         self.0.get(name).map(Vec::as_slice)
     }
 
-    /// The values for the engine, which reads and judges the text. A field that was not sent gets its default.
-    pub fn values(&self, form: &Form) -> Values {
-        let value = |field: &Field| {
-            let texts = self.get(&field.name)?;
-            if field.kind != FieldType::List {
-                return Some(read(field, texts.first()?));
-            }
-            let mut items = texts.iter().filter(|text| !text.trim().is_empty()).peekable();
-            if items.peek().is_none() {
-                return Some(Value::Null);
-            }
-            Some(items.map(|text| field.of.as_ref().map_or_else(|| text.into(), |item| read(item, text))).collect())
-        };
-        form.fields.iter().filter_map(|field| Some((field.name.clone(), value(field)?))).collect()
+    /// The same for the same answers, in whichever session they are sent.
+    pub(super) fn digest(&self) -> String {
+        let answers = self.0.iter().filter(|(name, _)| ![CSRF_FIELD, NONCE, PRESSED].contains(&name.as_str()));
+        digest(&format!("{:?}", answers.collect::<Vec<_>>()))
     }
 }
 
-fn read(field: &Field, text: &String) -> Value {
-    let chosen = field.options.iter().find(|option| option.value.to_string() == *text);
-    chosen.map_or_else(|| text.into(), |option| option.value.clone())
+/// Tells whether a field still holds these texts.
+pub(super) fn mark(name: &str, texts: &[String]) -> String {
+    let filled: Vec<&String> = texts.iter().filter(|text| !is_blank(text)).collect();
+    format!("{name}:{}", digest(&format!("{filled:?}")))
+}
+
+pub(super) fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
 }
