@@ -51,7 +51,7 @@ fn defaults_and_typed_answers_survive() {
     browser.go(&format!("{}/tasks/{}", site.url, site.task_of("anna")));
     browser.fill("text", "half a thought");
     browser.click("#claim");
-    browser.wait_until("!!document.getElementById('release')");
+    browser.wait_until("!!document.getElementById('release') && document.readyState == 'complete'");
     assert_eq!(browser.each("input[name=text]", "value"), ["half a thought"]);
 
     browser.type_into("input[name=until]", "03");

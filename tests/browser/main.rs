@@ -8,5 +8,6 @@ mod games;
 mod live;
 mod secrets;
 mod site;
+mod typing;
 mod visitor;
 mod webdriver;

@@ -27,7 +27,8 @@ mod words;
 
 pub use catalog::{Catalog, DefIx, Deployed};
 pub use command::{
-    Actor, Command, StartRequest, check_assignee, find_job, find_open, preview_start, preview_task, start, start_at, step, task_texts,
+    Actor, Command, StartRequest, check_assignee, find_job, find_open, preview_start, preview_task, start, start_at,
+    step, task_texts,
 };
 pub use context::{Context, Directory, Limits};
 pub use effects::{

@@ -15,10 +15,11 @@ async function post(form, body) {
   if (answer.response.status !== 403) return answer;
   // The same person may have a new session, from signing in or changing their password in another tab.
   const current = parse(await (await fetch(location.href)).text());
-  const token = hiddenInput(current, "csrf-token")?.value;
+  const twin = all("form", current).find((other) => other.getAttribute("action") === form.getAttribute("action"));
+  const token = hiddenInput(twin ?? current, "csrf-token")?.value;
   const userOf = (page) => page.querySelector("main")?.dataset.user;
   if (!token || token === body.get("csrf-token") || userOf(current) !== userOf(document)) return answer;
-  for (const input of all("input[name=csrf-token]")) input.value = token;
+  hiddenInput(form, "csrf-token").value = token;
   body.set("csrf-token", token);
   return send();
 }

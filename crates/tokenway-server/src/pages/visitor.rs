@@ -116,7 +116,17 @@ impl FromRequestParts<App> for Visitor {
             let (account, engine) = shared.engine.resume_session(&session)?;
             let display_name = engine.display_name(&account.name).unwrap_or_else(|_| account.name.clone());
             let app = shared.for_account(&account.name);
-            Ok(Self { engine, account, display_name, notation, session, address, people: demo::people(&app)?, window, app })
+            Ok(Self {
+                engine,
+                account,
+                display_name,
+                notation,
+                session,
+                address,
+                people: demo::people(&app)?,
+                window,
+                app,
+            })
         });
         match resumed.await {
             Ok(visitor) if app.demo && demo::lacks_a_person(parts) => {

@@ -125,7 +125,11 @@ impl Control<'_> {
                 placeholder=[is_user.then_some("Type a name")] aria-labelledby=(label) aria-describedby=(notes)
                 aria-invalid=[invalid] autofocus[focus];
         };
-        if is_user { html! { .picker { (input) } } } else { input }
+        if is_user {
+            html! { .picker { (input) } }
+        } else {
+            input
+        }
     }
 }
 

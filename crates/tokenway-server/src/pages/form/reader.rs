@@ -95,7 +95,11 @@ impl Reader {
 
     /// A field's `min` or `max`, for a sentence.
     pub fn limit(&self, field: &Field, limit: &Value) -> String {
-        if field.kind == FieldType::Datetime { self.zone.show(limit).replace('T', " ") } else { self.notation.show(limit) }
+        if field.kind == FieldType::Datetime {
+            self.zone.show(limit).replace('T', " ")
+        } else {
+            self.notation.show(limit)
+        }
     }
 }
 

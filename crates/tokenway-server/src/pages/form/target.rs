@@ -39,9 +39,11 @@ impl Target {
         match self {
             Self::Start(process) => {
                 let engine = once::with_nonce(&visitor.engine, typed.first(NONCE));
-                engine.start(Start::new(process).values(values()?)).or_else(|error| match engine.earlier_instance()? {
-                    Some(earlier) => Err(sent_before().about(earlier.id)),
-                    None => Err(error),
+                engine.start(Start::new(process).values(values()?)).or_else(|error| {
+                    match engine.earlier_instance()? {
+                        Some(earlier) => Err(sent_before().about(earlier.id)),
+                        None => Err(error),
+                    }
                 })
             }
             Self::Task(id) => {
