@@ -134,6 +134,14 @@ fn fields_that_depend_on_each_other_keep_every_key() {
     browser.click("button[value=Reject]");
     comes_to_show(&browser, "reason is required");
     browser.type_into(":focus", &format!("too dear{ENTER}"));
+    // A colleague holds the task for a while.
+    let task = site.task_of("anna");
+    site.ask(&["--as", "boris", "claim", &task]);
+    browser.click("button[value=Reject]");
+    comes_to_show(&browser, "The task is another user's. Your answers are still here.");
+    site.ask(&["--as", "boris", "release", &task]);
+    browser.go(&format!("{}/tasks/{task}", site.url));
+    browser.wait_until("document.querySelector('[name=reason]').checkVisibility()");
     browser.follow("button[value=Reject]");
     let stored = only_variables(&site);
     assert_eq!([&stored["verdict"], &stored["reason"]], ["Reject", "too dear"]);
@@ -243,7 +251,7 @@ const TEAM: &str = r#"
 process: team
 roles:
   owner: {}
-  checker: { except: [owner] }
+  checker: { group: staff, except: [owner] }
 nodes:
   start:
     type: start
@@ -259,6 +267,18 @@ nodes:
 "#;
 
 #[test]
+fn without_a_directory_the_accounts_are_the_people() {
+    let site = Site::new(&["anna", "boris"]);
+    std::fs::write(site.sandbox.path("nobody.yaml"), "groups: {}").unwrap();
+    site.ask(&["directory", "load", "nobody.yaml"]);
+    let anna = site.signed_in("anna");
+    let start = |second| anna.submit("/start/greed", &[("players", "Anna"), ("players", second)]);
+    start("Borys").is(422).shows("Row 2 names nobody");
+    start("BORIS").is(303);
+    assert_eq!(only_variables(&site)["players"], json!(["anna", "boris"]));
+}
+
+#[test]
 fn a_picker_finds_among_20_000_people_those_whom_it_accepts() {
     let Some(browser) = Browser::open() else { return };
     let site = at_start(&browser, "team", TEAM);
@@ -266,6 +286,7 @@ fn a_picker_finds_among_20_000_people_those_whom_it_accepts() {
     for number in 0..20_000 {
         writeln!(directory, "  u{number}: Person {number}").unwrap();
     }
+    directory += "groups:\n  staff: [anna, ap, aq, u19999]\n";
     std::fs::write(site.sandbox.path("people.yaml"), directory).unwrap();
     site.ask(&["directory", "load", "people.yaml"]);
     let comes_to_offer = |names: &str| {
