@@ -145,7 +145,6 @@ function useLocalZone(box) {
   for (const input of all("input[type=datetime-local]", box).filter((input) => input.value)) {
     const moment = new Date(`${input.value}Z`);
     input.value = new Date(moment - moment.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
-    input.closest(".control").dataset.shape = "";
   }
   zone.value = local;
   for (const name of all(".zone", box)) name.textContent = local;

@@ -59,11 +59,11 @@ function applyPreview(box, fresh) {
 
 function followDefault(field, twin) {
   const [control, wanted] = [field, twin].map((each) => each.querySelector(".control"));
-  const differs = control.dataset.shape !== wanted.dataset.shape && inputsOf(field).length > 0;
+  const held = (each) => JSON.stringify(inputsOf(each).map((input) => [input.value, input.checked]));
+  const differs = held(field) !== held(twin);
   const isFocused = control.contains(document.activeElement);
   field.toggleAttribute("data-behind", differs && isFocused);
   if (!differs || isFocused) return;
-  control.dataset.shape = wanted.dataset.shape;
   control.replaceChildren(...wanted.cloneNode(true).childNodes);
   enhance(control);
 }

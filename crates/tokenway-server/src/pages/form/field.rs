@@ -8,7 +8,6 @@ use super::hints::hint;
 use super::reader::{Reader, item_of};
 use super::typed::{OFFERED, UNSEEN, mark};
 use super::zone::Doubled;
-use crate::pages::visitor::digest;
 
 pub(super) fn render(control: &Control, reader: &Reader) -> Markup {
     let Control { field, id, texts, problems, .. } = *control;
@@ -26,8 +25,7 @@ pub(super) fn render(control: &Control, reader: &Reader) -> Markup {
             } @else {
                 label id={ (id) "-label" } for=(id) { (title) }
             }
-            // The script replaces a part when its shape changes.
-            .control data-shape=(digest(&format!("{mark} {:?}", field.min_length))) { (control.render()) }
+            .control { (control.render()) }
             @if is_untouched && !field.buttons {
                 input type="hidden" name=(if field.applies { OFFERED } else { UNSEEN }) value=(mark);
             }
@@ -50,6 +48,7 @@ fn which_of_two(field: &Field, texts: &[String], reader: &Reader) -> Markup {
         texts.iter().filter_map(|text| Some((text, reader.zone.doubled(text)?))).collect();
     let shape: String = doubled.iter().map(|(_, doubled)| doubled.input.as_str()).collect();
     html! {
+        // The script replaces it when its shape changes.
         .offsets data-shape=(shape) {
             @for (text, Doubled { input, offsets }) in &doubled {
                 @let time = text.replace('T', " ");
