@@ -35,6 +35,18 @@ fn deploying_shows_findings_and_keeps_refused_text() {
 }
 
 #[test]
+fn reloading_the_result_of_a_deployment_does_not_put_its_text_live_again() {
+    let site = Site::new(&[]);
+    let admin = site.signed_in("admin");
+    let deploy = |nonce: &str, text: &str| admin.upload(&admin.csrf(), &[("form-nonce", nonce), ("text", text)]);
+    let nonce = admin.get("/admin/deploy").find(r#"name="form-nonce" value="([^"]*)""#).remove(0);
+    deploy(&nonce, DEADLOCK).shows("as version 1");
+    deploy(&nonce, &DEADLOCK.replace("left: true", "left: false")).shows("as version 2");
+    deploy(&nonce, DEADLOCK).is(200);
+    admin.get("/admin/processes/stuck").shows("version 2");
+}
+
+#[test]
 fn an_incident_is_retried_with_values() {
     let site = Site::new(&[]);
     let admin = site.signed_in("admin");

@@ -1,6 +1,6 @@
 // The cards of tasks on an instance's page. A live update adds and removes whole cards, and leaves the others untouched.
 
-const BUSY_FORM = "form[data-sending], form[data-sent]";
+const BUSY_FORM = "form[aria-busy], form[data-sent]";
 
 const holdsUnsentAnswers = (card) => card.querySelector("form[data-edited]:not([data-sent])");
 

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Redirect};
 use maud::{Markup, html};
 use tokenway::{Error, ErrorCode, Instance, Task, TaskId};
 
-use super::form::{Filled, Target, Typed, is_about_the_form, picker};
+use super::form::{Filled, Target, Typed, is_about_the_form, once, picker};
 use super::parts::{go_to_instance, if_visible, moment, path_id, person, title_of};
 use super::summary::summary;
 use super::{PageResult, Posted, Visitor};
@@ -32,15 +32,17 @@ pub(super) async fn submit(Path(id): Path<String>, Posted { visitor, fields, .. 
     }
 }
 
-pub(super) async fn claim(Path(id): Path<String>, Posted { visitor, .. }: Posted) -> PageResult {
+pub(super) async fn claim(Path(id): Path<String>, posted: Posted) -> PageResult {
     let id = path_id(&id)?;
-    visitor.ask(move |visitor| visitor.engine.claim(id)).await?;
+    let engine = once::engine(&posted);
+    posted.visitor.app.run(move || engine.claim(id)).await?;
     Ok(Redirect::to(&format!("/tasks/{id}")).into_response())
 }
 
-pub(super) async fn release(Path(id): Path<String>, Posted { visitor, .. }: Posted) -> PageResult {
+pub(super) async fn release(Path(id): Path<String>, posted: Posted) -> PageResult {
     let id = path_id(&id)?;
-    visitor.ask(move |visitor| visitor.engine.release(id)).await?;
+    let engine = once::engine(&posted);
+    posted.visitor.app.run(move || engine.release(id)).await?;
     Ok(Redirect::to("/").into_response())
 }
 
@@ -125,6 +127,7 @@ fn ownership(visitor: &Visitor, task: &Task) -> Markup {
         html! {
             form method="post" action={ "/tasks/" (task.id) "/" (action) } {
                 (visitor.csrf_field())
+                (once::field())
                 button.button id=(action) { (label) }
             }
         }

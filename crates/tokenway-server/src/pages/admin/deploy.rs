@@ -4,10 +4,12 @@ use axum::body::Bytes;
 use axum::extract::multipart::MultipartError;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Request};
 use maud::{Markup, PreEscaped, html};
+use sha2::{Digest, Sha256};
 use tokenway::{Deploy, Diagnostic, Loaded, Process};
 
 use super::{invalid, page, require_admin};
 use crate::body;
+use crate::pages::form::once;
 use crate::pages::visitor::CSRF_FIELD;
 use crate::pages::{PageResult, Visitor};
 
@@ -15,6 +17,7 @@ use crate::pages::{PageResult, Visitor};
 #[derive(Default)]
 struct Upload {
     csrf: String,
+    nonce: String,
     files: Vec<(String, Bytes)>,
     text: String,
     strict: bool,
@@ -26,6 +29,7 @@ impl Upload {
         while let Some(part) = parts.next_field().await? {
             match part.name() {
                 Some(CSRF_FIELD) => upload.csrf = part.text().await?,
+                Some(once::NONCE) => upload.nonce = part.text().await?,
                 // Browsers send line ends as CRLF, which would make a new version of an unchanged file.
                 Some("text") => upload.text = part.text().await?.replace("\r\n", "\n"),
                 Some("strict") => upload.strict = true,
@@ -39,6 +43,19 @@ impl Upload {
             }
         }
         Ok(upload)
+    }
+
+    /// Reloading the result must not put an older text live again, but Back and an edit make a new deployment.
+    fn request_id(&self) -> Option<String> {
+        if self.nonce.is_empty() {
+            return None;
+        }
+        let mut hash = Sha256::new();
+        for (_, content) in &self.files {
+            hash.update(content);
+        }
+        hash.update(&self.text);
+        Some(format!("{} {} {:x}", self.nonce, self.strict, hash.finalize()))
     }
 
     fn request(&self) -> tokenway::Result<Deploy> {
@@ -68,7 +85,7 @@ pub(super) async fn deploy(visitor: Visitor, request: Request) -> PageResult {
     let parts = parts.map_err(|error| unreadable(error.body_text()))?;
     let upload = Upload::read(parts).await.map_err(|error| unreadable(error.body_text()))?;
     visitor.check_csrf(&upload.csrf)?;
-    let (engine, request) = (visitor.engine.clone(), upload.request());
+    let (engine, request) = (once::with_nonce(&visitor.engine, upload.request_id().as_deref()), upload.request());
     let error = match visitor.app.run(move || engine.deploy(request?)).await {
         Ok(loaded) => return render(&visitor, deployed(&loaded), &Upload::default()).await,
         Err(error) => error,
@@ -112,6 +129,7 @@ async fn render(visitor: &Visitor, outcome: Markup, typed: &Upload) -> PageResul
         (outcome)
         form.card method="post" action="/admin/deploy" enctype="multipart/form-data" {
             (visitor.csrf_field())
+            (once::field())
             p.muted { "All are deployed, or none. A changed process gets a new version; running instances stay on theirs." }
             div.field {
                 label for="files" { "Process files" }

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use tokenway::{ErrorCode, Incident, IncidentId, IncidentKind, IncidentQuery, Retry, Value, Values};
 
 use super::{instance_path, invalid, page, refused, require_admin, short};
+use crate::pages::form::once;
 use crate::pages::parts::{go_to_instance, pager, parsed_query, path_id};
 use crate::pages::{PAGE, PageResult, Posted, Visitor};
 
@@ -52,6 +53,7 @@ fn unreadable(visitor: &Visitor, incident: &Incident) -> Markup {
             summary { "End it…" }
             form method="post" action={ "/admin/instances/" (incident.instance) "/cancel" } {
                 (visitor.csrf_field())
+                (once::field())
                 input type="hidden" name="force" value="true";
                 p { "Its history stays, but its variables are lost. It cannot be undone." }
                 button.button.danger { "Cancel the instance by force" }
@@ -65,6 +67,7 @@ fn form(visitor: &Visitor, incident: IncidentId, values: &str) -> Markup {
     html! {
         form method="post" action={ "/admin/incidents/" (incident) "/retry" } {
             (visitor.csrf_field())
+            (once::field())
             div.field {
                 label for=(id) { "Variables to set first, as a JSON object (optional)" }
                 input id=(id) type="text" name="values" value=(values) placeholder=r#"{"amount": 700}"# spellcheck="false";
@@ -87,7 +90,7 @@ pub(super) async fn retry(Path(id): Path<String>, posted: Posted) -> PageResult 
     let visitor = &posted.visitor;
     require_admin(visitor)?;
     let (id, typed) = (path_id(&id)?, posted.get("values").unwrap_or_default());
-    let (engine, text) = (visitor.engine.clone(), typed.to_owned());
+    let (engine, text) = (once::engine(&posted), typed.to_owned());
     match visitor.app.run(move || engine.retry(Retry::new(id).values(read_values(&text)?))).await {
         Ok(instance) => Ok(go_to_instance(instance.id)),
         Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::Conflict) => Err(error.into()),

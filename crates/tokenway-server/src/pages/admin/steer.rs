@@ -60,6 +60,7 @@ fn variable_form(visitor: &Visitor, instance: InstanceId, name: &str, value: &st
     html! {
         form.field method="post" action={ "/admin/instances/" (instance) "/variables" } {
             (visitor.csrf_field())
+            (once::field())
             label for="variable-name" { "Set a variable" }
             div.item {
                 input #variable-name name="name" value=(name) required placeholder="Name" autocapitalize="none";
@@ -107,7 +108,7 @@ pub(super) async fn set(Path(id): Path<String>, posted: Posted) -> PageResult {
     let request = Value::from_json(typed)
         .map(|value| SetVariables::new(id).set(name, value))
         .map_err(|error| invalid(format!("the value is not JSON, in which text has double quotes: {error}")));
-    let engine = visitor.engine.clone();
+    let engine = once::engine(&posted);
     Ok(match visitor.app.run(move || engine.set(request?)).await {
         Ok(_) => go_to_instance(id),
         Err(error) => {
@@ -155,6 +156,7 @@ pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> 
     let content = html! {
         form.card method="post" action={ "/admin/instances/" (id) "/cancel" } {
             (visitor.csrf_field())
+            (once::field())
             p {
                 "This removes every token and open task of " strong { (title_of(&instance)) }
                 " and of the instances that it called. It cannot be undone."
@@ -170,7 +172,7 @@ pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> 
 
 pub(super) async fn cancel(Path(id): Path<String>, posted: Posted) -> PageResult {
     require_admin(&posted.visitor)?;
-    let (engine, id) = (posted.visitor.engine.clone(), path_id(&id)?);
+    let (engine, id) = (once::engine(&posted), path_id(&id)?);
     let request = Cancel::new(id).force(posted.get("force") == Some("true"));
     posted.visitor.app.run(move || engine.cancel_with(request)).await?;
     Ok(go_to_instance(id))

@@ -5,7 +5,7 @@ use tokenway::Engine;
 
 use crate::pages::Posted;
 
-pub(super) const NONCE: &str = "form-nonce";
+pub(crate) const NONCE: &str = "form-nonce";
 
 /// The hidden input for a form whose command must happen once.
 pub(crate) fn field() -> Markup {
@@ -25,7 +25,7 @@ pub(super) fn field_with(nonce: &str) -> Markup {
     html! { input type="hidden" name=(NONCE) value=(nonce); }
 }
 
-pub(super) fn with_nonce(engine: &Engine, nonce: Option<&str>) -> Engine {
+pub(crate) fn with_nonce(engine: &Engine, nonce: Option<&str>) -> Engine {
     match nonce {
         Some(nonce) if !nonce.is_empty() => engine.with_request_id(format!("form {nonce}")),
         _ => engine.clone(),
