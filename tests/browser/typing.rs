@@ -38,6 +38,7 @@ nodes:
 
 const TRIP: &str = r#"
 process: trip
+summary: { text: "Back at ${returns}.", show: { Price: price, Leaves: leaves } }
 nodes:
   start:
     type: start
@@ -175,6 +176,11 @@ fn numbers_and_times_are_those_of_a_german_browser_in_berlin() {
     browser.follow("#submit");
     let expected = json!({ "price": 1250.5, "leaves": "2026-12-25T13:00:00Z", "returns": "2027-10-31T01:30:00Z" });
     assert_eq!(only_variables(&site), expected);
+
+    // They are shown as they were typed.
+    comes_to_show(&browser, "1250,5");
+    browser.wait_until("/2:00|14:00/.test(document.querySelector('.shown time')?.innerText)");
+    browser.wait_until(r"/^Back at .*2:30.*\.$/.test(document.querySelector('.prose').innerText)");
 }
 
 #[test]

@@ -10,9 +10,10 @@ const enhancers = [];
 const enhance = (root) => enhancers.forEach((enhancer) => enhancer(root));
 addEventListener("DOMContentLoaded", () => enhance(document));
 
-enhancers.push((root) => {
+function showLocalTimes(root) {
   for (const time of all("time[datetime]", root)) {
     const date = new Date(time.dateTime);
     if (!isNaN(date)) time.textContent = date.toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   }
-});
+}
+enhancers.push(showLocalTimes);

@@ -43,7 +43,9 @@ function pairFields(box, fresh) {
 }
 
 function copyContent(part, twin) {
-  if (!part || !twin || part.innerHTML === twin.innerHTML) return;
+  if (!part || !twin) return;
+  showLocalTimes(twin);
+  if (part.innerHTML === twin.innerHTML) return;
   part.replaceChildren(...twin.cloneNode(true).childNodes);
   enhance(part);
 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use tokenway::{Event, EventKind, HistoryQuery, Instance, InstanceId, NodeKind};
 
 use super::Visitor;
-use super::parts::{moment, parsed_query, person, query, with_query, without_query};
+use super::parts::{moment, parsed_query, person, query, with_moments, with_query, without_query};
 
 const EVENTS_PER_PAGE: usize = 15;
 /// Few enough that events with large values stay within the limit on a list.
@@ -121,7 +121,7 @@ impl History {
                         }
                     }
                     @if let Some(user) = &event.user { " by " (person(visitor, user)) }
-                    @if let Some(note) = &event.note { p.prose { (note) } }
+                    @if let Some(note) = &event.note { p.prose { (with_moments(note)) } }
                     @if let Some(message) = &event.message { p.muted { (message) } }
                     @if shows_values && !event.values.is_empty() {
                         p.muted {

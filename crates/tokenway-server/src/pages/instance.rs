@@ -43,7 +43,7 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
         .pair {
             #mine data-live { @if is_running { (next_steps::render(visitor, id, &own_tasks)?) } }
             #summary data-live {
-                @if let Some(summary) = summary(&instance.summary) { section.card { h2 { "Summary" } (summary) } }
+                @if let Some(summary) = summary(&instance.summary, visitor.notation) { section.card { h2 { "Summary" } (summary) } }
             }
         }
         section #diagram.card data-live aria-label="Diagram" {

@@ -14,6 +14,20 @@ pub(super) fn moment(at: Timestamp) -> Markup {
     html! { time datetime=(at) { (to_the_minute) " UTC" } }
 }
 
+/// A process's text, in which each time that stands as a word of its own is a [`moment`].
+pub(super) fn with_moments(text: &str) -> Markup {
+    let ends_word = |letter: char| letter.is_whitespace() || ",;()[]".contains(letter);
+    html! {
+        @for piece in text.split_inclusive(ends_word) {
+            @let word = piece.trim_end_matches(ends_word).trim_end_matches(['.', ':', '!', '?']);
+            @match word.strip_suffix('Z').and_then(|_| word.parse::<Timestamp>().ok()) {
+                Some(at) => { (moment(at)) (piece[word.len()..]) }
+                None => (piece),
+            }
+        }
+    }
+}
+
 pub(super) fn status(instance: &Instance) -> Markup {
     html! {
         span class={ "badge " (instance.status) } {

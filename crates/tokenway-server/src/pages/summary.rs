@@ -3,40 +3,43 @@
 use maud::{Markup, html};
 use tokenway::{Shown, Summary, Value};
 
+use super::form::Notation;
+use super::parts::with_moments;
+
 /// In characters. A value up to this long is a figure, which is set large so that it can be read at a glance.
 const LONGEST_FIGURE: usize = 16;
 
 /// `None` if the process shows nothing.
-pub(super) fn summary(summary: &Summary) -> Option<Markup> {
+pub(super) fn summary(summary: &Summary, notation: Notation) -> Option<Markup> {
     let Summary { text, show, columns, rows, highlighted, .. } = summary;
     if text.is_empty() && show.is_empty() && rows.is_empty() {
         return None;
     }
     Some(html! {
-        @if !text.is_empty() { p.prose { (text) } }
-        (shown(show))
+        @if !text.is_empty() { p.prose { (with_moments(text)) } }
+        (shown(show, notation))
         @if !rows.is_empty() { (table("Summary table", columns, rows, highlighted)) }
     })
 }
 
 /// Leaves out what is null or empty.
-pub(super) fn shown(values: &[Shown]) -> Markup {
+pub(super) fn shown(values: &[Shown], notation: Notation) -> Markup {
     let values: Vec<&Shown> = values.iter().filter(|shown| !shown.value.to_string().is_empty()).collect();
     html! {
         @if !values.is_empty() {
-            dl.shown { @for shown in values { (labelled(shown)) } }
+            dl.shown { @for shown in values { (labelled(&shown.label, &notation.localize(&shown.value))) } }
         }
     }
 }
 
-fn labelled(Shown { label, value, .. }: &Shown) -> Markup {
+fn labelled(label: &str, value: &Value) -> Markup {
     if let Some((columns, rows)) = as_table(value) {
         return html! { div.wide { dt { (label) } dd { (table(label, &columns, &rows, &[])) } } };
     }
     let text = words(value);
     let is_figure = text.chars().count() <= LONGEST_FIGURE;
     let is_picture = is_figure && text.chars().all(|letter| !letter.is_ascii() && !letter.is_alphanumeric());
-    html! { div.wide[!is_figure] { dt { (label) } dd.figure[is_figure].picture[is_picture] { (text) } } }
+    html! { div.wide[!is_figure] { dt { (label) } dd.figure[is_figure].picture[is_picture] { (with_moments(&text)) } } }
 }
 
 fn words(value: &Value) -> String {
@@ -72,7 +75,7 @@ fn table(label: &str, columns: &[String], rows: &[Vec<String>], highlighted: &[u
                     @for (place, row) in rows.iter().enumerate() {
                         @let stands_out = highlighted.contains(&place);
                         tr.highlight[stands_out] aria-current=[stands_out.then_some("true")] {
-                            @for cell in row { td { (cell) } }
+                            @for cell in row { td { (with_moments(cell)) } }
                         }
                     }
                 }

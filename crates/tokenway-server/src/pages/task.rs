@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use tokenway::{Error, ErrorCode, Instance, Task, TaskId};
 
 use super::form::{Filled, Target, Typed, is_about_the_form, once, picker};
-use super::parts::{go_to_instance, if_visible, moment, path_id, person, title_of};
+use super::parts::{go_to_instance, if_visible, moment, path_id, person, title_of, with_moments};
 use super::summary::summary;
 use super::{PageResult, Posted, Visitor};
 
@@ -62,7 +62,7 @@ async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error
         .columns {
             .card {
                 @if let Some(description) = &task.description {
-                    p.prose { (description) }
+                    p.prose { (with_moments(description)) }
                 } @else if task.form.fields.is_empty() {
                     p.muted { "There is nothing to fill in. Say when it is done." }
                 }
@@ -72,7 +72,7 @@ async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error
                 @for instance in &instances {
                     .card {
                         h2 { (title_of(instance)) }
-                        @if let Some(summary) = summary(&instance.summary) { (summary) }
+                        @if let Some(summary) = summary(&instance.summary, visitor.notation) { (summary) }
                         p { a href={ "/instances/" (instance.id) } { "See the diagram and history" } }
                     }
                 }
@@ -107,7 +107,7 @@ async fn closed(visitor: &Visitor, id: TaskId, conflict: Error) -> PageResult {
 pub(super) fn fresh_form(visitor: &Visitor, task: &Task, action: &str) -> tokenway::Result<Markup> {
     let form = Filled::new(visitor, Target::Task(task.id), &task.form, Typed::default(), None)?;
     Ok(html! {
-        @if let Some(description) = &task.description { p.prose { (description) } }
+        @if let Some(description) = &task.description { p.prose { (with_moments(description)) } }
         (form.render_embedded(visitor, action))
     })
 }

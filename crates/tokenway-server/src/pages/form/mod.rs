@@ -53,7 +53,7 @@ impl Filled {
     ) -> tokenway::Result<Self> {
         let typed = typed.following_defaults();
         let mut reader = Reader::new(visitor, &typed, blank)?;
-        let mut form = match target.preview(&visitor.engine, reader.values(blank)) {
+        let form = match target.preview(&visitor.engine, reader.values(blank)) {
             Ok(preview) => preview.form,
             // An admin may look at a task that is not theirs to do, and a task may close at any moment.
             Err(error) if is_about_the_form(&error) || error.code() == ErrorCode::Conflict => blank.clone(),
@@ -62,9 +62,6 @@ impl Filled {
         // A default may only now name someone.
         if reader.people().all().is_empty() {
             reader = Reader::new(visitor, &typed, &form)?;
-        }
-        for shown in &mut form.show {
-            shown.value = reader.notation.localize(&shown.value);
         }
         Ok(Self { target, form, reader, refusal })
     }
@@ -114,7 +111,7 @@ impl Filled {
                         button.offscreen tabindex="-1" aria-hidden="true" disabled[buttons.is_some()] {}
                     }
                     .refusal { (self.general_problems()) }
-                    @if !show.is_empty() { .form-show aria-live="polite" { (shown(show)) } }
+                    @if !show.is_empty() { .form-show aria-live="polite" { (shown(show, self.reader.notation)) } }
                     @for field in fields.iter().filter(|field| !field.buttons).chain(buttons) { (self.field(field)) }
                     .row {
                         button.send.button.primary[buttons.is_none()] id=(submit_id) hidden[only_buttons_submit] {
