@@ -219,7 +219,7 @@ nodes:
           fields:
             again:
               type: boolean
-              label: Throw again
+              label: Will you throw again?
               buttons: true
               labels: [Throw again, Stop]
               help: Stop, and this turn's points are yours. Throw and score nothing, and they are lost.
