@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokenway_model::FileLimits;
-use tokenway_script::{Host, RandomSource, ScriptLimits, Setting, Timestamp};
+use tokenway_script::{Host, RandomSource, ScriptLimits, Setting, Timestamp, Values};
 use uuid::Uuid;
 
-use crate::Catalog;
+use crate::{Absences, Catalog};
 
 /// Says who is in which group. Implement it to use your application's own users.
 ///
@@ -17,7 +17,7 @@ pub trait Directory: Send + Sync + 'static {
     /// The groups that a user is in.
     fn groups(&self, user: &str) -> Vec<String>;
 
-    /// The users in a group, for pickers.
+    /// The users in a group, for pickers and `members(group)`.
     fn members(&self, group: &str) -> Vec<String>;
 
     /// Whether a user is in a group.
@@ -28,6 +28,16 @@ pub trait Directory: Send + Sync + 'static {
     /// What to call a user, if not by id.
     fn display_name(&self, _user: &str) -> Option<String> {
         None
+    }
+
+    /// What `user(id)` gives besides `id`, `name` and `groups`: `email`, `manager`, and any facts of your own.
+    fn details(&self, _user: &str) -> Values {
+        Values::new()
+    }
+
+    /// Whether this id may act, or be named in a form, a role or a handover. A closed directory allows only its own.
+    fn allows_user(&self, _user: &str) -> bool {
+        true
     }
 }
 
@@ -47,6 +57,14 @@ impl<D: Directory + ?Sized> Directory for Arc<D> {
 
     fn display_name(&self, user: &str) -> Option<String> {
         D::display_name(self, user)
+    }
+
+    fn details(&self, user: &str) -> Values {
+        D::details(self, user)
+    }
+
+    fn allows_user(&self, user: &str) -> bool {
+        D::allows_user(self, user)
     }
 }
 
@@ -107,6 +125,7 @@ impl Default for Limits {
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
     pub directory: &'a dyn Directory,
+    pub absences: &'a Absences,
     pub limits: &'a Limits,
     pub now: Timestamp,
     pub new_id: &'a dyn Fn() -> Uuid,

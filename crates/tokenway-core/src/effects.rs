@@ -91,6 +91,8 @@ words! {
         TaskReleased = "task_released",
         /// The operator gave a task to a user.
         TaskAssigned = "task_assigned",
+        /// A task's holder asked someone to do it on their behalf, or took it back.
+        TaskDelegated = "task_delegated",
         /// A service task made a job.
         JobCreated = "job_created",
         /// A worker took a lease on a job.
@@ -139,6 +141,10 @@ pub struct Detail {
     pub task: Option<TaskId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assignee: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_behalf_of: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]

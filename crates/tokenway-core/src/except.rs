@@ -1,12 +1,12 @@
-//! Whom a role's `except` rules out of a task. Stores index that, so a command must report when it changes.
+//! Whom `except` rules out of a task. Stores index that, so a command must report when it changes.
 
 use std::collections::BTreeSet;
 
-use tokenway_model::{Definition, Role};
+use tokenway_model::Definition;
 use tokenway_script::{Name, Value};
 
-use crate::roles::{declared_role, excluded_users};
-use crate::{Catalog, Root, TokenIx};
+use crate::roles::{except_names, excluded_users};
+use crate::{Catalog, Root, State, TokenIx};
 
 #[derive(Debug, Default)]
 pub(crate) struct ExceptWatch {
@@ -17,7 +17,7 @@ pub(crate) struct ExceptWatch {
 
 impl Root {
     pub(crate) fn watch_except(&mut self, definition: &Definition) {
-        for name in definition.roles.iter().flat_map(|role| &role.except) {
+        for name in &definition.except_names {
             self.except_watch.get_or_insert_default().names.insert(name.clone());
         }
     }
@@ -39,7 +39,7 @@ impl Root {
                 continue;
             }
             for ix in self.subtree(owner) {
-                if self.role_of_task(catalog, ix).is_some_and(|role| role.except.contains(&name)) {
+                if self[ix].task().is_some() && except_names(catalog, self, ix).any(|found| *found == name) {
                     tasks.push(ix);
                 }
             }
@@ -50,7 +50,7 @@ impl Root {
     /// The users who may not do the task at this token, in order. `None` if there are more than `most`.
     pub fn excepted_users(&self, catalog: &Catalog, ix: TokenIx, most: usize) -> Option<Vec<Name>> {
         let mut users = BTreeSet::new();
-        for name in self.role_of_task(catalog, ix).into_iter().flat_map(|role| &role.except) {
+        for name in except_names(catalog, self, ix) {
             let excluded = excluded_users(self, ix, name).unwrap_or_default();
             for user in excluded.as_list().unwrap_or_default() {
                 if let Value::Text(user) = user {
@@ -64,10 +64,20 @@ impl Root {
         Some(users.into_iter().collect())
     }
 
-    fn role_of_task<'a>(&self, catalog: &'a Catalog, ix: TokenIx) -> Option<&'a Role> {
-        let token = &self[ix];
-        token.task()?;
-        let definition = &catalog[token.definition];
-        declared_role(definition, definition[token.node].role())
+    /// From now on `except` rules the stand-in out wherever it rules the holder out, or one person could take both
+    /// sides of a four-eyes rule.
+    pub(crate) fn note_stand_in(&mut self, catalog: &Catalog, ix: TokenIx, stand_in: &Name, holder: &Name) {
+        let names = &catalog[self[ix].definition].except_names;
+        let pair = (stand_in.clone(), holder.clone());
+        if names.is_empty() || self.instance_of(ix).stand_ins.contains(&pair) {
+            return;
+        }
+        let instance = self[ix].instance;
+        self.update(instance, |token| {
+            if let State::Instance(state) = &mut token.state {
+                state.stand_ins.push(pair);
+            }
+        });
+        self.except_watch.get_or_insert_default().changed.extend(names.iter().map(|name| (instance, name.clone())));
     }
 }

@@ -88,3 +88,7 @@ id!(
     /// Names one worker's hold on a job.
     LeaseId
 );
+id!(
+    /// Names an absence.
+    AbsenceId
+);

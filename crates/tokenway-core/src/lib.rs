@@ -4,6 +4,7 @@
 //! applies a [`Command`] to it; both report what happened as [`Effects`]. There is no I/O, clock or entropy
 //! here: the [`Context`] brings what is needed from outside.
 
+mod absences;
 mod catalog;
 mod command;
 mod context;
@@ -12,6 +13,7 @@ mod error;
 mod except;
 mod form;
 mod ids;
+mod listed_users;
 mod roles;
 mod root;
 mod run;
@@ -25,10 +27,11 @@ mod variables;
 mod viewers;
 mod words;
 
+pub use absences::{Absence, Absences};
 pub use catalog::{Catalog, DefIx, Deployed};
 pub use command::{
-    Actor, Command, StartRequest, check_assignee, find_job, find_open, preview_start, preview_task, start, start_at,
-    step, task_texts,
+    Actor, Command, StartRequest, check_assignee, check_delegate, find_job, find_open, preview_start, preview_task,
+    start, start_at, step, task_texts,
 };
 pub use context::{Context, Directory, Limits};
 pub use effects::{
@@ -36,8 +39,8 @@ pub use effects::{
 };
 pub use error::{Error, ErrorCode, FieldError};
 pub use form::{Choice, Field, Form, Preview, Shown, evaluate_shown};
-pub use ids::{IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
-pub use roles::{declared_role, holder, may_do};
+pub use ids::{AbsenceId, IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
+pub use roles::{acts_for, check_named_user, declared_role, holder, may_do, require_known};
 pub use root::Root;
 pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};
 pub use size::{of_form as form_size, of_shown as shown_size};

@@ -96,7 +96,11 @@ pub(crate) fn of_state(state: &State) -> usize {
     match state {
         State::Instance(instance) => instance.key.as_deref().map_or(0, of_name),
         State::Loop(state) => of_items(&state.items) + of_items(&state.results),
-        State::Task(task) => task.assignee.as_deref().map_or(0, of_name) + task.texts.as_deref().map_or(0, of_texts),
+        State::Task(task) => {
+            task.assignee.as_deref().map_or(0, of_name)
+                + task.delegate.as_deref().map_or(0, of_name)
+                + task.texts.as_deref().map_or(0, of_texts)
+        }
         State::Job(job) => of_name(&job.kind),
         State::Received(values) => of_variables(values),
         State::Armed(armed) => of_awaits(&armed.awaits),
@@ -116,7 +120,9 @@ pub(crate) fn of_token(token: &Token) -> usize {
 pub(crate) fn of_detail(detail: &Detail) -> usize {
     let mut size = of_variables(&detail.values) + detail.message.as_deref().map_or(0, of_text);
     size += detail.note.as_deref().map_or(0, of_text);
-    for name in [&detail.user, &detail.assignee, &detail.flow].into_iter().flatten() {
+    for name in
+        [&detail.user, &detail.on_behalf_of, &detail.assignee, &detail.delegate, &detail.flow].into_iter().flatten()
+    {
         size += of_name(name);
     }
     size

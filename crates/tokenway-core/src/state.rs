@@ -120,6 +120,8 @@ pub struct Instance {
     pub key: Option<Name>,
     pub started_by: Option<Name>,
     pub depth: u32,
+    /// Each user who has done a task on another's behalf, and that other. Kept only if the process has an `except`.
+    pub(crate) stand_ins: Vec<(Name, Name)>,
     /// How many of its tokens can advance. At zero, only a trigger could still free it.
     pub(crate) advancing: u32,
     /// Whether its joins may have become deadlocked since they were last examined. Not stored.
@@ -133,6 +135,8 @@ pub struct Loop {
     pub results: Vec<Value>,
     /// The size of the results so far, as JSON.
     pub result_bytes: usize,
+    /// Each user who has answered for an item that is another user, and its index.
+    pub(crate) stand_ins: Vec<(Name, u32)>,
     /// What `until` has worked out about the results so far. Not stored.
     pub(crate) tally: Option<Tally>,
 }
@@ -142,6 +146,9 @@ pub struct Task {
     pub id: TaskId,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assignee: Option<Name>,
+    /// Whom the assignee has asked to do it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -169,6 +176,7 @@ impl Instance {
             key,
             started_by,
             depth: caller.map_or(0, |caller| caller.depth + 1),
+            stand_ins: Vec::new(),
             advancing: 0,
             joins_changed: false,
         }

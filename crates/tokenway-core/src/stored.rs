@@ -67,11 +67,24 @@ struct StoredToken {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum StoredState {
-    Instance { id: InstanceId, process: Name, version: u32, key: Option<Name>, started_by: Option<Name> },
+    Instance {
+        id: InstanceId,
+        process: Name,
+        version: u32,
+        key: Option<Name>,
+        started_by: Option<Name>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        stand_ins: Vec<(Name, Name)>,
+    },
     Moving,
     Scope,
     Calling,
-    Loop { items: Arc<[Value]>, results: Vec<Value> },
+    Loop {
+        items: Arc<[Value]>,
+        results: Vec<Value>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        stand_ins: Vec<(Name, u32)>,
+    },
     Join,
     Task(Box<Task>),
     Job(Box<Job>),
@@ -188,11 +201,16 @@ fn store_token(catalog: &Catalog, ix: TokenIx, token: &Token) -> StoredToken {
             version: catalog.deployed(token.definition).version,
             key: instance.key.clone(),
             started_by: instance.started_by.clone(),
+            stand_ins: instance.stand_ins.clone(),
         },
         State::Moving => StoredState::Moving,
         State::Scope => StoredState::Scope,
         State::Calling => StoredState::Calling,
-        State::Loop(body) => StoredState::Loop { items: body.items.clone(), results: body.results.clone() },
+        State::Loop(body) => StoredState::Loop {
+            items: body.items.clone(),
+            results: body.results.clone(),
+            stand_ins: body.stand_ins.clone(),
+        },
         State::Join => StoredState::Join,
         State::Task(task) => StoredState::Task(task.clone()),
         State::Job(job) => StoredState::Job(job.clone()),
@@ -241,16 +259,16 @@ fn restore_token(root: &Root, catalog: &Catalog, stored: StoredToken) -> Result<
 
 fn restore_state(root: &Root, parent: TokenIx, state: StoredState) -> State {
     match state {
-        StoredState::Instance { id, key, started_by, .. } => {
+        StoredState::Instance { id, key, started_by, stand_ins, .. } => {
             let caller = if parent == NO_PARENT { None } else { Some(root.instance_of(parent)) };
-            State::Instance(Box::new(Instance::new(id, caller, key, started_by)))
+            State::Instance(Box::new(Instance { stand_ins, ..Instance::new(id, caller, key, started_by) }))
         }
         StoredState::Moving => State::Moving,
         StoredState::Scope => State::Scope,
         StoredState::Calling => State::Calling,
-        StoredState::Loop { items, results } => {
+        StoredState::Loop { items, results, stand_ins } => {
             let result_bytes = results.iter().map(Loop::json_size).sum();
-            State::Loop(Box::new(Loop { items, results, result_bytes, tally: None }))
+            State::Loop(Box::new(Loop { items, results, result_bytes, stand_ins, tally: None }))
         }
         StoredState::Join => State::Join,
         StoredState::Task(task) => State::Task(task),

@@ -129,6 +129,7 @@ impl<'a> Compiler<'a> {
         self.read_roles(keys.get("roles"));
         self.declare(&mut outline, &keys);
         self.check_exceptions();
+        self.compile_role_users();
         let top_level = scopes::Sight::of(self.names.top());
         let instance_title = self.text_template(&keys, "title", top_level);
         let summary = keys.get("summary").map(|summary| self.summary(summary, top_level));
@@ -144,6 +145,7 @@ impl<'a> Compiler<'a> {
             description,
             startable,
             strict: self.strict,
+            except_names: roles::except_names(&self.roles.declared, &nodes),
             roles: std::mem::take(&mut self.roles.declared),
             instance_title,
             viewers,

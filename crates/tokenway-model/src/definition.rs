@@ -32,6 +32,8 @@ pub struct Definition {
     pub startable: bool,
     pub strict: bool,
     pub roles: Vec<Role>,
+    /// The variables that the `except` of any role or task names.
+    pub except_names: Vec<Name>,
     /// The top-level `title`.
     pub instance_title: Option<Template>,
     pub viewers: Viewers,
@@ -86,6 +88,8 @@ pub struct Node {
 /// What the tasks, `subprocess` and `call` have in common.
 #[derive(Debug, Default)]
 pub struct Activity {
+    /// A user task's own `except`, which adds to its role's.
+    pub except: Vec<Name>,
     pub input: Mapping,
     /// `Some` even when empty: then nothing is written.
     pub output: Option<Mapping>,
@@ -137,6 +141,8 @@ pub struct Role {
     pub id: Name,
     pub name: Option<String>,
     pub group: Option<Name>,
+    /// Gives its user while its variable holds none.
+    pub user: Option<Code>,
     pub except: Vec<Name>,
     pub sticky: bool,
 }

@@ -98,6 +98,7 @@ pub(crate) const ROLE: Table = Table {
     groups: &[&[
         key("name", Holds::Text, "Its title, for people."),
         key("group", Holds::Text, "The directory group whose members may act in it."),
+        key("user", Holds::Code, "An expression that gives its user, when a task is created and it has none."),
         key("except", NAMES, "Variables that hold the users who may not act in it."),
         key("sticky", Holds::Flag, "Whether its later tasks go to whoever did the last. Default: true."),
     ]],
@@ -134,6 +135,7 @@ pub(crate) const DIRECTORY: Table = Table {
     title: "a directory",
     groups: &[&[
         key("groups", Holds::Named(&NAMES), "Each group, with the ids of its members."),
-        key("users", Holds::Named(&Holds::Text), "User ids, each with the name to show."),
+        key("users", Holds::Named(&Holds::Anything), "User ids, each with a name, or a map of `name` and other facts."),
+        key("closed", Holds::Flag, "True refuses every user id that the directory does not have. Default: false."),
     ]],
 };

@@ -22,7 +22,7 @@ pub mod yaml;
 pub use compile::{Compiled, compile, compile_stored, compile_tree};
 pub use definition::*;
 pub use diagnostic::{Diagnostic, Severity};
-pub use directory::{DirectoryFile, read_directory};
+pub use directory::{DirectoryFile, read_directory, user_problem};
 pub use form::*;
 pub use kind::{Category, Ending, Event, Join, NodeKind, Position, Split, Throw, Trigger};
 pub use reading::{Unreadable, compare, has_format, is_blank, read_as, read_choice};

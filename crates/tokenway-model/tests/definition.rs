@@ -158,7 +158,7 @@ fn directories() {
     let directory = read("groups: { Группа МП-15-1: [007, no, 007], empty: }\nusers: { 007: James }").unwrap();
     assert_eq!(directory.groups["Группа МП-15-1"], ["007", "no"]);
     assert!(directory.groups["empty"].is_empty());
-    assert_eq!(directory.users["007"], "James");
+    assert_eq!(directory.users["007"], "James".into());
     let problems = read("group: { a: [[b], ''] }").unwrap_err();
     assert_eq!(problems.iter().map(|it| &it.code).collect::<Vec<_>>(), ["unknown_key", "wrong_type", "invalid_name"]);
 }

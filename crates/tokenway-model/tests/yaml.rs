@@ -196,8 +196,8 @@ fn data_that_is_doubtful_or_too_large_is_refused_with_its_place() {
 fn a_directory_may_be_written_as_freely_as_a_process() {
     let read = |text: &str| DirectoryFile::read(&Source::new("", text));
     assert_eq!(read("groups: { a: 007, b: [no, 1.10] }").unwrap().groups["b"], ["no", "1.10"]);
-    assert_eq!(read("users: { boris: !boss }").unwrap().users["boris"], "!boss");
-    assert_eq!(read("users: { b: Chef:\u{a0}Boris\u{a0}P. }").unwrap().users["b"], "Chef:\u{a0}Boris\u{a0}P.");
+    assert_eq!(read("users: { boris: !boss }").unwrap().users["boris"], "!boss".into());
+    assert_eq!(read("users: { b: Chef:\u{a0}Boris\u{a0}P. }").unwrap().users["b"], "Chef:\u{a0}Boris\u{a0}P.".into());
     assert_eq!(read("groups: { a: [anna,\u{a0}boris] }").unwrap_err()[0].code, "special_space");
     // serde_yaml would take the last alias for `c`.
     assert_eq!(read("groups: { g: [&x a, &x b, &y c], h: *x }").unwrap().groups["h"], ["b"]);

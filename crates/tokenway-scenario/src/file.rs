@@ -138,11 +138,7 @@ pub(crate) fn roster(reader: &mut Reader, node: &Node) -> Roster {
         Source::read(&path, &FileLimits::default()).map_err(|found| vec![found]).and_then(|it| DirectoryFile::read(&it))
     };
     match read {
-        Ok(directory) => {
-            let groups = directory.groups.into_iter();
-            let roster = groups.fold(Roster::new(), |roster, (group, members)| roster.group(group, members));
-            directory.users.into_iter().fold(roster, |roster, (user, name)| roster.user(user, name))
-        }
+        Ok(directory) => Roster::from_file(directory),
         Err(diagnostics) => {
             reader.diagnostics.extend(diagnostics);
             Roster::new()

@@ -41,6 +41,9 @@ pub trait Host {
 
     /// What the directory knows of a user: the map that `user(id)` gives.
     fn user(&self, id: &str) -> Value;
+
+    /// The list that `members(group)` gives.
+    fn members(&self, group: &str) -> Value;
 }
 
 /// The time that `now()` gives, the limits, and the engine, if there is one.

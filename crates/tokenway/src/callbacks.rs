@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::Directory;
+use crate::{Directory, Values};
 
 /// The callback's answer, or an empty one if it panics.
 pub(crate) fn or_nothing<T: Default>(what: &str, callback: impl FnOnce() -> T) -> T {
@@ -27,5 +27,13 @@ impl<D: Directory> Directory for Guarded<D> {
 
     fn display_name(&self, user: &str) -> Option<String> {
         or_nothing("the directory", || self.0.display_name(user))
+    }
+
+    fn details(&self, user: &str) -> Values {
+        or_nothing("the directory", || self.0.details(user))
+    }
+
+    fn allows_user(&self, user: &str) -> bool {
+        or_nothing("the directory", || self.0.allows_user(user))
     }
 }

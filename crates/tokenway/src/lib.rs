@@ -141,6 +141,7 @@ pub use functions::Function;
 #[cfg(feature = "bpmn")]
 pub use interchange::{Export, Import, ProcessFile, export, export_str, import, import_str};
 pub use period::Period;
+pub use request::NewAbsence;
 pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
@@ -148,6 +149,7 @@ pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use roster::Roster;
 pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};
+pub use tokenway_core::{Absence, AbsenceId};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Shown, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
@@ -159,6 +161,7 @@ pub use view::{
     Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,
 };
 pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
+pub use view::{Reassigned, RefusedTask};
 
 /// The JSON Schema of process files, for editors.
 pub fn schema() -> String {

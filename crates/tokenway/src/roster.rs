@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tokenway_model::{DirectoryFile, FileLimits, Source};
+use tokenway_model::{DirectoryFile, FileLimits, Source, user_problem};
 
-use crate::{Directory, Result};
+use crate::{Directory, FieldError, Result, Value, Values};
 
 /// A [`Directory`] held as a list of groups.
 ///
@@ -18,14 +18,17 @@ use crate::{Directory, Result};
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[cfg_attr(feature = "schemars", schemars(description = "The members of each group, and the names of users."))]
+#[cfg_attr(feature = "schemars", schemars(description = "The members of each group, and what is known of each user."))]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Roster {
     /// The user ids in each group.
     groups: BTreeMap<String, BTreeSet<String>>,
-    /// The name to show for each user id.
-    users: BTreeMap<String, String>,
+    /// For each user id, the name to show, or a map of `name`, `email`, `manager` and any other facts.
+    users: BTreeMap<String, Value>,
+    /// Whether any other user id is refused.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    closed: bool,
 }
 
 impl Roster {
@@ -50,12 +53,16 @@ impl Roster {
     }
 
     fn read(source: Source) -> Result<Self> {
-        let file = DirectoryFile::read(&source)?;
-        let mut roster = Self { groups: BTreeMap::new(), users: file.users };
+        Ok(Self::from_file(DirectoryFile::read(&source)?))
+    }
+
+    #[doc(hidden)]
+    pub fn from_file(file: DirectoryFile) -> Self {
+        let mut roster = Self { groups: BTreeMap::new(), users: file.users, closed: file.closed };
         for (name, members) in file.groups {
             roster = roster.group(name, members);
         }
-        Ok(roster)
+        roster
     }
 
     /// Everyone who has a name or is in a group, by id.
@@ -72,8 +79,61 @@ impl Roster {
 
     /// Gives a user a name to be shown by.
     pub fn user(mut self, id: impl Into<String>, name: impl Into<String>) -> Self {
-        self.users.insert(id.into(), name.into());
+        let (id, name) = (id.into(), name.into());
+        if self.users.get(&id).is_some_and(|entry| entry.as_map().is_some()) {
+            return self.detail(id, "name", name);
+        }
+        self.users.insert(id, name.into());
         self
+    }
+
+    /// Gives a user an `email`, a `manager` or another fact, which code reads from `user(id)`.
+    pub fn detail(mut self, id: impl Into<String>, key: impl Into<String>, value: impl Into<Value>) -> Self {
+        let id = id.into();
+        let mut facts = self.details(&id);
+        if let Some(name) = self.display_name(&id) {
+            facts.insert("name".to_owned(), name.into());
+        }
+        facts.insert(key.into(), value.into());
+        self.users.insert(id, facts.into());
+        self
+    }
+
+    /// Refuses every user id that is neither among its users nor in a group.
+    pub fn closed(self, closed: bool) -> Self {
+        Self { closed, ..self }
+    }
+
+    /// Whether it refuses other user ids.
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    /// The names of its groups, empty ones too, in order.
+    pub fn group_names(&self) -> Vec<&str> {
+        self.groups.keys().map(String::as_str).collect()
+    }
+
+    /// Takes a user out of one group. A closed directory goes on having them.
+    pub(crate) fn without_member(mut self, group: &str, user: &str) -> Self {
+        if let Some(members) = self.groups.get_mut(group) {
+            members.remove(user);
+        }
+        if self.allows_user(user) { self } else { self.user(user, user) }
+    }
+
+    /// Finds in one that was built in code, or read from JSON, what loading finds in a file.
+    pub(crate) fn check(&self) -> Result<()> {
+        let mut problems = Vec::new();
+        for (id, entry) in &self.users {
+            if let Some((_, why)) = user_problem(id, entry, &|id| self.allows_user(id)) {
+                problems.push(FieldError::new("users", "invalid_user", why));
+            }
+        }
+        if self.closed && self.user_ids().is_empty() {
+            problems.push(FieldError::new("closed", "required", "a closed directory needs at least one user"));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
     }
 }
 
@@ -91,6 +151,17 @@ impl Directory for Roster {
     }
 
     fn display_name(&self, user: &str) -> Option<String> {
-        self.users.get(user).cloned()
+        let entry = self.users.get(user)?;
+        entry.get("name").unwrap_or(entry).as_str().map(str::to_owned)
+    }
+
+    fn details(&self, user: &str) -> Values {
+        let mut facts = self.users.get(user).and_then(Value::as_map).cloned().unwrap_or_default();
+        facts.remove("name");
+        facts
+    }
+
+    fn allows_user(&self, user: &str) -> bool {
+        !self.closed || self.users.contains_key(user) || self.groups.values().any(|members| members.contains(user))
     }
 }

@@ -1,5 +1,6 @@
 //! Commands. Each is checked in full before anything is changed, so a refusal needs no rollback.
 
+mod handover;
 mod outside;
 mod start;
 mod task;
@@ -9,10 +10,11 @@ use std::time::Duration;
 use tokenway_script::{Name, Values};
 use uuid::Uuid;
 
+pub use handover::{check_assignee, check_delegate};
 pub use outside::{find_job, start_at};
 pub(crate) use start::called_values;
 pub use start::{StartRequest, preview_start, start};
-pub use task::{check_assignee, find_open, preview_task, task_texts};
+pub use task::{find_open, preview_task, task_texts};
 
 use crate::form::read_variable;
 use crate::run::Run;
@@ -38,6 +40,16 @@ pub enum Command<'a> {
     Claim(TaskId),
     Release(TaskId),
     Assign {
+        task: TaskId,
+        user: &'a str,
+    },
+    /// Assigns a task, if it is still `from`'s.
+    Reassign {
+        task: TaskId,
+        from: &'a str,
+        to: &'a str,
+    },
+    Delegate {
         task: TaskId,
         user: &'a str,
     },
@@ -76,7 +88,12 @@ impl Command<'_> {
     /// The refusal when what it is about is over.
     pub fn too_late(&self) -> Error {
         conflict(match self {
-            Self::Complete { task, .. } | Self::Claim(task) | Self::Release(task) | Self::Assign { task, .. } => {
+            Self::Complete { task, .. }
+            | Self::Claim(task)
+            | Self::Release(task)
+            | Self::Assign { task, .. }
+            | Self::Reassign { task, .. }
+            | Self::Delegate { task, .. } => {
                 format!("the task {task} is already closed")
             }
             Self::Cancel(instance) | Self::Set { instance, .. } => format!("the instance {instance} has already ended"),
@@ -95,9 +112,11 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
     let live = |ix: Option<TokenIx>| ix.ok_or_else(|| command.too_late());
     match command {
         Command::Complete { task, values } => task::complete(&mut run, task, actor, values)?,
-        Command::Claim(task) => task::claim(&mut run, task, actor)?,
-        Command::Release(task) => task::release(&mut run, task, actor)?,
-        Command::Assign { task, user } => task::assign(&mut run, task, actor, user)?,
+        Command::Claim(task) => handover::claim(&mut run, task, actor)?,
+        Command::Release(task) => handover::release(&mut run, task, actor)?,
+        Command::Assign { task, user } => handover::assign(&mut run, task, actor, user)?,
+        Command::Reassign { task, from, to } => handover::reassign(&mut run, task, actor, from, to)?,
+        Command::Delegate { task, user } => handover::delegate(&mut run, task, actor, user)?,
         Command::Cancel(instance) => {
             let ix = live(run.root.find_instance(instance))?;
             cancel(&mut run, ix, actor)?;

@@ -5,7 +5,7 @@ use tokenway_script::{Dice, Name, Value, Values};
 
 use super::{Actor, forbidden};
 use crate::form::{Checked, Submission, evaluate_form, preview_start_shown, read_variable};
-use crate::roles::{check_role, declared_role};
+use crate::roles::{check_role, declared_role, require_known};
 use crate::run::{NewInstance, Run};
 use crate::token::NO_PARENT;
 use crate::variables::{check_submission, find, undeclared, undeclared_value, variables};
@@ -61,6 +61,11 @@ fn check_start(
     actor: &Actor,
     values: &Values,
 ) -> Result<(NodeIx, Checked), Error> {
+    if let Some(user) = &actor.user
+        && !actor.privileged
+    {
+        require_known(context.directory, user)?;
+    }
     if !definition.startable {
         return Err(forbidden(format!("`{}` is only started by a call from another process", definition.key)));
     }

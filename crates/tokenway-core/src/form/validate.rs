@@ -190,6 +190,8 @@ fn check_constraints(
         && !directory.is_member(text, group)
     {
         refuse("group", format!("must be in the group {group}"));
+    } else if field.kind == FieldType::User && !directory.allows_user(text) {
+        refuse("unknown_user", "must be someone in the directory".to_owned());
     }
 }
 

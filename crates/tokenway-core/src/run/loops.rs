@@ -43,7 +43,7 @@ impl Run<'_> {
         };
         let results = vec![Value::Null; if each.collect.is_some() { items.len() } else { 0 }];
         let runs = if each.sequential { items.len().min(1) } else { items.len() };
-        Ok((Loop { items, results, result_bytes: 0, tally: None }, runs))
+        Ok((Loop { items, results, ..Loop::default() }, runs))
     }
 
     fn runs_pass(&self, loop_ix: TokenIx, repeat: &Repeat, index: u32) -> Result<bool, Failure> {

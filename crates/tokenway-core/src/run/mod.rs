@@ -3,6 +3,7 @@
 //! Nothing recurses: a loop, scope or call only adds to the queue.
 
 mod activity;
+mod candidates;
 mod deadlock;
 mod flows;
 mod inclusive;

@@ -1,20 +1,13 @@
-//! Opening a user task: who gets it, and what it shows.
+//! Opening a user task: what it shows, and when it is due.
 
 use tokenway_model::{FieldType, HIGHEST_PRIORITY, RoleRef, Template, read_as};
-use tokenway_script::{Fault, Name, Timestamp, Value};
+use tokenway_script::{Fault, Timestamp};
 
-use super::{Failure, Outcome, Run};
+use super::candidates::Candidates;
+use super::{Outcome, Run};
 use crate::form::{evaluate_texts, is_fixed};
-use crate::roles::{check_role, excluded_users};
 use crate::timer::period;
-use crate::{Detail, EventKind, IncidentKind, State, Task, TokenIx, size};
-
-fn user_in(value: Option<Value>) -> Option<Name> {
-    match value {
-        Some(Value::Text(user)) if !user.trim().is_empty() => Some(user),
-        _ => None,
-    }
-}
+use crate::{Detail, EventKind, State, Task, TokenIx, size};
 
 impl Run<'_> {
     pub(super) fn open_task(
@@ -24,11 +17,26 @@ impl Run<'_> {
         due: Option<&Template>,
         priority: Option<&Template>,
     ) -> Outcome {
+        let candidates = self.candidates(ix, role)?;
+        // The task's texts may name the role's new user.
+        let replaced = self.fill_role(ix, &candidates);
+        let outcome = self.create_task(ix, candidates, due, priority);
+        if outcome.is_err()
+            && let Some((role, value)) = replaced
+        {
+            self.root.declare(self.root[ix].instance, &role, value);
+        }
+        outcome
+    }
+
+    fn create_task(
+        &mut self,
+        ix: TokenIx,
+        Candidates { assignee, group, .. }: Candidates,
+        due: Option<&Template>,
+        priority: Option<&Template>,
+    ) -> Outcome {
         let (definition, node) = (self.definition(ix), self.node(ix));
-        let (assignee, group) = match role {
-            Some(role) => self.candidates(ix, role)?,
-            None => (None, None),
-        };
         let mut texts = None;
         if !is_fixed(node) {
             texts = Some(Box::new(evaluate_texts(definition, node, &self.setting, &self.reader(ix))?));
@@ -41,7 +49,7 @@ impl Run<'_> {
             Some(priority) => self.priority(ix, priority)?,
             None => None,
         };
-        let task = Task { id: (self.context.new_id)().into(), assignee, group, due, priority, texts };
+        let task = Task { id: (self.context.new_id)().into(), assignee, delegate: None, group, due, priority, texts };
         let detail = Detail { task: Some(task.id), assignee: task.assignee.clone(), ..Detail::default() };
         let state = State::Task(Box::new(task));
         self.check_room(size::of_state(&state), 0)?;
@@ -79,32 +87,5 @@ impl Run<'_> {
                 )))
             }
         }
-    }
-
-    /// The assignee and the group.
-    fn candidates(&self, ix: TokenIx, role: &RoleRef) -> Result<(Option<Name>, Option<Name>), Failure> {
-        let nobody = |why: String| Failure::new(IncidentKind::Role, format!("the task has nobody to go to: {why}"));
-        let role = match role {
-            RoleRef::Declared(place) => &self.definition(ix).roles[*place],
-            RoleRef::Item(name) => {
-                let user = user_in(self.reader(ix)(name)).ok_or_else(|| nobody(format!("`{name}` holds no user")))?;
-                return Ok((Some(user), None));
-            }
-        };
-        if !role.sticky && role.group.is_some() {
-            return Ok((None, role.group.clone()));
-        }
-        let read = |name: &str| excluded_users(self.root, ix, name);
-        let why_not = match user_in(self.reader(self.root[ix].instance)(&role.id)) {
-            Some(user) => match check_role(role, &user, self.context.directory, &read) {
-                Ok(()) => return Ok((Some(user), role.group.clone())),
-                Err(why) => why,
-            },
-            None => format!("`{}` holds no user", role.id),
-        };
-        if role.group.is_none() {
-            return Err(nobody(format!("{why_not}, and the role has no group")));
-        }
-        Ok((None, role.group.clone()))
     }
 }

@@ -25,6 +25,7 @@ impl Compiler<'_> {
             }
         });
         Activity {
+            except: self.task_exceptions(draft),
             input,
             output: self.output(keys, result, Sight::of(draft.layers.around)),
             local_fields: draft.local_fields.clone(),

@@ -6,9 +6,10 @@ use tokenway_script::Name;
 
 use super::Compiler;
 use super::outline::Draft;
+use super::scopes::Sight;
 use crate::keys::{NodeType, ROLE};
 use crate::report::{did_you_mean, shown};
-use crate::shape::one_or_many;
+use crate::shape::{Keys, one_or_many};
 use crate::yaml::Node;
 use crate::{Role, RoleRef};
 
@@ -21,6 +22,8 @@ pub(super) struct Roles<'a> {
     places: HashMap<Name, usize>,
     /// For each role, the names in `except` that are not yet known to be visible to its tasks.
     exceptions: Vec<Vec<&'a Node>>,
+    /// As written, for what is compiled once the variables are known.
+    keys: Vec<Keys<'a>>,
     damaged: bool,
 }
 
@@ -39,6 +42,7 @@ impl<'a> Compiler<'a> {
             let role = Role {
                 name: self.report.optional_text(&keys, "name"),
                 group: self.report.optional_name(&keys, "group"),
+                user: None,
                 except: exceptions.iter().map(|name| name.as_key().into()).collect(),
                 sticky: self.report.flag(&keys, "sticky", true),
                 id,
@@ -46,7 +50,26 @@ impl<'a> Compiler<'a> {
             self.roles.places.insert(role.id.clone(), self.roles.declared.len());
             self.roles.declared.push(role);
             self.roles.exceptions.push(exceptions);
+            self.roles.keys.push(keys);
         }
+    }
+
+    pub(super) fn compile_role_users(&mut self) {
+        let top_level = Sight::of(self.names.top());
+        for (place, keys) in std::mem::take(&mut self.roles.keys).iter().enumerate() {
+            self.roles.declared[place].user = self.expression(keys, "user", top_level);
+        }
+    }
+
+    pub(super) fn task_exceptions(&mut self, draft: &Draft) -> Vec<Name> {
+        let mut names = Vec::new();
+        for node in one_or_many(draft.keys.get("except")) {
+            if let Some(name) = self.report.name(node, "a variable in `except`") {
+                self.check_variable(&name, draft.layers.inner, |_| node.span);
+                names.push(name);
+            }
+        }
+        names
     }
 
     /// Leaves, for each task to check, the `except` variables that only an inner scope declares.
@@ -99,4 +122,12 @@ impl<'a> Compiler<'a> {
         }
         None
     }
+}
+
+pub(super) fn except_names(roles: &[Role], nodes: &[crate::Node]) -> Vec<Name> {
+    let of_tasks = nodes.iter().flat_map(|node| &node.activity.except);
+    let mut names: Vec<Name> = roles.iter().flat_map(|role| &role.except).chain(of_tasks).cloned().collect();
+    names.sort_unstable();
+    names.dedup();
+    names
 }

@@ -128,6 +128,7 @@ const SEND: &[Key] = &[
 ];
 
 const RAISE: &[Key] = &[key("error", Text, "Throws the error with this code.")];
+const EXCEPT: &[Key] = &[key("except", super::NAMES, "Variables that hold the users who may not do it.")];
 const DUE: &[Key] = &[key("due", Text, "When it should be done: a duration from its creation, or a time.")];
 const PRIORITY: &[Key] =
     &[key("priority", Holds::LiveCountUpTo(HIGHEST_PRIORITY), "How urgent it is, from 0 to 100. Default: 50.")];
@@ -161,7 +162,7 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
     End, "an" "end", [RAISE, SEND], "Consumes one token.";
     Terminate, "a" "terminate", [], "Ends its scope, with all the tokens in it.";
     Task, "a" "task", [ACTIVITY, NEXT], "A step that the engine only passes through.";
-    UserTask, "a" "user_task", [PERSON, DUE, PRIORITY, ACTIVITY, NEXT], "Waits for a person.";
+    UserTask, "a" "user_task", [PERSON, EXCEPT, DUE, PRIORITY, ACTIVITY, NEXT], "Waits for a person.";
     ScriptTask, "a" "script_task", [SCRIPT, ACTIVITY, NEXT], "Runs a script.";
     ServiceTask, "a" "service_task", [JOB, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
     ExclusiveGateway, "an" "exclusive_gateway", [NEXT], "Chooses one flow.";
@@ -177,7 +178,9 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
 /// What is let through on a node whose type is not known.
 pub(crate) const UNTYPED_NODE: Table = Table {
     title: "a node",
-    groups: &[TYPE, LABELS, NEXT, ACTIVITY, PERSON, TRIGGER, INTERRUPT, SEND, DUE, PRIORITY, SCRIPT, CALL, JOB, SCOPE],
+    groups: &[
+        TYPE, LABELS, NEXT, ACTIVITY, PERSON, TRIGGER, INTERRUPT, SEND, EXCEPT, DUE, PRIORITY, SCRIPT, CALL, JOB, SCOPE,
+    ],
 };
 
 pub(crate) const BOUNDARY: Table = Table { title: "a boundary event", groups: &[LABELS, TRIGGER, INTERRUPT, NEXT] };

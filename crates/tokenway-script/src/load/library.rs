@@ -62,7 +62,7 @@ pub(super) const TAKING_FUNCTIONS: &[&str] = &[
 
 /// Files older than these may have their own function of the name. Rhai would prefer ours where theirs is passed to
 /// `map`, so ours are registered behind [`guards::LATER_PREFIX`], which loading writes before the calls that mean them.
-pub(super) const ADDED_LATER: &[&str] = &["user"];
+pub(super) const ADDED_LATER: &[&str] = &["members", "user"];
 
 /// Only a script may call these.
 pub(super) const WITH_EFFECTS: &[&str] = &["raise", "random"];

@@ -9,7 +9,7 @@ use super::explain::kind_of;
 use super::guards::LATER_PREFIX;
 use super::{Outcome, failure, watch};
 use crate::text::excerpt;
-use crate::{Fault, Value, parse_number};
+use crate::{Fault, Host, Value, parse_number};
 
 pub(super) fn register(engine: &mut Engine) {
     engine
@@ -17,6 +17,7 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn("raise", raise)
         .register_fn("sum", sum)
         .register_fn(format!("{LATER_PREFIX}user"), user)
+        .register_fn(format!("{LATER_PREFIX}members"), members)
         .register_fn("now", || watch::now().to_string())
         .register_fn("today", || watch::now().civil().date().to_string())
         .register_fn("to_json", |map: Map| value_of(&map.into()).map(|value| value.to_json()))
@@ -105,13 +106,24 @@ fn user(id: Dynamic) -> Outcome<Dynamic> {
         Value::Text(id) => id,
         other => return failure(format!("`user` takes a user id, found {}", other.kind())),
     };
+    ask_directory("user", |host| host.user(&id))
+}
+
+fn members(group: Dynamic) -> Outcome<Dynamic> {
+    match value_of(&group)? {
+        Value::Text(group) => ask_directory("members", |host| host.members(&group)),
+        other => failure(format!("`members` takes a group's name, found {}", other.kind())),
+    }
+}
+
+fn ask_directory(function: &str, ask: impl FnOnce(&dyn Host) -> Value) -> Outcome<Dynamic> {
     let Some(host) = watch::directory() else {
-        return watch::stop(Fault::Failed("`user` can be called only in an engine".into()));
+        return watch::stop(Fault::Failed(format!("`{function}` can be called only in an engine")));
     };
     let mut bytes = 0;
-    let user = to_dynamic(&host.user(&id), &mut bytes);
+    let answer = to_dynamic(&ask(&*host), &mut bytes);
     watch::reserve(bytes)?;
-    Ok(user)
+    Ok(answer)
 }
 
 /// An integer unless one of the items is a decimal.

@@ -62,6 +62,7 @@ impl Engine {
         let mut seen_by = None;
         if let Some(user) = self.viewer()? {
             let deployments = self.runtime.deployments()?;
+            self.require_known(&deployments)?;
             let mut participants = groups_of(self.runtime.directory(&deployments), user);
             participants.push(Participant::User(user.into()));
             seen_by = Some(participants);
@@ -190,14 +191,27 @@ impl Engine {
         self.runtime.read(self.root_of_instance(id)?, |context, root| {
             let running = running(root, id);
             if let Some(user) = viewer
-                && !self.runtime.store.is_participant(&Participant::User(user.into()), id)?
-                && !running.is_some_and(|(root, top)| has_task_in(context, root, top, user))
-                && !self.is_in_viewing_group(context, user, id)?
+                && !self.may_see(context, user, id, running)?
             {
                 return Err(not_found("instance", id));
             }
             Ok(running.map(|(root, top)| look(context, root, top)))
         })
+    }
+
+    fn may_see(
+        &self,
+        context: &Context,
+        user: &str,
+        id: InstanceId,
+        running: Option<(&Root, TokenIx)>,
+    ) -> Result<bool> {
+        if !context.directory.allows_user(user) {
+            return Ok(false);
+        }
+        Ok(self.runtime.store.is_participant(&Participant::User(user.into()), id)?
+            || running.is_some_and(|(root, top)| has_task_in(context, root, top, user))
+            || self.is_in_viewing_group(context, user, id)?)
     }
 
     fn is_in_viewing_group(&self, context: &Context, user: &str, instance: InstanceId) -> Result<bool> {

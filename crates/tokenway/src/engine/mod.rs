@@ -1,5 +1,6 @@
 //! The public handle. Each of its methods checks the caller's rights, and has `runtime` or `accounts` do the work.
 
+mod absences;
 #[cfg(feature = "accounts")]
 mod accounts;
 #[cfg(feature = "tokio")]
@@ -12,6 +13,7 @@ mod coverage;
 mod definitions;
 #[cfg(feature = "draw")]
 mod diagrams;
+mod handover;
 mod history;
 mod instances;
 mod jobs;
@@ -52,6 +54,8 @@ pub struct Engine {
     caller: Actor,
     /// A worker's account may do jobs and send messages and signals, and nothing else.
     is_worker: bool,
+    /// It is an admin's view of their own work, which a closed directory does not refuse even if it lacks them.
+    is_admins_own: bool,
     request_id: Option<Arc<str>>,
 }
 
@@ -82,7 +86,7 @@ impl Engine {
 
     pub(crate) fn new(runtime: Runtime) -> Self {
         let operator = Actor { user: None, privileged: true };
-        Self { runtime: Arc::new(runtime), caller: operator, is_worker: false, request_id: None }
+        Self { runtime: Arc::new(runtime), caller: operator, is_worker: false, is_admins_own: false, request_id: None }
     }
 
     /// A handle that can do and see only what this user may. Your application vouches for who the user is.
@@ -92,8 +96,9 @@ impl Engine {
     pub fn as_user(&self, user: impl AsRef<str>) -> Self {
         let user = user.as_ref();
         let may_be_user = self.caller.privileged || self.caller.user.as_deref() == Some(user);
+        let is_admins_own = self.caller.privileged && self.caller.user.as_deref() == Some(user);
         let user = if may_be_user && !user.trim().is_empty() { Some(user.into()) } else { None };
-        Self { caller: Actor { user, privileged: false }, ..self.clone() }
+        Self { caller: Actor { user, privileged: false }, is_admins_own, ..self.clone() }
     }
 
     /// `kind` says in the refusal what was looked for.

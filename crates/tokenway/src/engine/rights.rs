@@ -1,9 +1,10 @@
 //! What a handle's caller may do.
 
-use tokenway_core::{Error, ErrorCode};
+use tokenway_core::{Error, ErrorCode, require_known};
 
 use super::Engine;
 use crate::errors::Result;
+use crate::runtime::Deployments;
 
 fn forbidden(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::Forbidden, message)
@@ -21,6 +22,22 @@ impl Engine {
         match &self.caller.user {
             Some(user) => Ok(Some(user)),
             None => Err(forbidden("this handle has no user: the id was empty, or was another user's")),
+        }
+    }
+
+    /// Like [`viewer`](Self::viewer), and refuses a user whom a closed directory does not have. It reads the store, so
+    /// commands on instances leave that check to the core.
+    pub(super) fn known_viewer(&self) -> Result<Option<&str>> {
+        let Some(user) = self.viewer()? else { return Ok(None) };
+        self.require_known(&*self.runtime.deployments()?)?;
+        Ok(Some(user))
+    }
+
+    /// The same check, for a method that has read the store already.
+    pub(super) fn require_known(&self, deployments: &Deployments) -> Result<()> {
+        match self.viewer()? {
+            Some(user) if !self.is_admins_own => require_known(self.runtime.directory(deployments), user),
+            _ => Ok(()),
         }
     }
 

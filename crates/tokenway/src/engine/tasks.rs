@@ -25,9 +25,10 @@ fn show_all(
     context: &Context,
     root: &Root,
     tokens: impl Iterator<Item = TokenIx>,
+    user: Option<&str>,
     budget: &mut ListBudget,
 ) -> Result<Vec<Task>> {
-    tokens.map(|token| budget.admit(view::task(context, root, token)?)).collect()
+    tokens.map(|token| budget.admit(view::task(context, root, token, user)?)).collect()
 }
 
 impl Engine {
@@ -41,7 +42,7 @@ impl Engine {
     }
 
     fn tasks_of_instance(&self, instance: InstanceId, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
-        let viewer = self.viewer()?;
+        let viewer = self.known_viewer()?;
         let root = match self.root_of_instance(instance) {
             // A user must not learn which instances exist.
             Err(error) if viewer.is_some() && error.code() == ErrorCode::NotFound => return Ok(Vec::new()),
@@ -51,14 +52,15 @@ impl Engine {
             let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
             let open = root.waits(WaitKind::Task, after.map(Into::into));
             let wanted = open.filter(|&token| root.is_within(token, top) && is_open_to(context, root, token, viewer));
-            show_all(context, root, wanted.take(limit), &mut self.list_budget("tasks"))
+            show_all(context, root, wanted.take(limit), self.caller.user.as_deref(), &mut self.list_budget("tasks"))
         })
     }
 
     fn tasks_from_index(&self, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
         let viewer = self.viewer()?;
         let deployments = self.runtime.deployments()?;
-        let mut cursor = TaskCursor::new(&self.runtime, self.runtime.directory(&deployments), viewer, after)?;
+        self.require_known(&deployments)?;
+        let mut cursor = TaskCursor::new(&self.runtime, &deployments, viewer, after)?;
         let mut tasks = Vec::new();
         let mut budget = self.list_budget("tasks");
         let mut unreadable = HashSet::new();
@@ -96,7 +98,7 @@ impl Engine {
             let Some(root) = root else { return Ok(Vec::new()) };
             let open = same_root.iter().filter_map(|task| root.find_wait(WaitKind::Task, task.id));
             let allowed = open.filter(|&token| is_open_to(context, root, token, viewer));
-            show_all(context, root, allowed, budget)
+            show_all(context, root, allowed, self.caller.user.as_deref(), budget)
         })
     }
 
@@ -109,7 +111,7 @@ impl Engine {
             if let Some(user) = viewer {
                 may_do(context, root, key, task, user).map_err(|why| Error::new(ErrorCode::Forbidden, why))?;
             }
-            view::task(context, root, key)
+            view::task(context, root, key, self.caller.user.as_deref())
         })
     }
 
@@ -185,12 +187,12 @@ impl Engine {
         self.instance(self.root_of_wait("task", task)?)
     }
 
-    fn hand_over(&self, task: TaskId, command: Command) -> Result<Task> {
+    pub(super) fn hand_over(&self, task: TaskId, command: Command) -> Result<Task> {
         self.viewer()?;
         let root = self.root_of_wait("task", task)?;
         let answer = |context: &Context, root: &Root, _: &Effects| {
             let (token, _) = core::find_open(root, task)?;
-            view::task(context, root, token)
+            view::task(context, root, token, self.caller.user.as_deref())
         };
         self.idempotent(&command, |request| {
             Ok(self.runtime.step(root, &self.caller, command, &Preconditions::of(request), answer)?.answer)

@@ -5,12 +5,14 @@
 //! receipts that were stored without it.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tokenway_core::Absence;
 use tokenway_core::{Form, IncidentId, IncidentKind, InstanceId, JobId, LeaseId, Shown, Status, TaskId};
 use tokenway_script::{Timestamp, Values};
 
 use crate::errors::{Result, bad_json};
 use crate::store::to_json;
 use crate::view::{Delivery, Incident, Instance, Job, Outcome, ProcessVersion, Summary, Task, Tick, Withheld};
+use crate::view::{Reassigned, RefusedTask};
 
 /// What a command gives back, in the form that a receipt holds.
 pub(crate) trait Answer: Sized {
@@ -77,6 +79,9 @@ pub(crate) use stored_as;
 stored_as! {
     () => (),
     u64 => u64,
+    Absence => Absence,
+    Reassigned => StoredReassigned,
+    RefusedTask => StoredRefusedTask,
     Instance => StoredInstance,
     Outcome => StoredOutcome,
     Incident => StoredIncident,
@@ -156,6 +161,10 @@ struct StoredTask {
     description: Option<String>,
     role: Option<String>,
     assignee: Option<String>,
+    #[serde(default)]
+    delegate: Option<String>,
+    #[serde(default)]
+    on_behalf_of: Option<String>,
     group: Option<String>,
     created: Timestamp,
     due: Option<Timestamp>,
@@ -163,6 +172,21 @@ struct StoredTask {
     priority: u8,
     /// As a stored root holds it.
     form: Form,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Reassigned")]
+struct StoredReassigned {
+    assigned: Vec<TaskId>,
+    #[serde(serialize_with = "Answer::store", deserialize_with = "Answer::restore")]
+    refused: Vec<RefusedTask>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RefusedTask")]
+struct StoredRefusedTask {
+    task: TaskId,
+    reason: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! What callers ask for. As JSON, each request is what the HTTP API takes, and its field comments describe that.
 
+mod absence;
 pub(crate) mod fields;
 mod given;
 mod outside;
@@ -7,6 +8,7 @@ mod query;
 
 use std::path::PathBuf;
 
+pub use absence::NewAbsence;
 use given::GivenValues;
 pub use outside::{FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskQuery};

@@ -1,19 +1,23 @@
 //! The engine's copy of the definitions and the directory, which keeps up with what other engines deploy.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use tokenway_core::{Catalog, Directory};
+use tokenway_core::{Absences, Catalog, Directory};
+use tokenway_script::Name;
 
 use super::Runtime;
 use crate::errors::Result;
+use crate::receipts::{Answer, Request, id_in_use, receipt};
 use crate::roster::Roster;
-use crate::store::{Stamp, Store, Updates};
+use crate::store::{DirectoryChange, Stamp, Store, Updates, Written};
 
 /// The definitions and the directory, as they were stored at one moment.
 #[derive(Default)]
 pub(crate) struct Deployments {
     pub catalog: Catalog,
     pub roster: Arc<Roster>,
+    pub absences: Arc<Absences>,
     directory_version: u64,
     /// Worked out at the first tick.
     pub(super) timer_starts: OnceLock<Vec<super::starts::TimerStart>>,
@@ -29,11 +33,11 @@ impl Deployments {
         for deployed in updates.definitions {
             catalog.push(deployed);
         }
-        let (directory_version, roster) = match updates.directory {
-            Some((version, roster)) => (version, Arc::new(roster)),
-            None => (self.directory_version, Arc::clone(&self.roster)),
+        let (directory_version, roster, absences) = match updates.directory {
+            Some((version, roster, absences)) => (version, Arc::new(roster), Arc::new(Absences::new(absences))),
+            None => (self.directory_version, Arc::clone(&self.roster), Arc::clone(&self.absences)),
         };
-        Self { catalog, roster, directory_version, timer_starts: OnceLock::new() }
+        Self { catalog, roster, absences, directory_version, timer_starts: OnceLock::new() }
     }
 }
 
@@ -41,6 +45,32 @@ impl Runtime {
     /// The application's directory, or else the stored one.
     pub fn directory<'a>(&'a self, deployments: &'a Deployments) -> &'a dyn Directory {
         self.settings.directory.as_deref().unwrap_or(&*deployments.roster)
+    }
+
+    /// The users whom a viewer stands in for today.
+    pub fn covered_by(&self, deployments: &Deployments, viewer: &str) -> BTreeSet<Name> {
+        deployments.absences.covered_by(viewer, self.directory(deployments), self.now())
+    }
+
+    /// Stores what `change` makes of the directory or the absences. It runs again if another engine was quicker.
+    pub fn change_directory<T: Answer>(
+        &self,
+        request: Option<&Request>,
+        change: impl Fn(&Deployments) -> Result<(DirectoryChange, T)>,
+    ) -> Result<T> {
+        loop {
+            let before = self.deployments()?;
+            let (changed, answer) = change(&before)?;
+            match self.store.change_directory(before.directory_version, changed, receipt(request, &answer)?)? {
+                Written::Done => {
+                    // An engine in memory reads it back only when asked to.
+                    self.deployments()?;
+                    return Ok(answer);
+                }
+                Written::Repeated => return Err(id_in_use()),
+                Written::Stale | Written::KeyInUse | Written::Taken => {}
+            }
+        }
     }
 
     /// As this engine last read them.

@@ -29,10 +29,22 @@ impl Host for CommandHost {
         let directory = self.directory.borrow();
         let name = directory.as_ref().and_then(|directory| directory.display_name(id));
         let groups = directory.as_ref().map(|directory| directory.groups(id)).unwrap_or_default();
-        let mut user = Values::new();
+        let mut user: Values = directory.as_ref().map(|directory| directory.details(id)).unwrap_or_default();
+        for key in ["email", "manager"] {
+            user.entry(key.to_owned()).or_default();
+        }
         user.insert("id".to_owned(), id.into());
         user.insert("name".to_owned(), name.as_deref().unwrap_or(id).into());
         user.insert("groups".to_owned(), groups.into_iter().map(Value::from).collect());
         user.into()
+    }
+
+    fn members(&self, group: &str) -> Value {
+        let mut members =
+            self.directory.borrow().as_ref().map(|directory| directory.members(group)).unwrap_or_default();
+        // An application's directory may give them in any order, and a task for each must not ask someone twice.
+        members.sort_unstable();
+        members.dedup();
+        members.into()
     }
 }

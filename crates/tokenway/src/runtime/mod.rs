@@ -128,6 +128,7 @@ impl Runtime {
         work(&Context {
             catalog: &deployments.catalog,
             directory: self.directory(deployments),
+            absences: &deployments.absences,
             limits: &self.settings.limits,
             now: self.now(),
             new_id: &|| self.environment.new_id(),

@@ -1,9 +1,12 @@
 //! Keeping the index of open tasks, and finding a user's tasks in it.
 
-use tokenway_core::{Catalog, Directory, Effects, InstanceId, Root, TaskId, TokenIx, Topic, WaitKind};
-use tokenway_model::DEFAULT_PRIORITY;
+use std::collections::BTreeSet;
 
-use super::Runtime;
+use tokenway_core::{Catalog, Directory, Effects, EventKind, InstanceId, Root, TaskId, TokenIx, Topic, WaitKind};
+use tokenway_model::DEFAULT_PRIORITY;
+use tokenway_script::Name;
+
+use super::{Deployments, Runtime};
 use crate::errors::Result;
 use crate::store::{Audience, IndexedTask, TaskList, TaskRow};
 
@@ -21,7 +24,12 @@ const TASKS_PER_LIST: usize = 8;
 fn task_row(catalog: &Catalog, root: &Root, ix: TokenIx) -> Option<TaskRow> {
     let task = root[ix].task()?;
     let excepted = root.excepted_users(catalog, ix, MOST_EXCEPTED).unwrap_or_default();
-    let audience = Audience { assignee: task.assignee.clone(), group: task.group.clone(), excepted };
+    let audience = Audience {
+        assignee: task.assignee.clone(),
+        delegate: task.delegate.clone(),
+        group: task.group.clone(),
+        excepted,
+    };
     let process = catalog.deployed(root[ix].definition).key.clone();
     let priority = task.priority.unwrap_or(DEFAULT_PRIORITY);
     Some(TaskRow { task: IndexedTask { id: task.id, root: root.id, audience }, process, due: task.due, priority })
@@ -32,6 +40,10 @@ pub(super) fn changed_tasks(catalog: &Catalog, root: &mut Root, effects: &Effect
     let mut tokens = root.take_changed_exclusions(catalog);
     for wait in effects.waits.iter().filter(|wait| wait.open) {
         tokens.extend(root.find_wait(WaitKind::Task, wait.id));
+    }
+    // Delegating leaves a task's wait as it is.
+    for entry in effects.history.iter().filter(|entry| entry.event == EventKind::TaskDelegated) {
+        tokens.extend(entry.detail.as_ref().and_then(|detail| root.find_wait(WaitKind::Task, detail.task?)));
     }
     tokens.sort_unstable();
     tokens.dedup();
@@ -44,6 +56,8 @@ pub(crate) struct TaskCursor<'a> {
     directory: &'a dyn Directory,
     /// `None` sees all tasks.
     viewer: Option<&'a str>,
+    /// The viewer, and those whom they stand in for today.
+    people: BTreeSet<Name>,
     lists: Vec<TaskList>,
     after: Option<TaskId>,
     /// How many tasks it has passed over.
@@ -55,17 +69,31 @@ pub(crate) struct TaskCursor<'a> {
 impl<'a> TaskCursor<'a> {
     pub fn new(
         runtime: &'a Runtime,
-        directory: &'a dyn Directory,
+        deployments: &'a Deployments,
         viewer: Option<&'a str>,
         after: Option<TaskId>,
     ) -> Result<Self> {
-        let mut cursor =
-            Self { runtime, directory, viewer, lists: Vec::new(), after, hidden: 0, refine_at: SMALLEST_BATCH };
+        let directory = runtime.directory(deployments);
+        let mut cursor = Self {
+            runtime,
+            directory,
+            viewer,
+            people: BTreeSet::new(),
+            lists: Vec::new(),
+            after,
+            hidden: 0,
+            refine_at: SMALLEST_BATCH,
+        };
         let Some(user) = viewer else {
             cursor.lists.push(TaskList::All);
             return Ok(cursor);
         };
-        cursor.lists = vec![TaskList::Topic(Topic::User(user.into())), TaskList::Topic(Topic::Anyone)];
+        cursor.people = runtime.covered_by(deployments, user);
+        cursor.people.insert(user.into());
+        cursor.lists.push(TaskList::Topic(Topic::Anyone));
+        for person in &cursor.people {
+            cursor.lists.extend([TaskList::Topic(Topic::User(person.clone())), TaskList::Delegated(person.clone())]);
+        }
         let mut groups = directory.groups(user);
         groups.sort_unstable();
         groups.dedup();
@@ -109,7 +137,10 @@ impl<'a> TaskCursor<'a> {
         let is_in_group =
             |user: &str| audience.group.as_ref().is_none_or(|group| self.directory.is_member(user, group));
         match &audience.assignee {
-            Some(assignee) if is_in_group(assignee) => **assignee == *user,
+            Some(assignee) if is_in_group(assignee) => {
+                let is_delegated = audience.delegate.as_ref().is_some_and(|delegate| self.people.contains(delegate));
+                (self.people.contains(assignee) || is_delegated) && !audience.excepted.contains(assignee)
+            }
             _ => is_in_group(user),
         }
     }

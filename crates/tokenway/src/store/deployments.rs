@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tokenway_core::Deployed;
+use tokenway_core::{Absence, Deployed};
 
 use super::{Receipt, Written};
 use crate::errors::Result;
@@ -19,8 +19,14 @@ pub(crate) struct Stamp {
 #[derive(Default)]
 pub(crate) struct Updates {
     pub definitions: Vec<Arc<Deployed>>,
-    /// The directory with its version, if it has changed.
-    pub directory: Option<(u64, Roster)>,
+    /// The directory and the absences, with the version that they share, if either has changed.
+    pub directory: Option<(u64, Roster, Vec<Absence>)>,
+}
+
+/// What replaces a part of the stored directory.
+pub(crate) enum DirectoryChange {
+    Roster(Roster),
+    Absences(Vec<Absence>),
 }
 
 pub(crate) trait DeploymentStore {
@@ -30,4 +36,7 @@ pub(crate) trait DeploymentStore {
     fn deploy(&self, count: u32, definitions: Vec<Deployed>, receipt: Option<Receipt>) -> Result<Written>;
 
     fn set_directory(&self, roster: &Roster) -> Result<()>;
+
+    /// Makes a change, if the directory is still at this version.
+    fn change_directory(&self, version: u64, change: DirectoryChange, receipt: Option<Receipt>) -> Result<Written>;
 }

@@ -27,7 +27,7 @@ pub(crate) mod sqlite;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-pub(crate) use deployments::{DeploymentStore, Stamp, Updates};
+pub(crate) use deployments::{DeploymentStore, DirectoryChange, Stamp, Updates};
 pub(crate) use instances::{HistoryPart, InstanceStore, VisitEntry, VisitRecord};
 pub(crate) use maintenance::MaintenanceStore;
 pub(crate) use outbox::{Expired, OutboxMessage, OutboxStore, Recipient};

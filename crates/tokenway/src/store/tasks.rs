@@ -29,8 +29,10 @@ pub(crate) struct Audience {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assignee: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
-    /// Whom its role's `except` rules out, in order. Empty too if they are so many that only the root knows them.
+    /// Whom `except` rules out, in order. Empty too if they are so many that only the root knows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub excepted: Vec<Name>,
 }
@@ -54,6 +56,8 @@ pub(crate) enum TaskList {
     Topic(Topic),
     /// Those with exactly this audience, which has a group.
     Audience(Audience),
+    /// Those delegated to this user.
+    Delegated(Name),
 }
 
 pub(crate) trait TaskStore {

@@ -34,12 +34,18 @@ pub struct Event {
     pub note: Option<String>,
     /// The user who did it.
     pub user: Option<String>,
+    /// The task's holder, if `user` acted as their delegate or deputy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_behalf_of: Option<String>,
     /// The task that it is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskId>,
     /// Whose that task became.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assignee: Option<String>,
+    /// Whom it was delegated to. A `task_delegated` without one takes the task back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<String>,
     /// The flow that was taken, as `from->to`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
@@ -75,8 +81,10 @@ pub(crate) fn event(
         name,
         note: detail.note.as_deref().map(str::to_owned),
         user: text(&detail.user),
+        on_behalf_of: text(&detail.on_behalf_of),
         task: detail.task,
         assignee: text(&detail.assignee),
+        delegate: text(&detail.delegate),
         flow: text(&detail.flow),
         message: private.message.as_deref().map(str::to_owned),
         values: private.values(),

@@ -1,7 +1,7 @@
 //! The view of a user task.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{Context, Root, Texts, TokenIx, holder, task_texts};
+use tokenway_core::{Context, Root, Texts, TokenIx, acts_for, holder, task_texts};
 use tokenway_model::{DEFAULT_PRIORITY, RoleRef};
 
 use super::summary::TopLevel;
@@ -32,6 +32,12 @@ pub struct Task {
     pub role: Option<String>,
     /// The user whose task it is. Without one it is offered to its group, or with no group to anyone.
     pub assignee: Option<String>,
+    /// Whom the assignee has asked to do it on their behalf.
+    #[serde(default)]
+    pub delegate: Option<String>,
+    /// The assignee, if the user who asks would act for them, as their delegate or deputy.
+    #[serde(default)]
+    pub on_behalf_of: Option<String>,
     /// Its role's group.
     pub group: Option<String>,
     /// When it was opened.
@@ -45,12 +51,17 @@ pub struct Task {
     pub form: Form,
 }
 
-pub(crate) fn task(context: &Context, root: &Root, key: TokenIx) -> Result<Task> {
+pub(crate) fn task(context: &Context, root: &Root, key: TokenIx, user: Option<&str>) -> Result<Task> {
     let token = &root[key];
     let task = token.task().ok_or_else(|| Error::new(ErrorCode::Internal, "a listed token has no task"))?;
     let definition = &context.catalog[token.definition];
     let node = &definition[token.node];
     let Texts { name, description, form } = task_texts(context, root, key, task)?;
+    let assignee = holder(context.directory, task);
+    let on_behalf_of = match (assignee, user) {
+        (Some(assignee), Some(user)) if **assignee != *user => acts_for(context, root, key, task, user).unwrap_or(None),
+        _ => None,
+    };
     Ok(Task {
         id: task.id,
         instance: root.instance_of(key).id,
@@ -63,7 +74,9 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx) -> Result<Task>
             RoleRef::Declared(place) => definition.roles[*place].id.to_string(),
             RoleRef::Item(name) => name.to_string(),
         }),
-        assignee: holder(context.directory, task).map(ToString::to_string),
+        assignee: assignee.map(ToString::to_string),
+        delegate: assignee.and(text(&task.delegate)),
+        on_behalf_of: on_behalf_of.map(ToString::to_string),
         group: text(&task.group),
         created: token.since,
         due: task.due,

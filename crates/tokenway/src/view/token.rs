@@ -194,9 +194,13 @@ fn explanation(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> O
     match &token.state {
         State::Task(task) => {
             let user = holder(context.directory, task)?;
-            let name = context.directory.display_name(user).unwrap_or_else(|| user.to_string());
+            let name_of = |user: &str| context.directory.display_name(user).unwrap_or_else(|| user.to_owned());
+            let name = name_of(user);
             Some(match may_do(context, root, ix, task, user) {
-                Ok(()) => format!("waits for {name}"),
+                Ok(()) => match &task.delegate {
+                    Some(delegate) => format!("waits for {}, on behalf of {name}", name_of(delegate)),
+                    None => format!("waits for {name}"),
+                },
                 Err(_) => format!("waits to be released or assigned again, since {name} may not do it"),
             })
         }
@@ -293,7 +297,10 @@ fn awaits(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> Vec<Aw
 fn awaited_user(context: &Context, root: &Root, ix: TokenIx, task: &core::Task) -> String {
     match (holder(context.directory, task), &task.group) {
         (Some(user), _) => match may_do(context, root, ix, task, user) {
-            Ok(()) => format!("waits for {user}"),
+            Ok(()) => match &task.delegate {
+                Some(delegate) => format!("waits for {delegate}, on behalf of {user}"),
+                None => format!("waits for {user}"),
+            },
             Err(why) => format!("waits to be released or assigned again: {why}"),
         },
         (None, Some(group)) => format!("waits for someone in the group {group}"),

@@ -19,6 +19,8 @@ pub(super) struct Tasks {
     by_topic: BTreeMap<Topic, List>,
     /// The tasks that have a group once more.
     by_group: BTreeMap<Name, BTreeMap<Arc<Audience>, List>>,
+    /// And those that have a delegate.
+    by_delegate: BTreeMap<Name, List>,
 }
 
 impl Tasks {
@@ -26,6 +28,7 @@ impl Tasks {
         let topic = task.audience.topic();
         // Whom it excepts may have changed.
         self.remove(&topic, task.id);
+        let delegate = task.audience.delegate.clone();
         let mut entry = (task.root, None);
         if let Some(group) = task.audience.group.clone() {
             let lists = self.by_group.entry(group).or_default();
@@ -35,8 +38,11 @@ impl Tasks {
             };
             entry.1 = Some(Arc::clone(&audience));
             lists.entry(audience).or_default().insert(task.id, entry.clone());
-        } else if !task.audience.excepted.is_empty() {
+        } else if delegate.is_some() || !task.audience.excepted.is_empty() {
             entry.1 = Some(Arc::new(task.audience));
+        }
+        if let Some(delegate) = delegate {
+            self.by_delegate.entry(delegate).or_default().insert(task.id, entry.clone());
         }
         self.by_topic.entry(topic).or_default().insert(task.id, entry);
     }
@@ -47,6 +53,15 @@ impl Tasks {
         // Topics with names come and go without end.
         if list.is_empty() && *topic != Topic::Anyone {
             self.by_topic.remove(topic);
+        }
+        if let Some((_, Some(audience))) = &removed
+            && let Some(delegate) = &audience.delegate
+            && let Some(list) = self.by_delegate.get_mut(delegate)
+        {
+            list.remove(&id);
+            if list.is_empty() {
+                self.by_delegate.remove(delegate);
+            }
         }
         if let Some((_, Some(audience))) = removed
             && let Some(lists) = audience.group.as_ref().and_then(|group| self.by_group.get_mut(group))
@@ -101,6 +116,14 @@ impl TaskStore for Memory {
             }
             TaskList::Topic(topic) => {
                 data.tasks.by_topic.get(topic).map(|list| page(topic, list, after, limit)).unwrap_or_default()
+            }
+            TaskList::Delegated(user) => {
+                // Each of these has its own audience, so no topic is needed.
+                data.tasks
+                    .by_delegate
+                    .get(user)
+                    .map(|list| page(&Topic::Anyone, list, after, limit))
+                    .unwrap_or_default()
             }
             TaskList::Audience(audience) => {
                 let list = data.tasks.of_audience(audience);

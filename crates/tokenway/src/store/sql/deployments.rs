@@ -10,7 +10,7 @@ use super::encoding::{Columns, json_cell};
 use super::{Cell, DataError, Database, Row, Statement, receipts, schema};
 use crate::errors::Result;
 use crate::roster::Roster;
-use crate::store::{DeploymentStore, Receipt, Stamp, Updates, Written};
+use crate::store::{DeploymentStore, DirectoryChange, Receipt, Stamp, Updates, Written};
 
 pub(super) fn meta_row(rows: &[Row]) -> Result<&Row> {
     Ok(rows.first().ok_or(DataError::Missing("the row of tokenway_meta"))?)
@@ -54,9 +54,9 @@ impl<D: Database> DeploymentStore for D {
             }
         }
         if stored.directory != since.directory {
-            let rows = self.query("SELECT directory_version, directory FROM tokenway_meta", &[])?;
+            let rows = self.query("SELECT directory_version, directory, absences FROM tokenway_meta", &[])?;
             let row = meta_row(&rows)?;
-            updates.directory = Some((row.integer(0)? as u64, row.json(1)?));
+            updates.directory = Some((row.integer(0)? as u64, row.json(1)?, row.json(2)?));
         }
         Ok(updates)
     }
@@ -71,6 +71,19 @@ impl<D: Database> DeploymentStore for D {
         for (place, deployed) in (before..).zip(&definitions) {
             statements.push(insert_definition(place, deployed)?);
         }
+        self.transact(statements)
+    }
+
+    fn change_directory(&self, version: u64, change: DirectoryChange, receipt: Option<Receipt>) -> Result<Written> {
+        let (column, value) = match &change {
+            DirectoryChange::Roster(roster) => ("directory", json_cell(roster)?),
+            DirectoryChange::Absences(absences) => ("absences", json_cell(absences)?),
+        };
+        let sql = format!(
+            "UPDATE tokenway_meta SET {column} = $1, directory_version = directory_version + 1 WHERE directory_version = $2"
+        );
+        let mut statements = receipts::begin(receipt, None);
+        statements.push(Statement::new(sql, [value, Cell::count(version)]).or(Written::Stale));
         self.transact(statements)
     }
 

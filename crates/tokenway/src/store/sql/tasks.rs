@@ -37,13 +37,14 @@ pub(super) fn upsert(tasks: &[TaskRow]) -> Result<Vec<Statement>> {
         let mut row = vec![Cell::Id(task.id.into()), task.root.into(), indexable(process), (*due).into()];
         row.extend([i64::from(*priority).into(), json_cell(&task.audience)?, topic_cell(&task.audience.topic())]);
         row.extend(group_columns(&task.audience)?);
+        row.push(task.audience.delegate.as_deref().map_or(Cell::Null, indexable));
         rows.push(row);
     }
     let sql =
-        "INSERT INTO tokenway_tasks (id, root, process, due, priority, audience, topic, task_group, is_assigned, audience_key)
+        "INSERT INTO tokenway_tasks (id, root, process, due, priority, audience, topic, task_group, is_assigned, audience_key, delegate)
         VALUES {rows} ON CONFLICT (id) DO UPDATE SET process = excluded.process, due = excluded.due,
             priority = excluded.priority, audience = excluded.audience, topic = excluded.topic, task_group = excluded.task_group,
-            is_assigned = excluded.is_assigned, audience_key = excluded.audience_key";
+            is_assigned = excluded.is_assigned, audience_key = excluded.audience_key, delegate = excluded.delegate";
     Ok(Statement::for_rows(sql, rows))
 }
 
@@ -72,6 +73,10 @@ impl<D: Database> TaskStore for D {
             TaskList::Topic(topic) => {
                 parameters.push(topic_cell(topic));
                 "(topic, id) > ($3, $1) AND topic <= $3 ORDER BY topic, id"
+            }
+            TaskList::Delegated(user) => {
+                parameters.push(indexable(user));
+                "(delegate, id) > ($3, $1) AND delegate <= $3 ORDER BY delegate, id"
             }
             TaskList::Audience(audience) => {
                 parameters.extend(group_columns(audience)?);

@@ -23,13 +23,15 @@ CREATE TABLE tokenway_tasks (
     topic TEXT NOT NULL,
     task_group TEXT,
     is_assigned BIGINT NOT NULL,
-    audience_key TEXT
+    audience_key TEXT,
+    delegate TEXT
 ) {small_rows};
 INSERT INTO tokenway_tasks (id, root, audience, topic, is_assigned)
     SELECT id, root, '{}', topic, 0 FROM tokenway_waits WHERE kind = 'task' AND topic IS NOT NULL;
 CREATE INDEX tokenway_tasks_by_topic ON tokenway_tasks (topic, id);
 CREATE INDEX tokenway_tasks_by_group ON tokenway_tasks (task_group, is_assigned, audience_key, id)
     WHERE task_group IS NOT NULL;
+CREATE INDEX tokenway_tasks_by_delegate ON tokenway_tasks (delegate, id) WHERE delegate IS NOT NULL;
 
 -- A task's row in tokenway_waits now only leads to its root.
 UPDATE tokenway_waits SET topic = NULL WHERE kind = 'task' AND topic IS NOT NULL;
@@ -38,6 +40,9 @@ DROP INDEX tokenway_open_tasks;
 -- Only a root's state has the rest of what the index holds. An engine works these off before its first command.
 CREATE TABLE tokenway_reindex (root {id} PRIMARY KEY) {small_rows};
 INSERT INTO tokenway_reindex SELECT DISTINCT root FROM tokenway_tasks;
+
+-- Who is away, as JSON. A change raises directory_version, which every command already reads.
+ALTER TABLE tokenway_meta ADD COLUMN absences TEXT NOT NULL DEFAULT '[]';
 
 CREATE INDEX tokenway_letters_by_expiry ON tokenway_letters (expires, id);
 
