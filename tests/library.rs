@@ -10,12 +10,16 @@ mod functions;
 mod graph;
 #[path = "library/leavers.rs"]
 mod leavers;
+#[path = "library/people.rs"]
+mod people;
 #[path = "library/scenario_checks.rs"]
 mod scenario_checks;
 #[path = "library/shown.rs"]
 mod shown;
 #[path = "library/sizes.rs"]
 mod sizes;
+#[path = "library/stand_ins.rs"]
+mod stand_ins;
 #[path = "library/text_forms.rs"]
 mod text_forms;
 #[path = "library/token_log.rs"]

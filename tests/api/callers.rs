@@ -4,6 +4,8 @@ use serde_json::json;
 
 use crate::server::{ORDER, Server, fits, text};
 
+const AWAY: &str = r#"{"user": "anna", "from": "2001-03-02", "to": "2001-03-13", "deputy": "vera"}"#;
+
 /// Each route and its body, with the status for a stranger, a participant, a worker and an admin.
 #[rustfmt::skip]
 const MATRIX: &[(&str, &str, [u16; 4])] = &[
@@ -32,6 +34,11 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("POST /tasks/$task/claim", "", [403, 200, 403, 403]),
     ("POST /tasks/$task/release", "", [403, 200, 403, 200]),
     ("POST /tasks/$task/assign", r#"{"user": "anna"}"#, [403, 403, 403, 200]),
+    ("POST /tasks/$task/delegate", r#"{"user": "vera"}"#, [403, 200, 403, 200]),
+    ("POST /reassign", r#"{"from": "vera", "to": "anna"}"#, [403, 403, 403, 200]),
+    ("POST /absences", AWAY, [403, 201, 403, 201]),
+    ("GET /absences", "", [200, 200, 403, 200]),
+    ("DELETE /absences/$absence", "", [403, 204, 403, 204]),
     ("POST /messages", r#"{"name": "paid", "key": "7", "ttl": "1m"}"#, [403, 403, 200, 200]),
     ("POST /signals", r#"{"name": "closing"}"#, [403, 403, 200, 200]),
     ("POST /jobs/take", r#"{"job": "charge"}"#, [403, 403, 200, 200]),
@@ -41,6 +48,8 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /directory", "", [403, 403, 403, 200]),
     ("PUT /directory", r#"{"groups": {"clerks": ["anna"]}}"#, [403, 403, 403, 200]),
     ("GET /groups/clerks/members", "", [200, 200, 403, 200]),
+    ("PUT /groups/clerks/members/vera", "", [403, 403, 403, 204]),
+    ("DELETE /groups/clerks/members/vera", "", [403, 403, 403, 204]),
     ("POST /users", r#"{"name": "vera"}"#, [403, 403, 403, 201]),
     ("GET /users", "", [403, 403, 403, 200]),
     ("PUT /users/anna/password", r#"{"password": "a long enough phrase"}"#, [403, 403, 403, 204]),
@@ -58,6 +67,7 @@ fn prepare(server: &Server, route: &str) -> String {
         "instance" => text(&order["id"]),
         "incident" => text(&order["incidents"][0]["id"]),
         "key" => text(&server.manage("POST /users/anna/keys", "").is(201)["id"]),
+        "absence" => text(&server.manage("POST /absences", AWAY).is(201)["id"]),
         "lease" => {
             let jobs = server.manage("POST /jobs/take", json!({"job": "charge", "instance": order["id"]})).is(200);
             text(&jobs["items"][0]["lease"])

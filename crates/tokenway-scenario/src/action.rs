@@ -15,6 +15,7 @@ pub(crate) struct Action {
     user: Option<String>,
     /// For the instance that the step starts.
     name: Option<String>,
+    holder: Option<String>,
     values: Values,
     refused: Option<String>,
     fields: Option<BTreeSet<String>>,
@@ -32,8 +33,9 @@ impl Action {
             reader.required(step, "a step with `fields`", "refused");
         }
         let name = reader.optional_text(step, "name");
+        let holder = reader.optional_text(step, "of");
         let command = (verb.read)(reader, step.get(verb.word)?, step)?;
-        Some(Self { command, user, name, values, refused, fields })
+        Some(Self { command, user, name, holder, values, refused, fields })
     }
 
     /// Gives the command, and says how the answer differs from the expected one.
@@ -64,7 +66,14 @@ impl Action {
             Some(user) => session.engine.as_user(user),
             None => session.engine.clone(),
         };
-        let mut call = Call { session, caller, instance, name: self.name.as_deref(), values: self.values.clone() };
+        let mut call = Call {
+            session,
+            caller,
+            instance,
+            name: self.name.as_deref(),
+            holder: self.holder.as_deref(),
+            values: self.values.clone(),
+        };
         (self.command)(&mut call)?;
         call.session.notice_starts(call.name)
     }

@@ -2,6 +2,7 @@
 //!
 //! A step names a node or a job's type where a request has an id, so the request is finished when the step runs.
 
+use tokenway::NewAbsence;
 use tokenway::{Complete, Engine, Error, ErrorCode, IncidentId, InstanceId, Retry, Start, TaskId, TaskQuery, Values};
 use tokenway::{FailJob, FinishJob, LeaseId, Message, SetVariables, Signal, TakeJobs};
 use tokenway_model::yaml::Node;
@@ -21,10 +22,16 @@ pub(crate) struct Verb {
 
 pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "start", keys: &["with", "key", "name"], read: start },
-    Verb { word: "complete", keys: &["with", "instance"], read: complete },
+    Verb { word: "complete", keys: &["with", "of", "instance"], read: complete },
     Verb { word: "claim", keys: &["instance"], read: claim },
     Verb { word: "release", keys: &["instance"], read: release },
-    Verb { word: "assign", keys: &["to", "instance"], read: assign },
+    Verb { word: "assign", keys: &["to", "of", "instance"], read: assign },
+    Verb { word: "delegate", keys: &["to", "of", "instance"], read: delegate },
+    Verb { word: "reassign", keys: &["to"], read: reassign },
+    Verb { word: "away", keys: &["from", "to", "deputy"], read: away },
+    Verb { word: "away_remove", keys: &[], read: away_remove },
+    Verb { word: "directory_add", keys: &["user"], read: directory_add },
+    Verb { word: "directory_remove", keys: &["user"], read: directory_remove },
     Verb { word: "retry", keys: &["with", "instance"], read: retry },
     Verb { word: "cancel", keys: &["instance"], read: cancel },
     Verb { word: "set", keys: &["instance"], read: set },
@@ -79,6 +86,45 @@ fn assign(reader: &mut Reader, node: &Node, step: &Node) -> Option<Command> {
     let to = reader.required(step, "an `assign` step", "to")?;
     let (node, user) = (reader.text(node, NODE)?, reader.text(to, "a user")?);
     command(move |call| Ok(call.caller.assign(call.task_at(&node)?, &user)?))
+}
+
+fn delegate(reader: &mut Reader, node: &Node, step: &Node) -> Option<Command> {
+    let to = reader.required(step, "a `delegate` step", "to")?;
+    let (node, user) = (reader.text(node, NODE)?, reader.text(to, "a user")?);
+    command(move |call| Ok(call.caller.delegate(call.task_at(&node)?, &user)?))
+}
+
+fn reassign(reader: &mut Reader, from: &Node, step: &Node) -> Option<Command> {
+    let to = reader.required(step, "a `reassign` step", "to")?;
+    let (from, to) = (reader.text(from, "a user")?, reader.text(to, "a user")?);
+    command(move |call| Ok(call.caller.reassign(&from, &to)?))
+}
+
+fn away(reader: &mut Reader, user: &Node, step: &Node) -> Option<Command> {
+    let [from, to, deputy] = [("from", "a date"), ("to", "a date"), ("deputy", "a user")]
+        .map(|(key, what)| reader.required(step, "an `away` step", key).and_then(|node| reader.text(node, what)));
+    let request = NewAbsence::new(reader.text(user, "a user")?, from?, to?, deputy?);
+    command(move |call| Ok(call.caller.add_absence(request.clone())?))
+}
+
+fn away_remove(reader: &mut Reader, user: &Node, _: &Node) -> Option<Command> {
+    let user = reader.text(user, "a user")?;
+    command(move |call| match call.session.engine.absences()?.iter().find(|absence| absence.user == user) {
+        Some(absence) => Ok(call.caller.remove_absence(absence.id)?),
+        None => Err(not_found(format!("{user} has no absence"))),
+    })
+}
+
+fn directory_add(reader: &mut Reader, group: &Node, step: &Node) -> Option<Command> {
+    let user = reader.required(step, "a `directory_add` step", "user")?;
+    let (group, user) = (reader.text(group, "a group")?, reader.text(user, "a user")?);
+    command(move |call| Ok(call.caller.add_member(&group, &user)?))
+}
+
+fn directory_remove(reader: &mut Reader, group: &Node, step: &Node) -> Option<Command> {
+    let user = reader.required(step, "a `directory_remove` step", "user")?;
+    let (group, user) = (reader.text(group, "a group")?, reader.text(user, "a user")?);
+    command(move |call| Ok(call.caller.remove_member(&group, &user)?))
 }
 
 fn retry(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
@@ -168,6 +214,8 @@ pub(crate) struct Call<'a> {
     pub instance: Option<&'a str>,
     /// For the instance that the step starts, until one has got it.
     pub name: Option<&'a str>,
+    /// Picks one among several tasks at a node.
+    pub holder: Option<&'a str>,
     pub values: Values,
 }
 
@@ -183,7 +231,8 @@ impl Call<'_> {
     /// The oldest open task at a node that the caller may do, else the oldest, so that the engine gets to refuse it.
     fn task_at(&self, node: &str) -> Result<TaskId, Stop> {
         for engine in [&self.caller, &self.session.engine] {
-            let tasks = engine.tasks(TaskQuery::new().instance(self.instance()?))?;
+            let mut tasks = engine.tasks(TaskQuery::new().instance(self.instance()?))?;
+            tasks.retain(|task| self.holder.is_none() || task.assignee.as_deref() == self.holder);
             if let Some(task) = tasks.iter().find(|task| task.node == node) {
                 return Ok(task.id);
             }

@@ -158,8 +158,8 @@ scenarios:
       - start: people
       - expect:
           variables:
-            known: { id: anna, name: Anna Orlova, groups: [staff] }
-            stranger: { id: zoe, name: zoe, groups: [] }
+            known: { id: anna, name: Anna Orlova, email: null, manager: null, groups: [staff] }
+            stranger: { id: zoe, name: zoe, email: null, manager: null, groups: [] }
             nobody: null
 
   - name: a file's own function called user wins

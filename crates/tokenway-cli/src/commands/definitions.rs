@@ -100,13 +100,39 @@ pub enum Directory {
     },
     /// List the stored users, with their names and groups
     Show,
+    /// Put a user in a group, and leave the rest as it is
+    Add(Membership),
+    /// Take a user out of a group, and leave the rest as it is
+    Remove(Membership),
+}
+
+#[derive(clap::Args)]
+pub struct Membership {
+    /// The group's name
+    group: String,
+    /// The user's id
+    #[arg(value_name = "USER")]
+    member: String,
 }
 
 pub fn directory(context: &Context, command: Directory) -> Outcome {
     match command {
         Directory::Load { file } => load_directory(context, &file),
         Directory::Show => show_directory(context),
+        Directory::Add(Membership { group, member }) => {
+            let roster = context.open()?.engine.add_member(&group, &member)?;
+            changed_group(context, &roster, "Added", &format!("{member} to {group}"))
+        }
+        Directory::Remove(Membership { group, member }) => {
+            let roster = context.open()?.engine.remove_member(&group, &member)?;
+            changed_group(context, &roster, "Removed", &format!("{member} from {group}"))
+        }
     }
+}
+
+fn changed_group(context: &Context, roster: &Roster, done: &str, what: &str) -> Outcome {
+    context.out.answer(roster, || format!("{} {}", style(done).green(), inline(what)));
+    Ok(ExitCode::SUCCESS)
 }
 
 fn show_directory(context: &Context) -> Outcome {
@@ -116,11 +142,13 @@ fn show_directory(context: &Context) -> Outcome {
             inline(user),
             roster.display_name(user).map(inline).unwrap_or_default(),
             inline(roster.groups(user).join(", ")),
+            roster.details(user).get("manager").and_then(|manager| manager.as_str()).map(inline).unwrap_or_default(),
         ]
     };
+    let closed = if roster.is_closed() { "\n\nThe directory is closed: any other user id is refused." } else { "" };
     context.out.answer(&roster, || match roster.user_ids().as_slice() {
         [] => hint("The directory has no users. To load some", &context.suggest("directory load FILE", None)),
-        users => listing(["User", "Name", "Groups"], users.iter().map(row)),
+        users => listing(["User", "Name", "Groups", "Manager"], users.iter().map(row)) + closed,
     });
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,6 @@
 //! The commands, grouped by what they act on. The comment on each variant is its help text.
 
+mod away;
 mod backup;
 mod bpmn;
 mod check;
@@ -86,6 +87,13 @@ pub enum Command {
     Release(tasks::One),
     /// Give a task to a user
     Assign(tasks::Assign),
+    /// Let a user do a task on behalf of its holder
+    Delegate(tasks::Delegate),
+    /// Give all of one user's open tasks to another
+    Reassign(tasks::Reassign),
+    /// Say who is absent, and who stands in
+    #[command(subcommand)]
+    Away(away::Away),
     /// End an instance and all that it called
     Cancel(instances::Cancel),
     /// Resume the step that an incident stopped, first setting any variables given
@@ -139,6 +147,9 @@ impl Command {
             Self::Claim(arguments) => tasks::claim(context, arguments),
             Self::Release(arguments) => tasks::release(context, arguments),
             Self::Assign(arguments) => tasks::assign(context, arguments),
+            Self::Delegate(arguments) => tasks::delegate(context, arguments),
+            Self::Reassign(arguments) => tasks::reassign(context, arguments),
+            Self::Away(arguments) => away::run(context, arguments),
             Self::Cancel(arguments) => instances::cancel(context, arguments),
             Self::Retry(arguments) => instances::retry(context, arguments),
             Self::Set(arguments) => instances::set(context, arguments),

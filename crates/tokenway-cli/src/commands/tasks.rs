@@ -1,4 +1,4 @@
-//! `tasks`, `task`, `complete`, `claim`, `release` and `assign`: people's work.
+//! `tasks`, `task`, `complete`, `claim`, `release`, `assign`, `delegate` and `reassign`: people's work.
 
 use std::process::ExitCode;
 
@@ -8,7 +8,7 @@ use tokenway::{Engine, Result, Task, TaskId, TaskQuery};
 use super::Outcome;
 use super::instances::changed;
 use crate::Context;
-use crate::output::inline;
+use crate::output::{counted, inline};
 use crate::paging::Paging;
 use crate::values::ValueFlags;
 use crate::views::{self, hint, short};
@@ -80,6 +80,41 @@ pub struct Assign {
 
 pub fn assign(context: &Context, Assign { which, user }: Assign) -> Outcome {
     answer_with_task(context, &which, Some("Assigned"), |engine, task| engine.assign(task, &user))
+}
+
+#[derive(clap::Args)]
+pub struct Delegate {
+    #[command(flatten)]
+    which: One,
+    /// Who is to do it; naming the holder takes it back
+    user: String,
+}
+
+pub fn delegate(context: &Context, Delegate { which, user }: Delegate) -> Outcome {
+    answer_with_task(context, &which, Some("Delegated"), |engine, task| engine.delegate(task, &user))
+}
+
+#[derive(clap::Args)]
+pub struct Reassign {
+    /// Whose tasks they are
+    #[arg(long, value_name = "USER")]
+    from: String,
+    /// Who gets those whose roles allow it
+    #[arg(long, value_name = "USER")]
+    to: String,
+}
+
+pub fn reassign(context: &Context, Reassign { from, to }: Reassign) -> Outcome {
+    let outcome = context.open()?.engine.reassign(&from, &to)?;
+    context.out.answer(&outcome, || {
+        let tasks = counted(outcome.assigned.len(), "task");
+        let mut text = format!("{} {tasks} of {} to {}", style("Assigned").green(), inline(&from), inline(&to));
+        for refused in &outcome.refused {
+            text += &format!("\n{} task {}: {}", style("Refused").red(), short(refused.task), inline(&refused.reason));
+        }
+        text
+    });
+    Ok(ExitCode::SUCCESS)
 }
 
 fn answer_with_task(

@@ -123,6 +123,8 @@ pub fn history(instance: InstanceId, events: &[Event]) -> String {
             .clone()
             .into_iter()
             .chain(assignee)
+            .chain(it.delegate.as_ref().map(|user| format!("to {user}")))
+            .chain(it.on_behalf_of.as_ref().map(|user| format!("on behalf of {user}")))
             .chain(it.note.clone())
             .chain(it.message.clone())
             .chain(values)

@@ -21,7 +21,7 @@ pub fn short(id: impl Display) -> String {
     id[id.len().saturating_sub(8)..].to_owned()
 }
 
-fn short_styled(id: impl Display) -> String {
+pub fn short_styled(id: impl Display) -> String {
     style(short(id)).cyan().to_string()
 }
 

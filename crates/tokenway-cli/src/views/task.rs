@@ -70,7 +70,10 @@ pub fn details(context: &Context, task: &Task) -> String {
 
 fn whose(task: &Task) -> String {
     match (&task.assignee, &task.group) {
-        (Some(user), _) => inline(user),
+        (Some(user), _) => match &task.delegate {
+            Some(delegate) => inline(format!("{user}, delegated to {delegate}")),
+            None => inline(user),
+        },
         (None, Some(group)) => format!("group {}", inline(group)),
         (None, None) => "anyone".to_owned(),
     }
@@ -79,7 +82,8 @@ fn whose(task: &Task) -> String {
 fn how_to_complete(context: &Context, task: &Task) -> String {
     let needed = task.form.fields.iter().filter(|field| field.applies && field.required && field.default.is_none());
     let values: String = needed.map(|field| format!(" --set {}=…", shell_word(&field.name))).collect();
-    let user = task.assignee.as_deref().or(context.user.as_deref()).or(task.role.as_ref().map(|_| "USER"));
+    let stand_in = task.on_behalf_of.as_ref().and(context.user.as_deref());
+    let user = stand_in.or(task.assignee.as_deref()).or(context.user.as_deref()).or(task.role.as_ref().map(|_| "USER"));
     hint("To complete it", &context.suggest(&format!("complete {}{values}", short(task.id)), user))
 }
 

@@ -6,6 +6,7 @@ mod instances;
 mod merge;
 mod openapi;
 mod paging;
+mod people;
 mod processes;
 mod reply;
 mod route;
@@ -31,6 +32,7 @@ fn table() -> Vec<Route> {
     table.extend(tasks::routes());
     table.extend(workers::routes());
     table.extend(accounts::routes());
+    table.extend(people::routes());
     table
 }
 

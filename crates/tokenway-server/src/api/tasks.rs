@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokenway::{Engine, Result, Task, TaskId, TaskQuery};
+use tokenway::{Engine, Reassigned, Result, Task, TaskId, TaskQuery};
 
 use super::input::Bounded;
 use super::paging::{Page, Paged};
@@ -28,6 +28,13 @@ pub(super) fn routes() -> Vec<Route> {
         Route::new("POST /tasks/{id:task}/claim", "claim", claim, "Make a task one's own"),
         Route::new("POST /tasks/{id:task}/release", "release", release, "Return a task to its group"),
         Route::new("POST /tasks/{id:task}/assign", "assign", assign, "Give a task to a user (admin)"),
+        Route::new(
+            "POST /tasks/{id:task}/delegate",
+            "delegate",
+            delegate,
+            "Let a user do a task on its holder's behalf",
+        ),
+        Route::new("POST /reassign", "reassign", reassign, "Give all of one user's tasks to another (admin)"),
     ]
 }
 
@@ -63,4 +70,28 @@ struct Assign {
 
 fn assign(engine: &Engine, Assign { task, user }: Assign) -> Result<Task> {
     engine.assign(task, &user)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Delegate {
+    /// The task's id.
+    task: TaskId,
+    /// Who is to do it. Naming its holder takes it back.
+    user: String,
+}
+
+fn delegate(engine: &Engine, Delegate { task, user }: Delegate) -> Result<Task> {
+    engine.delegate(task, &user)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Reassign {
+    /// Whose tasks they are.
+    from: String,
+    /// Who gets those whose roles allow it.
+    to: String,
+}
+
+fn reassign(engine: &Engine, Reassign { from, to }: Reassign) -> Result<Reassigned> {
+    engine.reassign(&from, &to)
 }

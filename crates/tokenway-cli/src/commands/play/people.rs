@@ -54,12 +54,17 @@ impl People {
 
     /// `None` where any name will do.
     pub fn members(&self, group: Option<&str>) -> Option<Vec<String>> {
-        Some(self.roster.as_ref()?.members(group?))
+        let roster = self.roster.as_ref()?;
+        match group {
+            Some(group) => Some(roster.members(group)),
+            None if roster.is_closed() => Some(roster.user_ids().into_iter().map(str::to_owned).collect()),
+            None => None,
+        }
     }
 
     pub fn hint(&self, group: Option<&str>) -> Option<String> {
         const SHOWN: usize = 8;
-        let (members, group) = (self.members(group)?, group?);
+        let (members, group) = (self.members(group)?, group.unwrap_or("users"));
         let more = if members.len() > SHOWN { ", …" } else { "" };
         let names = if members.is_empty() { "nobody".into() } else { members[..members.len().min(SHOWN)].join(", ") };
         Some(format!("{group}: {names}{more}"))
