@@ -101,7 +101,7 @@ fn changes_made_at_once_are_all_kept() {
             for user in ["a", "b", "c", "d"] {
                 let engine = &engine;
                 scope.spawn(move || {
-                    engine.add_member("staff", user).unwrap();
+                    assert!(engine.add_member("staff", user).unwrap().is_member(user, "staff"));
                     engine.add_absence(always(user, "z")).unwrap();
                 });
             }

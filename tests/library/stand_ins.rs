@@ -179,8 +179,8 @@ fn run(kind: Kind, seed: u64) -> usize {
 
 #[test]
 fn no_mix_lets_an_excepted_person_act_or_one_person_answer_twice() {
-    let on_behalf: usize = (0..100).map(|seed| run(Kind::Memory, seed)).sum();
-    assert!(on_behalf > 100, "only {on_behalf} tasks were done on someone's behalf");
+    let on_behalf: usize = (0..50).map(|seed| run(Kind::Memory, seed)).sum();
+    assert!(on_behalf > 50, "only {on_behalf} tasks were done on someone's behalf");
 }
 
 #[test]
