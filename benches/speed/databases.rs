@@ -36,6 +36,18 @@ impl Database {
         open_address(&self.address, Builder::default()).unwrap()
     }
 
+    pub fn execute(&self, sql: &str) {
+        match &self.schema {
+            Some(schema) => schema.execute(sql),
+            None => rusqlite::Connection::open(&self.address).unwrap().execute_batch(sql).unwrap(),
+        }
+    }
+
+    /// SQL that makes an id from SQL that gives its 32 digits.
+    pub fn id_from(&self, digits: &str) -> String {
+        if self.schema.is_some() { format!("({digits})::uuid") } else { format!("unhex({digits})") }
+    }
+
     /// Does now what PostgreSQL would soon do by itself, in the middle of a measurement.
     pub fn analyse(&self) {
         if self.schema.is_some() {

@@ -12,6 +12,7 @@ mod inputs;
 mod memory;
 mod page;
 mod scale;
+mod task_lists;
 mod work;
 
 use std::env;
@@ -24,7 +25,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("sqlite", durable::sqlite),
     ("postgres", durable::postgres),
     ("http", http::throughput),
-    ("inbox", growth::inbox),
+    ("inbox", task_lists::first_pages),
+    ("except", growth::inbox),
     ("tick", growth::tick),
     ("timers", background::timers),
     ("signal", background::signal),

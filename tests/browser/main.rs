@@ -5,6 +5,7 @@ mod admin;
 mod diagram;
 mod forms;
 mod games;
+mod inbox;
 mod live;
 mod secrets;
 mod site;

@@ -17,6 +17,7 @@ mod slow_script;
 #[cfg(target_os = "linux")]
 mod sqlite_failures;
 mod state;
+mod task_lists;
 mod unreadable;
 
 use tokenway::*;

@@ -22,6 +22,7 @@ mod state;
 mod stored;
 mod table;
 mod timer;
+mod title;
 mod token;
 mod variables;
 mod viewers;

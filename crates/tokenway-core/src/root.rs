@@ -14,6 +14,7 @@ use uuid::Uuid;
 use crate::except::ExceptWatch;
 use crate::state::{Instance, Standing};
 use crate::table::Table;
+use crate::title::TitleWatch;
 use crate::token::{NO_PARENT, ROOT_INSTANCE};
 use crate::viewers::ViewersWatch;
 use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind, size};
@@ -39,6 +40,8 @@ pub struct Root {
     pub(crate) except_watch: Option<Box<ExceptWatch>>,
     /// The variables that `viewers` reads, likewise.
     pub(crate) viewers_watch: Option<Box<ViewersWatch>>,
+    /// The variables that `title` reads, likewise.
+    pub(crate) title_watch: Option<Box<TitleWatch>>,
     /// What has changed since it was last stored. `None` if it never has been.
     pub(crate) journal: Option<Vec<Change>>,
 }
@@ -112,6 +115,7 @@ impl Root {
             maybe_stuck: Vec::new(),
             except_watch: None,
             viewers_watch: None,
+            title_watch: None,
             journal: None,
         }
     }

@@ -163,6 +163,7 @@ impl Root {
             if token.as_instance().is_some() {
                 root.watch_except(&catalog[token.definition]);
                 root.watch_viewers(&catalog[token.definition]);
+                root.watch_title(&catalog[token.definition]);
             }
             root.insert(token);
         }

@@ -60,6 +60,7 @@ impl Root {
     pub(crate) fn declare(&mut self, owner: TokenIx, name: &Name, value: Value) {
         self.note_except(owner, name, &value);
         self.note_viewers(owner, name, &value);
+        self.note_title(owner, name);
         let part = || Change::Variable(owner, name.clone());
         self.edit_part(owner, part, size::of_variable(name, &value), |token| {
             put(&mut token.variables, name, value).map_or(0, |old| size::of_variable(name, &old))

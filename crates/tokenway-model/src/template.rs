@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tokenway_script::{Code, Fault, Setting, Value, Values, check_size};
+use tokenway_script::{Code, Fault, Name, Setting, Value, Values, check_size};
 
 /// A literal value, text with `${...}`, one `${...}` alone (which keeps its type), or a list or map of these.
 #[derive(Debug)]
@@ -61,6 +61,21 @@ impl Template {
         match &self.0 {
             Shape::Literal(value) => Some(value),
             _ => None,
+        }
+    }
+
+    /// The variables that its code reads.
+    pub fn variables_read(&self) -> Vec<Name> {
+        let read_by = |code: &Code| code.uses().iter().map(|used| used.name.clone()).collect::<Vec<_>>();
+        match &self.0 {
+            Shape::Literal(_) => Vec::new(),
+            Shape::Whole(code) => read_by(code),
+            Shape::Text(parts) => parts
+                .iter()
+                .flat_map(|part| if let Part::Code(code) = part { read_by(code) } else { Vec::new() })
+                .collect(),
+            Shape::List(items) => items.iter().flat_map(Self::variables_read).collect(),
+            Shape::Map(entries) => entries.iter().flat_map(|(_, item)| item.variables_read()).collect(),
         }
     }
 

@@ -116,6 +116,7 @@ mod receipts;
 mod request;
 mod roster;
 mod runtime;
+mod search;
 mod sources;
 mod store;
 #[cfg(test)]
@@ -145,7 +146,7 @@ pub use request::NewAbsence;
 pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
-pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs};
+pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs, TaskOrder};
 pub use roster::Roster;
 pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use console::style;
-use tokenway::{Engine, Result, Task, TaskId, TaskQuery};
+use tokenway::{Engine, Result, Task, TaskId, TaskOrder, TaskQuery};
 
 use super::Outcome;
 use super::instances::changed;
@@ -19,13 +19,72 @@ pub struct List {
     #[arg(long, value_name = "ID")]
     instance: Option<String>,
     #[command(flatten)]
+    filters: Filters,
+    /// The order: the oldest, the earliest due or the highest priority first
+    #[arg(long, value_name = "created|due|priority", default_value = "created")]
+    sort: TaskOrder,
+    #[command(flatten)]
     paging: Paging<String>,
 }
 
-pub fn list(context: &Context, List { instance, paging }: List) -> Outcome {
+#[derive(clap::Args, Default, PartialEq)]
+struct Filters {
+    /// Only those of this process
+    #[arg(long, value_name = "KEY")]
+    process: Option<String>,
+    /// Only those that this user holds, or that were delegated to them
+    #[arg(long, value_name = "USER")]
+    assignee: Option<String>,
+    /// Only those that nobody holds
+    #[arg(long)]
+    unassigned: bool,
+    /// Only those that you would do for someone else, as a deputy or delegate
+    #[arg(long)]
+    on_behalf: bool,
+    /// Only those whose due time has come
+    #[arg(long)]
+    overdue: bool,
+    /// Only those that nobody can do; for the operator
+    #[arg(long)]
+    stranded: bool,
+    /// Only those with each of these words in their name or description, or their instance's title or key
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+}
+
+impl Filters {
+    fn query(self) -> TaskQuery {
+        let mut query = TaskQuery::new();
+        if let Some(process) = self.process {
+            query = query.process(process);
+        }
+        if let Some(user) = self.assignee {
+            query = query.assignee(user);
+        }
+        if self.unassigned {
+            query = query.unassigned();
+        }
+        if self.on_behalf {
+            query = query.on_behalf();
+        }
+        if self.overdue {
+            query = query.overdue();
+        }
+        if self.stranded {
+            query = query.stranded();
+        }
+        if let Some(text) = self.search {
+            query = query.search(text);
+        }
+        query
+    }
+}
+
+pub fn list(context: &Context, List { instance, filters, sort, paging }: List) -> Outcome {
     let db = context.open()?;
     let instance = instance.map(|part| db.id(&part)).transpose()?;
-    let mut query = TaskQuery::new();
+    let is_filtered = filters != Filters::default();
+    let mut query = filters.query().sort(sort);
     if let Some(instance) = instance {
         query = query.instance(instance);
     }
@@ -39,6 +98,9 @@ pub fn list(context: &Context, List { instance, paging }: List) -> Outcome {
         if !page.is_empty() {
             let armed = if let [only] = page { armed_on(context, &db.engine, only) } else { String::new() };
             return views::sections([views::task::list(context, page), armed]);
+        }
+        if is_filtered {
+            return "No open task matches.".to_owned();
         }
         let user = context.user.as_deref();
         let whose = user.map(|user| format!(" for {}", inline(user))).unwrap_or_default();

@@ -13,6 +13,7 @@ const STYLE: &str = concat!(
     include_str!("../../assets/style/base.css"),
     include_str!("../../assets/style/diagram.css"),
     include_str!("../../assets/style/forms.css"),
+    include_str!("../../assets/style/tasks.css"),
 );
 const SCRIPT: &str = concat!(
     include_str!("../../assets/script/base.js"),

@@ -12,7 +12,7 @@ use futures_util::{StreamExt, stream};
 use tokenway::{HistoryQuery, InstanceId};
 
 use super::inbox::Inbox;
-use super::parts::{parsed_query, path_id, query};
+use super::parts::{parsed_query, path_id, query, without_query};
 use super::{PageResult, Visitor};
 
 const INBOX_INTERVAL: Duration = Duration::from_millis(800);
@@ -23,7 +23,7 @@ const LIFETIME: Duration = Duration::from_secs(10 * 60);
 
 pub(super) async fn inbox(visitor: Visitor) -> PageResult {
     let seen = query(&visitor.address, "seen").unwrap_or_default();
-    let name = format!("inbox {:?}", query(&visitor.address, "after"));
+    let name = format!("inbox {}", without_query(&visitor.address, "seen"));
     watch(visitor, name, INBOX_INTERVAL, seen, |visitor, _| Ok(Inbox::read(visitor)?.stamp())).await
 }
 

@@ -20,6 +20,8 @@ mod session;
 mod start;
 mod summary;
 mod task;
+mod task_filters;
+mod task_listing;
 mod tokens;
 mod visitor;
 

@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 use tokenway::{InstanceId, Task, TaskQuery};
 
-use super::parts::{moment, task_list};
+use super::parts::moment;
+use super::task_listing::task_list;
 use super::visitor::digest;
 use super::{PAGE, Visitor, demo, task};
 
@@ -17,7 +18,7 @@ pub(super) fn render(visitor: &Visitor, instance: InstanceId, own_tasks: &[Task]
     let (with_form, listed) = own_tasks.split_at(own_tasks.len().min(MOST_FORMS));
     Ok(html! {
         @for task in with_form { (card(visitor, task, "Your turn")?) }
-        @if !listed.is_empty() { section.card { h2 { "Also yours to do" } (task_list(listed)) } }
+        @if !listed.is_empty() { section.card { h2 { "Also yours to do" } (task_list(visitor, listed, None)) } }
     })
 }
 

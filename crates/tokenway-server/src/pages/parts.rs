@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
-use tokenway::{Error, ErrorCode, Instance, InstanceId, Task, Timestamp};
+use tokenway::{Error, ErrorCode, Instance, InstanceId, Timestamp};
 
 use super::{PAGE, PageResult, Visitor, no_such_page};
 
@@ -48,28 +48,6 @@ pub(super) fn title_of(instance: &Instance) -> String {
 /// A user's name for people. It calls the engine, so it belongs inside [`Visitor::ask`].
 pub(super) fn person(visitor: &Visitor, user: &str) -> String {
     visitor.engine.display_name(user).unwrap_or_else(|_| user.to_owned())
-}
-
-pub(super) fn task_list(tasks: &[Task]) -> Markup {
-    html! {
-        ul.list {
-            @for task in tasks {
-                li {
-                    div {
-                        a.task.title href={ "/tasks/" (task.id) } { (task.name) }
-                        @if let Some(description) = &task.description { p.clipped { (description) } }
-                        p.muted {
-                            (task.instance_title.as_ref().unwrap_or(&task.process)) " · " (moment(task.created))
-                            @if let Some(due) = task.due { " · due " (moment(due)) }
-                        }
-                    }
-                    @if task.assignee.is_none() {
-                        span.badge { "open to " (task.group.as_deref().unwrap_or("anyone")) }
-                    }
-                }
-            }
-        }
-    }
 }
 
 /// Cuts a list that was read with one row to spare down to a page, and gives the links to other pages.

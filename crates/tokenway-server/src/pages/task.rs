@@ -1,13 +1,15 @@
 //! A task's page: its form, beside the summary of its instance.
 
 use axum::extract::Path;
-use axum::response::{IntoResponse, Redirect};
+use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
-use tokenway::{Error, ErrorCode, Instance, Task, TaskId};
+use tokenway::{Error, ErrorCode, Instance, Task, TaskId, TaskQuery};
 
 use super::form::{Filled, Target, Typed, is_about_the_form, once, picker};
-use super::parts::{go_to_instance, if_visible, moment, path_id, person, title_of, with_moments};
+use super::parts::{go_to_instance, if_visible, moment, path_id, person, query, title_of, with_moments, with_query};
+use super::session;
 use super::summary::summary;
+use super::task_listing::BACK;
 use super::{PageResult, Posted, Visitor};
 
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult {
@@ -25,25 +27,47 @@ pub(super) async fn submit(Path(id): Path<String>, Posted { visitor, fields, .. 
     let given = typed.clone();
     let completed = visitor.ask(move |visitor| Target::Task(id).submit(visitor, &given));
     match completed.await {
-        Ok(instance) => Ok(go_to_instance(instance.id)),
+        Ok(instance) => Ok(visitor.ask(move |visitor| Ok(go_on(visitor, &instance))).await?),
         Err(error) if is_about_the_form(&error) => page(&visitor, id, typed, Some(error)).await,
         Err(error) if error.code() == ErrorCode::Conflict => closed(&visitor, id, error).await,
         Err(error) => Err(error.into()),
     }
 }
 
+/// Returns to the list that the task was opened from, unless the instance has the visitor's next task, as a game does.
+fn go_on(visitor: &Visitor, instance: &Instance) -> Response {
+    let Some(list) = list_of_origin(visitor) else { return go_to_instance(instance.id) };
+    // The task is done, so a failure here must not pass for a refusal.
+    let next = visitor.personal().tasks(TaskQuery::new().instance(instance.id).limit(1)).unwrap_or_default();
+    if next.is_empty() { Redirect::to(&list).into_response() } else { go_to_instance(instance.id) }
+}
+
+/// The address of the list that the task was opened from, with its filters and page.
+fn list_of_origin(visitor: &Visitor) -> Option<String> {
+    query(&visitor.address, BACK).map(|list| session::local(Some(&list)).to_owned())
+}
+
+fn way_back(visitor: &Visitor) -> String {
+    list_of_origin(visitor).unwrap_or_else(|| "/".to_owned())
+}
+
+/// An address that still knows the way back.
+pub(super) fn keeping_place(visitor: &Visitor, address: &str) -> String {
+    list_of_origin(visitor).map_or_else(|| address.to_owned(), |list| with_query(address, BACK, &list))
+}
+
 pub(super) async fn claim(Path(id): Path<String>, posted: Posted) -> PageResult {
     let id = path_id(&id)?;
     let engine = once::engine(&posted);
     posted.visitor.app.run(move || engine.claim(id)).await?;
-    Ok(Redirect::to(&format!("/tasks/{id}")).into_response())
+    Ok(Redirect::to(&list_of_origin(&posted.visitor).unwrap_or_else(|| format!("/tasks/{id}"))).into_response())
 }
 
 pub(super) async fn release(Path(id): Path<String>, posted: Posted) -> PageResult {
     let id = path_id(&id)?;
     let engine = once::engine(&posted);
     posted.visitor.app.run(move || engine.release(id)).await?;
-    Ok(Redirect::to("/").into_response())
+    Ok(Redirect::to(&way_back(&posted.visitor)).into_response())
 }
 
 async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error>) -> PageResult {
@@ -57,7 +81,7 @@ async fn page(visitor: &Visitor, id: TaskId, typed: Typed, refusal: Option<Error
         read => read?,
     };
     let content = html! {
-        p.crumb { a href="/" { "My tasks" } }
+        p.crumb { a href=(way_back(visitor)) { "My tasks" } }
         h1 data-events={ "/instances/" (task.instance) "/events" } { (task.name) }
         .columns {
             .card {
@@ -97,7 +121,7 @@ async fn closed(visitor: &Visitor, id: TaskId, conflict: Error) -> PageResult {
             @if let Some(instance) = &instance {
                 a.button.primary href={ "/instances/" (instance.id) } { "Go to " (title_of(instance)) }
             }
-            a.button href="/" { "Go to my tasks" }
+            a.button href=(way_back(visitor)) { "Go to my tasks" }
         }
     };
     Ok((crate::status(&conflict), visitor.page("This task is closed", content)).into_response())
@@ -125,7 +149,7 @@ fn lineage(engine: &tokenway::Engine, task: &Task) -> tokenway::Result<Vec<Insta
 fn ownership(visitor: &Visitor, task: &Task) -> Markup {
     let button = |action: &str, label: &str| {
         html! {
-            form method="post" action={ "/tasks/" (task.id) "/" (action) } {
+            form method="post" action=(keeping_place(visitor, &format!("/tasks/{}/{action}", task.id))) {
                 (visitor.csrf_field())
                 (once::field())
                 button.button id=(action) { (label) }

@@ -100,7 +100,7 @@ impl FromRequestParts<App> for Visitor {
         }
         let address = parts.uri.path_and_query().map_or("/", |address| address.as_str()).to_owned();
         // A task's or a start's form is posted to its own page. Other forms have none to return to.
-        let is_page = is_reading || address.split('/').count() == 3;
+        let is_page = is_reading || parts.uri.path().split('/').count() == 3;
         let sign_in = PageError::SignIn(if is_page { address.clone() } else { "/".to_owned() });
         let window = if app.demo { Window::of(parts) } else { Window::default() };
         let cookie = session::token(&parts.headers);

@@ -6,8 +6,9 @@ use super::Engine;
 use super::people::check_length;
 use crate::errors::Result;
 use crate::receipts;
+use crate::request::TaskOrder;
 use crate::runtime::{Preconditions, is_unreadable};
-use crate::store::{IndexedTask, TaskList};
+use crate::store::{IndexedTask, TaskList, TaskSelection};
 use crate::view::{Reassigned, RefusedTask, Task};
 
 /// How many tasks are read from the index at a time.
@@ -50,9 +51,9 @@ impl Engine {
             let mut outcome = Reassigned::default();
             let mut after = None;
             loop {
-                let batch = self.runtime.store.tasks(&list, after, BATCH)?;
+                let batch = self.runtime.store.tasks(&list, &TaskSelection::default(), after, BATCH)?;
                 let Some(last) = batch.last() else { break };
-                after = Some(last.id);
+                after = Some(last.position(TaskOrder::Created));
                 for task in &batch {
                     self.reassign_one(task, from, to, &mut outcome)?;
                 }

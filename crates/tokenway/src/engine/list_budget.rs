@@ -55,8 +55,11 @@ pub(super) trait Listed {
 
 impl Listed for Task {
     fn size(&self) -> usize {
-        let texts = [&self.description, &self.instance_title].into_iter().flatten();
-        text_size(&self.name) + texts.map(|text| text_size(text)).sum::<usize>() + form_size(&self.form)
+        let texts = [&self.description, &self.instance_title, &self.instance_key].into_iter().flatten();
+        text_size(&self.name)
+            + text_size(&self.process_name)
+            + texts.map(|text| text_size(text)).sum::<usize>()
+            + form_size(&self.form)
     }
 }
 

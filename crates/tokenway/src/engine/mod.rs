@@ -24,6 +24,7 @@ mod people;
 mod requests;
 mod rights;
 mod secrets;
+mod task_lists;
 mod tasks;
 #[cfg(feature = "draw")]
 mod trail;

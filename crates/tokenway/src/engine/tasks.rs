@@ -1,17 +1,12 @@
-//! Listing and doing user tasks.
+//! Doing user tasks.
 
-use std::collections::HashSet;
-
-use tokenway_core::{self as core, Command, Context, Effects, Error, ErrorCode, InstanceId, Preview, Root, TaskId};
-use tokenway_core::{TokenIx, WaitKind, may_do};
+use tokenway_core::{self as core, Command, Context, Effects, Error, ErrorCode, Preview, Root, TaskId};
+use tokenway_core::{TokenIx, may_do};
 
 use super::Engine;
-use super::instances::{by_root, running};
-use super::list_budget::ListBudget;
 use crate::errors::Result;
-use crate::request::{Complete, TaskQuery};
-use crate::runtime::{Preconditions, TaskCursor, unless_unreadable};
-use crate::store::IndexedTask;
+use crate::request::Complete;
+use crate::runtime::Preconditions;
 use crate::view::{self, Instance, Task};
 
 /// Whether the token has a task that this viewer may do. The operator sees all.
@@ -20,88 +15,7 @@ pub(super) fn is_open_to(context: &Context, root: &Root, token: TokenIx, viewer:
     viewer.is_none_or(|user| may_do(context, root, token, task, user).is_ok())
 }
 
-/// Each task has its own copy of its node's texts and form, so a list can be far larger than the instances behind it.
-fn show_all(
-    context: &Context,
-    root: &Root,
-    tokens: impl Iterator<Item = TokenIx>,
-    user: Option<&str>,
-    budget: &mut ListBudget,
-) -> Result<Vec<Task>> {
-    tokens.map(|token| budget.admit(view::task(context, root, token, user)?)).collect()
-}
-
 impl Engine {
-    /// Open tasks, in order of creation. A user gets those that they may do now.
-    pub fn tasks(&self, query: TaskQuery) -> Result<Vec<Task>> {
-        let limit = query.limit.unwrap_or(usize::MAX);
-        match query.instance {
-            Some(instance) => self.tasks_of_instance(instance, query.after, limit),
-            None => self.tasks_from_index(query.after, limit),
-        }
-    }
-
-    fn tasks_of_instance(&self, instance: InstanceId, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
-        let viewer = self.known_viewer()?;
-        let root = match self.root_of_instance(instance) {
-            // A user must not learn which instances exist.
-            Err(error) if viewer.is_some() && error.code() == ErrorCode::NotFound => return Ok(Vec::new()),
-            found => found?,
-        };
-        self.runtime.read(root, |context, root| {
-            let Some((root, top)) = running(root, instance) else { return Ok(Vec::new()) };
-            let open = root.waits(WaitKind::Task, after.map(Into::into));
-            let wanted = open.filter(|&token| root.is_within(token, top) && is_open_to(context, root, token, viewer));
-            show_all(context, root, wanted.take(limit), self.caller.user.as_deref(), &mut self.list_budget("tasks"))
-        })
-    }
-
-    fn tasks_from_index(&self, after: Option<TaskId>, limit: usize) -> Result<Vec<Task>> {
-        let viewer = self.viewer()?;
-        let deployments = self.runtime.deployments()?;
-        self.require_known(&deployments)?;
-        let mut cursor = TaskCursor::new(&self.runtime, &deployments, viewer, after)?;
-        let mut tasks = Vec::new();
-        let mut budget = self.list_budget("tasks");
-        let mut unreadable = HashSet::new();
-        let mut batch = Vec::new();
-        while tasks.len() < limit {
-            let wanted = limit - tasks.len();
-            if batch.is_empty() {
-                batch = cursor.next_batch(wanted)?;
-                if batch.is_empty() {
-                    break;
-                }
-            }
-            // No more than are wanted, so that no root is loaded for a task that is not shown.
-            let next = batch.drain(..wanted.min(batch.len())).filter(|task| !unreadable.contains(&task.root));
-            for (root, same_root) in by_root(next, |task| task.root) {
-                if let Some(shown) = unless_unreadable(self.show_tasks(&same_root, viewer, &mut budget))? {
-                    tasks.extend(shown);
-                } else {
-                    unreadable.insert(root);
-                }
-            }
-        }
-        tasks.sort_unstable_by_key(|task| task.id);
-        Ok(tasks)
-    }
-
-    /// The root has the last word, since it may have moved on after the index was read.
-    fn show_tasks(
-        &self,
-        same_root: &[IndexedTask],
-        viewer: Option<&str>,
-        budget: &mut ListBudget,
-    ) -> Result<Vec<Task>> {
-        self.runtime.read(same_root[0].root, |context, root| {
-            let Some(root) = root else { return Ok(Vec::new()) };
-            let open = same_root.iter().filter_map(|task| root.find_wait(WaitKind::Task, task.id));
-            let allowed = open.filter(|&token| is_open_to(context, root, token, viewer));
-            show_all(context, root, allowed, self.caller.user.as_deref(), budget)
-        })
-    }
-
     /// One open task. Another user's is `forbidden`, and a closed one is a `conflict`.
     pub fn task(&self, id: TaskId) -> Result<Task> {
         let viewer = self.viewer()?;

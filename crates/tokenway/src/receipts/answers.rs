@@ -155,7 +155,11 @@ struct StoredTask {
     instance: InstanceId,
     #[serde(default)]
     instance_title: Option<String>,
+    #[serde(default)]
+    instance_key: Option<String>,
     process: String,
+    #[serde(default)]
+    process_name: String,
     node: String,
     name: String,
     description: Option<String>,

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use absence::NewAbsence;
 use given::GivenValues;
 pub use outside::{FailJob, FinishJob, Message, Signal, TakeJobs};
-pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskQuery};
+pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskOrder, TaskQuery};
 use serde::{Deserialize, Serialize};
 
 use crate::{IncidentId, InstanceId, IntoValue, Result, TaskId};

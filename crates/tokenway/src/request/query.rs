@@ -44,6 +44,21 @@ impl IncidentQuery {
     }
 }
 
+tokenway_core::words! {
+    /// The order of a list of tasks. Among equals, the oldest comes first.
+    #[derive(Default)]
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+    pub enum TaskOrder {
+        /// The oldest first.
+        #[default]
+        Created = "created",
+        /// The earliest due time first, and those without one last.
+        Due = "due",
+        /// The highest priority first.
+        Priority = "priority",
+    }
+}
+
 /// Which open tasks to list.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -52,9 +67,30 @@ impl IncidentQuery {
 pub struct TaskQuery {
     /// Only those of this instance and its children.
     pub(crate) instance: Option<InstanceId>,
+    /// Only those of this process.
+    pub(crate) process: Option<String>,
+    /// Only those that this user holds, or that were delegated to them.
+    pub(crate) assignee: Option<String>,
+    /// Only those that nobody holds.
+    #[serde(default)]
+    pub(crate) unassigned: bool,
+    /// Only those that the caller would do for someone else, as a deputy or delegate.
+    #[serde(default)]
+    pub(crate) on_behalf: bool,
+    /// Only those whose due time has come.
+    #[serde(default)]
+    pub(crate) overdue: bool,
+    /// Only those that nobody can do. For an admin.
+    #[serde(default)]
+    pub(crate) stranded: bool,
+    /// Only those with each of these words in their name or description, or their instance's title or key.
+    pub(crate) search: Option<String>,
+    /// The order.
+    #[serde(default)]
+    pub(crate) sort: TaskOrder,
     /// The most to give.
     pub(crate) limit: Option<usize>,
-    /// Continues after this task: the last one of the page before.
+    /// Continues after this task: the last one of the page before. It may have closed since.
     pub(crate) after: Option<TaskId>,
 }
 
@@ -67,6 +103,48 @@ impl TaskQuery {
     /// Only those of this instance and its children.
     pub fn instance(self, instance: InstanceId) -> Self {
         Self { instance: Some(instance), ..self }
+    }
+
+    /// Only those of this process. A task in a called process belongs to that one.
+    pub fn process(self, process: impl Into<String>) -> Self {
+        Self { process: Some(process.into()), ..self }
+    }
+
+    /// Only those that this user holds, or that were delegated to them.
+    pub fn assignee(self, user: impl Into<String>) -> Self {
+        Self { assignee: Some(user.into()), ..self }
+    }
+
+    /// Only those that nobody holds, and so are offered to a group or to anyone.
+    pub fn unassigned(self) -> Self {
+        Self { unassigned: true, ..self }
+    }
+
+    /// Only those that the caller would do for someone else, as a deputy or delegate.
+    pub fn on_behalf(self) -> Self {
+        Self { on_behalf: true, ..self }
+    }
+
+    /// Only those whose due time has come.
+    pub fn overdue(self) -> Self {
+        Self { overdue: true, ..self }
+    }
+
+    /// Only those that nobody can do: their holder has left the directory or is excepted, or so are all of their
+    /// group, and no delegate or deputy can step in. For the operator.
+    pub fn stranded(self) -> Self {
+        Self { stranded: true, ..self }
+    }
+
+    /// Only those with each word of this text in their name or description, or in their instance's title or business
+    /// key. Part of a word will do, in any letter case. The text may have up to 200 characters.
+    pub fn search(self, text: impl Into<String>) -> Self {
+        Self { search: Some(text.into()), ..self }
+    }
+
+    /// Lists them in this order.
+    pub fn sort(self, order: TaskOrder) -> Self {
+        Self { sort: order, ..self }
     }
 }
 

@@ -13,6 +13,8 @@ mod scheduler;
 mod side_by_side;
 mod starts;
 mod sweep;
+mod task_cursor;
+mod task_filter;
 mod task_index;
 mod timers;
 mod token_log;
@@ -32,7 +34,8 @@ use tokenway_script::{Dice, Host, RandomSource, Timestamp};
 use uuid::Uuid;
 
 pub(crate) use deployments::Deployments;
-pub(crate) use task_index::TaskCursor;
+pub(crate) use task_cursor::TaskCursor;
+pub(crate) use task_filter::TaskFilter;
 pub(crate) use transaction::{Committed, Preconditions};
 pub use unreadable::is_unreadable;
 pub(crate) use unreadable::unless_unreadable;

@@ -1,43 +1,111 @@
-//! Keeping the index of open tasks, and finding a user's tasks in it.
+//! Keeping the index of open tasks. `task_cursor` reads it.
 
-use std::collections::BTreeSet;
+use std::time::Duration;
 
-use tokenway_core::{Catalog, Directory, Effects, EventKind, InstanceId, Root, TaskId, TokenIx, Topic, WaitKind};
-use tokenway_model::DEFAULT_PRIORITY;
-use tokenway_script::Name;
+use tokenway_core::{Context, Effects, EventKind, InstanceId, Root, Task, TokenIx, WaitKind, task_texts};
 
-use super::{Deployments, Runtime};
+use super::Runtime;
 use crate::errors::Result;
-use crate::store::{Audience, IndexedTask, TaskList, TaskRow};
+use crate::search::fold;
+use crate::store::{Audience, IndexedTask, TaskRank, TaskRow, TitleRow};
+use crate::view::own_title;
 
 /// How many roots are indexed in one transaction after an upgrade.
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 const REINDEX_BATCH: usize = 500;
 /// The index holds up to this many users whom `except` rules out of one task.
 const MOST_EXCEPTED: usize = 100;
-/// The fewest and the most index entries that are read at a time.
-const SMALLEST_BATCH: usize = 16;
-const LARGEST_BATCH: usize = 256;
-/// Reading one more list costs about as much as passing over this many hidden tasks.
-const TASKS_PER_LIST: usize = 8;
+/// It holds a task's texts up to this many bytes.
+const LONGEST_TEXTS: usize = 8 << 10;
+/// One command works out titles for this long. Searches leave the rest to the root.
+const TIME_FOR_TITLES: Duration = Duration::from_secs(1);
 
-fn task_row(catalog: &Catalog, root: &Root, ix: TokenIx) -> Option<TaskRow> {
-    let task = root[ix].task()?;
-    let excepted = root.excepted_users(catalog, ix, MOST_EXCEPTED).unwrap_or_default();
-    let audience = Audience {
+fn audience(context: &Context, root: &Root, ix: TokenIx, task: &Task) -> Audience {
+    let excepted = root.excepted_users(context.catalog, ix, MOST_EXCEPTED);
+    Audience {
         assignee: task.assignee.clone(),
         delegate: task.delegate.clone(),
         group: task.group.clone(),
-        excepted,
-    };
-    let process = catalog.deployed(root[ix].definition).key.clone();
-    let priority = task.priority.unwrap_or(DEFAULT_PRIORITY);
-    Some(TaskRow { task: IndexedTask { id: task.id, root: root.id, audience }, process, due: task.due, priority })
+        excepts_many: excepted.is_none(),
+        excepted: excepted.unwrap_or_default(),
+    }
 }
 
-/// The open tasks that a command has made or changed.
-pub(super) fn changed_tasks(catalog: &Catalog, root: &mut Root, effects: &Effects) -> Vec<TaskRow> {
-    let mut tokens = root.take_changed_exclusions(catalog);
+fn task_row(context: &Context, root: &Root, ix: TokenIx, with_words: bool) -> Option<TaskRow> {
+    let task = root[ix].task()?;
+    let (audience, rank) = (audience(context, root, ix, task), TaskRank::new(task.due, task.priority));
+    let mut row = TaskRow {
+        task: IndexedTask { id: task.id, root: root.id, audience, rank, is_unsure: false },
+        process: context.catalog.deployed(root[ix].definition).key.clone(),
+        titled: None,
+        words: None,
+    };
+    if with_words {
+        row.titled = titled_instance(context, root, ix);
+        row.words = words(context, root, ix, task);
+    }
+    Some(row)
+}
+
+/// The nearest instance above a token whose process has a `title`.
+fn titled_instance(context: &Context, root: &Root, mut ix: TokenIx) -> Option<InstanceId> {
+    loop {
+        let top = &root[root.get(ix)?.instance];
+        if context.catalog[top.definition].instance_title.is_some() {
+            return Some(root.instance_of(ix).id);
+        }
+        ix = top.parent;
+    }
+}
+
+fn words(context: &Context, root: &Root, ix: TokenIx, task: &Task) -> Option<String> {
+    let worked_out;
+    let texts = match &task.texts {
+        Some(stored) => &**stored,
+        None => {
+            worked_out = task_texts(context, root, ix, task).ok()?;
+            &worked_out
+        }
+    };
+    let key = root.instance_of(ix).key.as_deref().unwrap_or_default();
+    let texts = [&texts.name, texts.description.as_deref().unwrap_or_default(), key];
+    if texts.iter().map(|text| text.len()).sum::<usize>() > LONGEST_TEXTS {
+        return None;
+    }
+    Some(fold(texts))
+}
+
+fn title_rows(context: &Context, root: &Root, tokens: impl IntoIterator<Item = TokenIx>) -> Vec<TitleRow> {
+    let mut rows = Vec::new();
+    let mut began = None;
+    for token in tokens.into_iter().filter_map(|ix| root.get(ix)) {
+        let Some(instance) = token.as_instance() else { continue };
+        if context.catalog[token.definition].instance_title.is_none() {
+            continue;
+        }
+        let mut words = None;
+        let now = (context.stopwatch)();
+        if now - *began.get_or_insert(now) < TIME_FOR_TITLES {
+            words = match own_title(context, token) {
+                Some(title) => Some(fold([title.as_str()])),
+                // Its tasks show a caller's title, which only the root knows.
+                None if instance.parent.is_some() => None,
+                None => Some(String::new()),
+            };
+        }
+        rows.push(TitleRow { instance: instance.id, words });
+    }
+    rows
+}
+
+/// The open tasks and the titles that a command has made or changed. `with_words` says whether the store searches.
+pub(super) fn changes(
+    context: &Context,
+    root: &mut Root,
+    effects: &Effects,
+    with_words: bool,
+) -> (Vec<TaskRow>, Vec<TitleRow>) {
+    let mut tokens = root.take_changed_exclusions(context.catalog);
     for wait in effects.waits.iter().filter(|wait| wait.open) {
         tokens.extend(root.find_wait(WaitKind::Task, wait.id));
     }
@@ -47,144 +115,9 @@ pub(super) fn changed_tasks(catalog: &Catalog, root: &mut Root, effects: &Effect
     }
     tokens.sort_unstable();
     tokens.dedup();
-    tokens.into_iter().filter_map(|ix| task_row(catalog, root, ix)).collect()
-}
-
-/// Goes through the tasks that one viewer may do, in order of creation, without loading any root.
-pub(crate) struct TaskCursor<'a> {
-    runtime: &'a Runtime,
-    directory: &'a dyn Directory,
-    /// `None` sees all tasks.
-    viewer: Option<&'a str>,
-    /// The viewer, and those whom they stand in for today.
-    people: BTreeSet<Name>,
-    lists: Vec<TaskList>,
-    after: Option<TaskId>,
-    /// How many tasks it has passed over.
-    hidden: usize,
-    /// At how many it will next try to leave the hidden ones out.
-    refine_at: usize,
-}
-
-impl<'a> TaskCursor<'a> {
-    pub fn new(
-        runtime: &'a Runtime,
-        deployments: &'a Deployments,
-        viewer: Option<&'a str>,
-        after: Option<TaskId>,
-    ) -> Result<Self> {
-        let directory = runtime.directory(deployments);
-        let mut cursor = Self {
-            runtime,
-            directory,
-            viewer,
-            people: BTreeSet::new(),
-            lists: Vec::new(),
-            after,
-            hidden: 0,
-            refine_at: SMALLEST_BATCH,
-        };
-        let Some(user) = viewer else {
-            cursor.lists.push(TaskList::All);
-            return Ok(cursor);
-        };
-        cursor.people = runtime.covered_by(deployments, user);
-        cursor.people.insert(user.into());
-        cursor.lists.push(TaskList::Topic(Topic::Anyone));
-        for person in &cursor.people {
-            cursor.lists.extend([TaskList::Topic(Topic::User(person.clone())), TaskList::Delegated(person.clone())]);
-        }
-        let mut groups = directory.groups(user);
-        groups.sort_unstable();
-        groups.dedup();
-        for group in groups {
-            // The tasks of someone who has left the group are the group's again. An application's directory changes
-            // without notice, so that is found out here and not stored.
-            for audience in runtime.store.audiences(&group, true, usize::MAX)? {
-                if audience.assignee.as_deref() != Some(user) && cursor.admits(&audience) {
-                    cursor.lists.push(TaskList::Audience(audience));
-                }
-            }
-            cursor.lists.push(TaskList::Topic(Topic::Group(group.into())));
-        }
-        Ok(cursor)
-    }
-
-    /// Some more tasks, about as many as `wanted`. None at all means that there are no more.
-    pub fn next_batch(&mut self, wanted: usize) -> Result<Vec<IndexedTask>> {
-        while !self.lists.is_empty() {
-            let size = wanted.max(self.hidden).clamp(SMALLEST_BATCH, LARGEST_BATCH);
-            let mut batch = self.read(size)?;
-            let count = batch.len();
-            batch.retain(|task| self.admits(&task.audience));
-            self.hidden += count - batch.len();
-            if self.hidden >= self.refine_at {
-                self.refine()?;
-            }
-            if !batch.is_empty() {
-                return Ok(batch);
-            }
-        }
-        Ok(Vec::new())
-    }
-
-    /// What `may_do` in the core would say, as far as the index knows.
-    fn admits(&self, audience: &Audience) -> bool {
-        let Some(user) = self.viewer else { return true };
-        if audience.excepted.iter().any(|excepted| **excepted == *user) {
-            return false;
-        }
-        let is_in_group =
-            |user: &str| audience.group.as_ref().is_none_or(|group| self.directory.is_member(user, group));
-        match &audience.assignee {
-            Some(assignee) if is_in_group(assignee) => {
-                let is_delegated = audience.delegate.as_ref().is_some_and(|delegate| self.people.contains(delegate));
-                (self.people.contains(assignee) || is_delegated) && !audience.excepted.contains(assignee)
-            }
-            _ => is_in_group(user),
-        }
-    }
-
-    /// The next tasks of all lists together. Lists that have no more are dropped.
-    fn read(&mut self, size: usize) -> Result<Vec<IndexedTask>> {
-        let mut tasks = Vec::new();
-        let mut ends = Vec::new();
-        for list in &self.lists {
-            let found = self.runtime.store.tasks(list, self.after, size)?;
-            ends.push((found.len() < size, found.last().map(|task| task.id)));
-            tasks.extend(found);
-        }
-        tasks.sort_unstable_by_key(|task| task.id);
-        // One that moved between two lists meanwhile is there twice.
-        tasks.dedup_by_key(|task| task.id);
-        tasks.truncate(size);
-        self.after = tasks.last().map(|task| task.id).or(self.after);
-        for (place, (is_whole, last)) in ends.into_iter().enumerate().rev() {
-            if is_whole && last <= self.after {
-                self.lists.remove(place);
-            }
-        }
-        Ok(tasks)
-    }
-
-    /// Where `except` hides many of a group's tasks, it is cheaper to read only the audiences that admit the viewer. That
-    /// is a list for each, so it is done only if they are few beside the tasks that were passed over.
-    fn refine(&mut self) -> Result<()> {
-        let most = self.hidden / TASKS_PER_LIST;
-        self.refine_at = 2 * self.hidden;
-        for list in std::mem::take(&mut self.lists) {
-            if let TaskList::Topic(Topic::Group(group)) = &list {
-                let mut audiences = self.runtime.store.audiences(group, false, most + 1)?;
-                if audiences.len() <= most {
-                    audiences.retain(|audience| self.admits(audience));
-                    self.lists.extend(audiences.into_iter().map(TaskList::Audience));
-                    continue;
-                }
-            }
-            self.lists.push(list);
-        }
-        Ok(())
-    }
+    let retitled = root.take_changed_titles();
+    let titles = if with_words { title_rows(context, root, retitled) } else { Vec::new() };
+    (tokens.into_iter().filter_map(|ix| task_row(context, root, ix, with_words)).collect(), titles)
 }
 
 impl Runtime {
@@ -197,20 +130,23 @@ impl Runtime {
             if roots.is_empty() {
                 return Ok(());
             }
-            let mut tasks = Vec::new();
+            let (mut tasks, mut titles) = (Vec::new(), Vec::new());
             for &root in &roots {
                 // The tasks of one that cannot be read stay as the migration has listed them.
-                tasks.extend(super::unless_unreadable(self.all_tasks(root))?.unwrap_or_default());
+                let rows = super::unless_unreadable(self.all_rows(root))?.unwrap_or_default();
+                tasks.extend(rows.0);
+                titles.extend(rows.1);
             }
-            self.store.reindex(&roots, tasks)?;
+            self.store.reindex(&roots, tasks, titles)?;
         }
     }
 
     #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
-    fn all_tasks(&self, id: InstanceId) -> Result<Vec<TaskRow>> {
+    fn all_rows(&self, id: InstanceId) -> Result<(Vec<TaskRow>, Vec<TitleRow>)> {
         self.read(id, |context, root| {
-            let Some(root) = root else { return Ok(Vec::new()) };
-            Ok(root.waits(WaitKind::Task, None).filter_map(|ix| task_row(context.catalog, root, ix)).collect())
+            let Some(root) = root else { return Ok(Default::default()) };
+            let tasks = root.waits(WaitKind::Task, None).filter_map(|ix| task_row(context, root, ix, true));
+            Ok((tasks.collect(), title_rows(context, root, root.tokens().map(|(ix, _)| ix))))
         })
     }
 }

@@ -256,11 +256,10 @@ impl Runtime {
             memory.grow_to(cached.size_to_write())?;
             state = Some(cached.state_to_write(context.catalog)?);
         }
-        let tasks = cached
-            .root
-            .as_mut()
-            .map(|root| task_index::changed_tasks(context.catalog, root, &effects))
-            .unwrap_or_default();
+        let (mut tasks, mut titles) = (Vec::new(), Vec::new());
+        if let Some(root) = &mut cached.root {
+            (tasks, titles) = task_index::changes(context, root, &effects, store.searches());
+        }
         let outbox = self.address_thrown(store, context, root, &mut effects)?;
         let follow_up = FollowUp::new(&outbox, &effects.waits);
         let makes_work =
@@ -276,6 +275,7 @@ impl Runtime {
             history_length,
             state,
             tasks,
+            titles,
             outbox,
             claim,
             receipt,

@@ -35,7 +35,9 @@ pub(crate) use receipts::{Receipt, ReceiptStore};
 #[cfg_attr(not(feature = "accounts"), allow(unused_imports))]
 pub(crate) use records::{Expected, RecordChange, RecordStore};
 pub(crate) use roots::{Claim, Commit, RootStore, StateWrite, StoredRoot};
-pub(crate) use tasks::{Audience, IndexedTask, TaskList, TaskRow, TaskStore};
+pub(crate) use tasks::{
+    Audience, IndexedTask, TaskList, TaskPosition, TaskRank, TaskRow, TaskSelection, TaskStore, TitleRow,
+};
 pub(crate) use waits::{OpenWait, Schedule, WaitQuery, WaitStore};
 
 use crate::errors::{Result, bad_json};

@@ -4,7 +4,7 @@ use tokenway_core::{Effects, InstanceId};
 use tokenway_script::Timestamp;
 use uuid::Uuid;
 
-use super::{OutboxMessage, Receipt, Schedule, Stamp, Store, TaskRow, Written};
+use super::{OutboxMessage, Receipt, Schedule, Stamp, Store, TaskRow, TitleRow, Written};
 use crate::errors::Result;
 
 /// A root in the store, compared with the revision that the engine has.
@@ -44,6 +44,8 @@ pub(crate) struct Commit {
     pub effects: Effects,
     /// The tasks that were opened or changed. Those that were closed are among the effects' waits.
     pub tasks: Vec<TaskRow>,
+    /// The titles that are new or may have changed.
+    pub titles: Vec<TitleRow>,
     pub outbox: Vec<OutboxMessage>,
     pub claim: Option<Claim>,
     pub receipt: Option<Receipt>,
@@ -61,6 +63,7 @@ impl Commit {
             closes_all_waits: false,
             effects,
             tasks: Vec::new(),
+            titles: Vec::new(),
             outbox: Vec::new(),
             claim: None,
             receipt: None,

@@ -29,7 +29,7 @@ pub(crate) use reading::Withheld;
 pub use reassigned::{Reassigned, RefusedTask};
 pub use summary::Summary;
 pub use task::Task;
-pub(crate) use task::{default_priority, task};
+pub(crate) use task::{default_priority, own_title, task};
 pub(crate) use token::tokens;
 pub use token::{Awaited, AwaitedKind, PathStep, Token, WaitingFor};
 

@@ -1,7 +1,7 @@
 //! The view of a user task.
 
 use serde::{Deserialize, Serialize};
-use tokenway_core::{Context, Root, Texts, TokenIx, acts_for, holder, task_texts};
+use tokenway_core::{Context, Root, Texts, Token, TokenIx, acts_for, holder, task_texts};
 use tokenway_model::{DEFAULT_PRIORITY, RoleRef};
 
 use super::summary::TopLevel;
@@ -20,8 +20,14 @@ pub struct Task {
     /// That instance's title, or else that of its nearest caller that has one.
     #[serde(default)]
     pub instance_title: Option<String>,
+    /// That instance's business key.
+    #[serde(default)]
+    pub instance_key: Option<String>,
     /// That instance's process.
     pub process: String,
+    /// That process's name for people, or else its key.
+    #[serde(default)]
+    pub process_name: String,
     /// Its node's id.
     pub node: String,
     /// Its name with values filled in, or else its node's id.
@@ -66,7 +72,9 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx, user: Option<&s
         id: task.id,
         instance: root.instance_of(key).id,
         instance_title: instance_title(context, root, key),
+        instance_key: text(&root.instance_of(key).key),
         process: definition.key.to_string(),
+        process_name: definition.title(None),
         node: node.id.to_string(),
         name,
         description,
@@ -91,8 +99,11 @@ pub(crate) fn default_priority() -> u8 {
 
 fn instance_title(context: &Context, root: &Root, ix: TokenIx) -> Option<String> {
     let mut instances = root.lineage(ix).filter(|(_, token)| token.as_instance().is_some());
-    instances.find_map(|(_, token)| {
-        let definition = &context.catalog[token.definition];
-        TopLevel { context, definition, variables: &token.variables, status: Status::Running }.title()
-    })
+    instances.find_map(|(_, token)| own_title(context, token))
+}
+
+/// The title of the running instance that this token is.
+pub(crate) fn own_title(context: &Context, instance: &Token) -> Option<String> {
+    let definition = &context.catalog[instance.definition];
+    TopLevel { context, definition, variables: &instance.variables, status: Status::Running }.title()
 }

@@ -150,6 +150,7 @@ impl InstanceStore for Memory {
             let roots = data.instances.purge(before);
             data.receipts.purge(&roots, before);
             data.waits.purge(&roots);
+            data.tasks.purge(&roots);
             roots.len() as u64
         })
     }

@@ -107,7 +107,7 @@ impl Data {
             self.waits.update(root, wait);
         }
         for row in tasks {
-            self.tasks.put(row.task);
+            self.tasks.put(row.task, row.process);
         }
         for record in effects.instances {
             self.instances.put(record);

@@ -1,6 +1,6 @@
-//! In memory: the index of open tasks.
+//! In memory: the index of open tasks. It is kept in order of age only, and sorted when another order is asked for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -9,40 +9,53 @@ use tokenway_script::Name;
 
 use super::Memory;
 use crate::errors::Result;
-use crate::store::{Audience, IndexedTask, TaskList, TaskRow, TaskStore, Written};
+use crate::request::TaskOrder;
+use crate::store::{Audience, IndexedTask, TaskList, TaskPosition, TaskRank, TaskRow, TaskSelection, TaskStore};
+use crate::store::{TitleRow, WaitStore, Written};
 
-/// Tasks with their roots and audiences. An audience that follows from the topic alone is left out, to save room.
-type List = BTreeMap<TaskId, (InstanceId, Option<Arc<Audience>>)>;
+#[derive(Clone)]
+struct Entry {
+    root: InstanceId,
+    process: Name,
+    /// Left out where it follows from the topic alone, to save room.
+    audience: Option<Arc<Audience>>,
+}
+
+type List = BTreeMap<TaskId, Entry>;
 
 #[derive(Default)]
 pub(super) struct Tasks {
     by_topic: BTreeMap<Topic, List>,
-    /// The tasks that have a group once more.
+    /// The tasks that are filed under a group once more.
     by_group: BTreeMap<Name, BTreeMap<Arc<Audience>, List>>,
     /// And those that have a delegate.
     by_delegate: BTreeMap<Name, List>,
+    /// Of closed tasks too, with their roots. Plain ones are left out.
+    ranks: BTreeMap<TaskId, (InstanceId, TaskRank)>,
 }
 
 impl Tasks {
-    pub fn put(&mut self, task: IndexedTask) {
+    pub fn put(&mut self, task: IndexedTask, process: Name) {
         let topic = task.audience.topic();
         // Whom it excepts may have changed.
         self.remove(&topic, task.id);
-        let delegate = task.audience.delegate.clone();
-        let mut entry = (task.root, None);
-        if let Some(group) = task.audience.group.clone() {
+        if task.rank == TaskRank::PLAIN {
+            self.ranks.remove(&task.id);
+        } else {
+            self.ranks.insert(task.id, (task.root, task.rank));
+        }
+        let mut entry = Entry { root: task.root, process, audience: None };
+        if let Some(group) = task.audience.filed_under() {
             let lists = self.by_group.entry(group).or_default();
             let audience = match lists.get_key_value(&task.audience) {
                 Some((shared, _)) => Arc::clone(shared),
                 None => Arc::new(task.audience),
             };
-            entry.1 = Some(Arc::clone(&audience));
+            entry.audience = Some(Arc::clone(&audience));
+            if let Some(delegate) = &audience.delegate {
+                self.by_delegate.entry(delegate.clone()).or_default().insert(task.id, entry.clone());
+            }
             lists.entry(audience).or_default().insert(task.id, entry.clone());
-        } else if delegate.is_some() || !task.audience.excepted.is_empty() {
-            entry.1 = Some(Arc::new(task.audience));
-        }
-        if let Some(delegate) = delegate {
-            self.by_delegate.entry(delegate).or_default().insert(task.id, entry.clone());
         }
         self.by_topic.entry(topic).or_default().insert(task.id, entry);
     }
@@ -54,8 +67,8 @@ impl Tasks {
         if list.is_empty() && *topic != Topic::Anyone {
             self.by_topic.remove(topic);
         }
-        if let Some((_, Some(audience))) = &removed
-            && let Some(delegate) = &audience.delegate
+        let Some(Entry { audience: Some(audience), .. }) = removed else { return };
+        if let Some(delegate) = &audience.delegate
             && let Some(list) = self.by_delegate.get_mut(delegate)
         {
             list.remove(&id);
@@ -63,8 +76,7 @@ impl Tasks {
                 self.by_delegate.remove(delegate);
             }
         }
-        if let Some((_, Some(audience))) = removed
-            && let Some(lists) = audience.group.as_ref().and_then(|group| self.by_group.get_mut(group))
+        if let Some(lists) = audience.filed_under().and_then(|group| self.by_group.get_mut(&group))
             && let Some(list) = lists.get_mut(&audience)
         {
             list.remove(&id);
@@ -77,58 +89,112 @@ impl Tasks {
     pub fn remove_all_of(&mut self, root: InstanceId) {
         let mut found = Vec::new();
         for (topic, list) in &self.by_topic {
-            found.extend(list.iter().filter(|(_, entry)| entry.0 == root).map(|(&id, _)| (topic.clone(), id)));
+            found.extend(list.iter().filter(|(_, entry)| entry.root == root).map(|(&id, _)| (topic.clone(), id)));
         }
         for (topic, id) in found {
             self.remove(&topic, id);
         }
     }
 
-    fn of_audience(&self, audience: &Audience) -> Option<&List> {
-        self.by_group.get(audience.group.as_ref()?)?.get(audience)
+    pub fn purge(&mut self, roots: &BTreeSet<InstanceId>) {
+        self.ranks.retain(|_, (root, _)| !roots.contains(root));
     }
-}
 
-fn page(topic: &Topic, list: &List, after: Option<TaskId>, limit: usize) -> Vec<IndexedTask> {
-    let plain = match topic {
-        Topic::User(user) => Audience { assignee: Some(user.clone()), ..Audience::default() },
-        _ => Audience::default(),
-    };
-    let mut tasks = Vec::new();
-    for (&id, (root, audience)) in
-        list.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)).take(limit)
-    {
-        tasks.push(IndexedTask { id, root: *root, audience: audience.as_deref().unwrap_or(&plain).clone() });
+    fn rank(&self, id: TaskId) -> TaskRank {
+        self.ranks.get(&id).map_or(TaskRank::PLAIN, |(_, rank)| *rank)
     }
-    tasks
+
+    fn of_audience(&self, audience: &Audience) -> Option<&List> {
+        self.by_group.get(&audience.filed_under()?)?.get(audience)
+    }
+
+    /// Where a list's tasks are, each with their topic.
+    fn parts(&self, list: &TaskList) -> Vec<(Topic, &List)> {
+        match list {
+            TaskList::All => self.by_topic.iter().map(|(topic, list)| (topic.clone(), list)).collect(),
+            TaskList::Topic(topic) => Vec::from_iter(self.by_topic.get(topic).map(|list| (topic.clone(), list))),
+            // Each of these has its own audience, so the topic does not matter.
+            TaskList::Delegated(user) => Vec::from_iter(self.by_delegate.get(user).map(|list| (Topic::Anyone, list))),
+            TaskList::Audience(audience) => {
+                Vec::from_iter(self.of_audience(audience).map(|list| (audience.topic(), list)))
+            }
+        }
+    }
+
+    fn page(
+        &self,
+        list: &TaskList,
+        selection: &TaskSelection,
+        after: Option<TaskPosition>,
+        limit: usize,
+    ) -> Vec<IndexedTask> {
+        let (start, most) = match (selection.order, after) {
+            (TaskOrder::Created, Some(after)) => (Bound::Excluded(after.id), limit),
+            (TaskOrder::Created, None) => (Bound::Unbounded, limit),
+            _ => (Bound::Unbounded, usize::MAX),
+        };
+        let parts = self.parts(list);
+        let mut found = Vec::new();
+        for (topic, list) in &parts {
+            let wanted = list.range((start, Bound::Unbounded)).filter_map(|(&id, entry)| {
+                let rank = self.rank(id);
+                let position = TaskPosition { key: rank.key(selection.order), id };
+                (Some(position) > after && selection.admits(&entry.process, rank)).then_some((position, topic, entry))
+            });
+            found.extend(wanted.take(most));
+        }
+        if found.len() > limit {
+            found.select_nth_unstable_by_key(limit, |(position, ..)| *position);
+            found.truncate(limit);
+        }
+        found.sort_unstable_by_key(|(position, ..)| *position);
+        let is_unsure = !selection.search.words.is_empty();
+        let mut tasks = Vec::new();
+        for (TaskPosition { id, .. }, topic, entry) in found {
+            let audience = entry.audience.as_deref().map_or_else(|| Audience::of_topic(topic), Audience::clone);
+            tasks.push(IndexedTask { id, root: entry.root, audience, rank: self.rank(id), is_unsure });
+        }
+        tasks
+    }
 }
 
 impl TaskStore for Memory {
-    fn tasks(&self, list: &TaskList, after: Option<TaskId>, limit: usize) -> Result<Vec<IndexedTask>> {
-        self.read(|data| match list {
-            TaskList::All => {
-                let lists = data.tasks.by_topic.iter();
-                let mut tasks: Vec<IndexedTask> =
-                    lists.flat_map(|(topic, list)| page(topic, list, after, limit)).collect();
-                tasks.sort_unstable_by_key(|task| task.id);
-                tasks.truncate(limit);
-                tasks
-            }
-            TaskList::Topic(topic) => {
-                data.tasks.by_topic.get(topic).map(|list| page(topic, list, after, limit)).unwrap_or_default()
-            }
-            TaskList::Delegated(user) => {
-                // Each of these has its own audience, so no topic is needed.
-                data.tasks
-                    .by_delegate
-                    .get(user)
-                    .map(|list| page(&Topic::Anyone, list, after, limit))
-                    .unwrap_or_default()
-            }
-            TaskList::Audience(audience) => {
-                let list = data.tasks.of_audience(audience);
-                list.map(|list| page(&audience.topic(), list, after, limit)).unwrap_or_default()
-            }
+    fn tasks(
+        &self,
+        list: &TaskList,
+        selection: &TaskSelection,
+        after: Option<TaskPosition>,
+        limit: usize,
+    ) -> Result<Vec<IndexedTask>> {
+        self.read(|data| data.tasks.page(list, selection, after, limit))
+    }
+
+    /// Its roots are at hand.
+    fn searches(&self) -> bool {
+        false
+    }
+
+    fn task_rank(&self, task: TaskId) -> Result<Option<TaskRank>> {
+        if self.root_of(task.into())?.is_none() {
+            return Ok(None);
+        }
+        self.read(|data| Some(data.tasks.rank(task)))
+    }
+
+    fn task_processes(&self, list: &TaskList) -> Result<Vec<String>> {
+        self.read(|data| {
+            let entries = data.tasks.parts(list).into_iter().flat_map(|(_, list)| list.values());
+            let keys: BTreeSet<&str> = entries.map(|entry| &*entry.process).collect();
+            keys.into_iter().map(str::to_owned).collect()
+        })
+    }
+
+    fn all_audiences(&self, most: usize) -> Result<Option<Vec<Audience>>> {
+        self.read(|data| {
+            let filed = data.tasks.by_group.values().flat_map(BTreeMap::keys).map(|audience| Audience::clone(audience));
+            let all = data.tasks.by_topic.keys().map(Audience::of_topic).chain(filed);
+            let audiences: Vec<Audience> = all.take(most + 1).collect();
+            if audiences.len() <= most { Some(audiences) } else { None }
         })
     }
 
@@ -151,7 +217,7 @@ impl TaskStore for Memory {
         Ok(Vec::new())
     }
 
-    fn reindex(&self, _: &[InstanceId], _: Vec<TaskRow>) -> Result<Written> {
+    fn reindex(&self, _: &[InstanceId], _: Vec<TaskRow>, _: Vec<TitleRow>) -> Result<Written> {
         Ok(Written::Stale)
     }
 }

@@ -29,7 +29,12 @@ use hosts::Hosts;
 use pool::Pool;
 use settings::Settings;
 
-static DIALECT: Dialect = Dialect { id_type: "UUID", small_rows: "", id_digits: "replace(id::text, '-', '')" };
+static DIALECT: Dialect = Dialect {
+    id_type: "UUID",
+    small_rows: "",
+    id_digits: "replace(id::text, '-', '')",
+    skip_locked: "FOR UPDATE SKIP LOCKED",
+};
 
 /// The key of the advisory lock under which the schema changes.
 const MIGRATION_LOCK: i64 = i64::from_be_bytes(*b"tokenway");

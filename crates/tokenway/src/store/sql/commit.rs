@@ -8,8 +8,20 @@ use crate::store::{Claim, Commit, StateWrite, Written};
 
 /// The guards come first, and always in this order, so that transactions take their locks in the same order.
 pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
-    let Commit { root, at, revision, history_length, state, closes_all_waits, effects, tasks, outbox, claim, receipt } =
-        commit;
+    let Commit {
+        root,
+        at,
+        revision,
+        history_length,
+        state,
+        closes_all_waits,
+        effects,
+        tasks,
+        titles,
+        outbox,
+        claim,
+        receipt,
+    } = commit;
     let Effects { history, instances, waits, participants, .. } = effects;
 
     let mut statements = receipts::begin(receipt, Some(root));
@@ -35,9 +47,10 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
     }
     statements.extend(outbox::insert(&outbox)?);
     statements.extend(instances::upsert(&instances)?);
-    statements.extend(waits::upsert(root, &waits));
+    statements.extend(waits::upsert(root, &waits, &tasks));
     statements.extend(tasks::delete_closed(&waits, &tasks));
     statements.extend(tasks::upsert(&tasks)?);
+    statements.extend(tasks::write_titles(titles));
     statements.extend(instances::admit(root, participants));
     statements.extend(history::append(root, at, history_length, history)?);
     Ok(statements)

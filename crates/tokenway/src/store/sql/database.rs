@@ -37,6 +37,8 @@ pub(crate) struct Dialect {
     pub small_rows: &'static str,
     /// The column `id` as 32 lower-case hexadecimal digits.
     pub id_digits: &'static str,
+    /// What follows a `SELECT` that locks its rows, and leaves out those that others have locked.
+    pub skip_locked: &'static str,
 }
 
 /// Every failure is a `storage` error that names its cause, and no password.

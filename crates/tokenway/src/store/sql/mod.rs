@@ -14,6 +14,7 @@ mod receipts;
 mod records;
 mod roots;
 mod schema;
+mod task_lists;
 mod tasks;
 mod waits;
 

@@ -35,7 +35,7 @@ pub(super) fn require_current(found: i64) -> Result<()> {
 
 #[test]
 fn only_the_missing_migrations_run() {
-    let dialect = Dialect { id_type: "BLOB", small_rows: "", id_digits: "" };
+    let dialect = Dialect { id_type: "BLOB", small_rows: "", id_digits: "", skip_locked: "" };
     let from = |found: i64| pending(&["one;", "two {id};"], &dialect, found);
     assert_eq!(from(0).unwrap().len(), 2);
     assert_eq!(from(1).unwrap(), ["two BLOB;\nUPDATE tokenway_meta SET schema_version = 2;"]);

@@ -6,22 +6,28 @@ use tokenway_core::{InstanceId, Wait, WaitKind};
 use uuid::Uuid;
 
 use super::encoding::{Columns, indexable, json_cell, topic_cell};
+use super::tasks::rank_columns;
 use super::{Cell, Database, Row, Statement};
 use crate::errors::Result;
-use crate::store::{OpenWait, Schedule, WaitQuery, WaitStore, Written};
+use crate::store::{OpenWait, Schedule, TaskRank, TaskRow, WaitQuery, WaitStore, Written};
 
-pub(super) fn upsert(root: InstanceId, waits: &[Wait]) -> Vec<Statement> {
-    // A task's row only leads from its id to its root, so closing the task leaves it as it is.
+pub(super) fn upsert(root: InstanceId, waits: &[Wait], tasks: &[TaskRow]) -> Vec<Statement> {
+    let ranks: BTreeMap<Uuid, TaskRank> = tasks.iter().map(|row| (row.task.id.into(), row.task.rank)).collect();
+    // A task's row leads from its id to its root and its rank, so closing the task leaves it as it is.
     let changes = waits.iter().filter(|wait| wait.open || wait.topic.kind() != WaitKind::Task);
     let latest: BTreeMap<Uuid, &Wait> = changes.map(|wait| (wait.id, wait)).collect();
     let mut rows = Vec::new();
     for wait in latest.into_values() {
         let kind = wait.topic.kind();
         let topic = if wait.open && kind != WaitKind::Task { topic_cell(&wait.topic) } else { Cell::Null };
-        rows.push(vec![Cell::Id(wait.id), root.into(), kind.as_str().into(), topic, wait.due.into()]);
+        let mut row = vec![Cell::Id(wait.id), root.into(), kind.as_str().into(), topic, wait.due.into()];
+        let rank = ranks.get(&wait.id).filter(|rank| **rank != TaskRank::PLAIN);
+        row.extend(rank.map_or([Cell::Null, Cell::Null], |rank| rank_columns(*rank)));
+        rows.push(row);
     }
-    let sql = "INSERT INTO tokenway_waits (id, root, kind, topic, due) VALUES {rows}
-        ON CONFLICT (id) DO UPDATE SET topic = excluded.topic, due = excluded.due";
+    let sql = "INSERT INTO tokenway_waits (id, root, kind, topic, due, task_due, priority_rank) VALUES {rows}
+        ON CONFLICT (id) DO UPDATE SET topic = excluded.topic, due = excluded.due,
+            task_due = excluded.task_due, priority_rank = excluded.priority_rank";
     Statement::for_rows(sql, rows)
 }
 

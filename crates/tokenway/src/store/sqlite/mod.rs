@@ -17,7 +17,8 @@ use super::{Store, Written};
 use crate::{Error, InstanceId, Result};
 use writer::Writer;
 
-const DIALECT: Dialect = Dialect { id_type: "BLOB", small_rows: "WITHOUT ROWID", id_digits: "lower(hex(id))" };
+const DIALECT: Dialect =
+    Dialect { id_type: "BLOB", small_rows: "WITHOUT ROWID", id_digits: "lower(hex(id))", skip_locked: "" };
 
 /// Each idle reader costs a file handle and a page cache.
 const IDLE_READERS: usize = 64;

@@ -139,7 +139,7 @@ fn check_indexes(world: &World, store: &Memory) {
         let waits = store.waits(&WaitQuery::on(&topic, usize::MAX)).unwrap();
         indexed.extend(waits.into_iter().map(|wait| (topic.clone(), wait.due, wait.id, wait.root)));
     }
-    for task in store.tasks(&TaskList::All, None, usize::MAX).unwrap() {
+    for task in store.tasks(&TaskList::All, &Default::default(), None, usize::MAX).unwrap() {
         indexed.insert((task.audience.topic(), 0, task.id.into(), task.root));
     }
     assert_eq!(indexed, recounted);

@@ -12,28 +12,56 @@ UPDATE tokenway_patches SET revision = -n.gapless
 UPDATE tokenway_patches SET revision = -revision WHERE revision < 0;
 
 -- Open tasks, with what lists filter and sort by. The id begins with the time of creation. The audience, as JSON, says
--- who a task is for; the columns after it are for finding it by that.
+-- who a task is for; the columns after it are for finding it by that. task_lists.rs explains the shelves.
 CREATE TABLE tokenway_tasks (
     id {id} PRIMARY KEY,
     root {id} NOT NULL,
-    process TEXT,
-    due BIGINT,
-    priority BIGINT NOT NULL DEFAULT 50,
+    process TEXT NOT NULL DEFAULT '',
+    shelf BIGINT NOT NULL DEFAULT 0,
+    -- The largest number if it has none, so that it comes last.
+    due BIGINT NOT NULL DEFAULT 9223372036854775807,
+    -- 100 minus its priority.
+    priority_rank BIGINT NOT NULL DEFAULT 50,
     audience TEXT NOT NULL,
+    -- Always 1. It begins the operator's indexes, so that PostgreSQL cannot choose one of those for a user's list.
+    everyone BIGINT NOT NULL DEFAULT 1,
     topic TEXT NOT NULL,
     task_group TEXT,
     is_assigned BIGINT NOT NULL,
     audience_key TEXT,
-    delegate TEXT
+    delegate TEXT,
+    -- The instance whose title it shows.
+    titled {id},
+    -- Its texts, folded for searching. Here and in title_words, NULL leaves a search to the root.
+    words TEXT
 ) {small_rows};
+ALTER TABLE tokenway_instances ADD COLUMN title_words TEXT;
 INSERT INTO tokenway_tasks (id, root, audience, topic, is_assigned)
     SELECT id, root, '{}', topic, 0 FROM tokenway_waits WHERE kind = 'task' AND topic IS NOT NULL;
-CREATE INDEX tokenway_tasks_by_topic ON tokenway_tasks (topic, id);
-CREATE INDEX tokenway_tasks_by_group ON tokenway_tasks (task_group, is_assigned, audience_key, id)
-    WHERE task_group IS NOT NULL;
-CREATE INDEX tokenway_tasks_by_delegate ON tokenway_tasks (delegate, id) WHERE delegate IS NOT NULL;
 
--- A task's row in tokenway_waits now only leads to its root.
+-- Each kind of list in each order. A task with no due time and the usual priority is only in the first of each three.
+CREATE INDEX tokenway_tasks_by_age ON tokenway_tasks (everyone, process, shelf, id);
+CREATE INDEX tokenway_tasks_by_due ON tokenway_tasks (everyone, process, shelf, due, id) WHERE shelf <> 0;
+CREATE INDEX tokenway_tasks_by_priority ON tokenway_tasks (everyone, process, shelf, priority_rank, id) WHERE shelf <> 0;
+CREATE INDEX tokenway_topic_tasks_by_age ON tokenway_tasks (topic, process, shelf, id);
+CREATE INDEX tokenway_topic_tasks_by_due ON tokenway_tasks (topic, process, shelf, due, id) WHERE shelf <> 0;
+CREATE INDEX tokenway_topic_tasks_by_priority ON tokenway_tasks (topic, process, shelf, priority_rank, id) WHERE shelf <> 0;
+CREATE INDEX tokenway_audience_tasks_by_age ON tokenway_tasks (task_group, is_assigned, audience_key, process, shelf, id)
+    WHERE task_group IS NOT NULL;
+CREATE INDEX tokenway_audience_tasks_by_due ON tokenway_tasks (task_group, is_assigned, audience_key, process, shelf, due, id)
+    WHERE task_group IS NOT NULL AND shelf <> 0;
+CREATE INDEX tokenway_audience_tasks_by_priority
+    ON tokenway_tasks (task_group, is_assigned, audience_key, process, shelf, priority_rank, id)
+    WHERE task_group IS NOT NULL AND shelf <> 0;
+CREATE INDEX tokenway_delegated_tasks_by_age ON tokenway_tasks (delegate, process, shelf, id) WHERE delegate IS NOT NULL;
+CREATE INDEX tokenway_delegated_tasks_by_due ON tokenway_tasks (delegate, process, shelf, due, id)
+    WHERE delegate IS NOT NULL AND shelf <> 0;
+CREATE INDEX tokenway_delegated_tasks_by_priority ON tokenway_tasks (delegate, process, shelf, priority_rank, id)
+    WHERE delegate IS NOT NULL AND shelf <> 0;
+
+-- A task's row in tokenway_waits now only leads to its root, and keeps its place in lists for a page that follows it.
+ALTER TABLE tokenway_waits ADD COLUMN task_due BIGINT;
+ALTER TABLE tokenway_waits ADD COLUMN priority_rank BIGINT;
 UPDATE tokenway_waits SET topic = NULL WHERE kind = 'task' AND topic IS NOT NULL;
 DROP INDEX tokenway_open_tasks;
 
