@@ -164,3 +164,41 @@ fn an_applications_directory_supplies_facts_and_has_absences_too() {
     engine.add_absence(always("chief", "vera")).unwrap();
     engine.as_user("vera").complete(Complete::new(task.id)).unwrap();
 }
+
+#[test]
+fn each_run_of_the_program_knows_who_has_stood_in() {
+    const VOTE: &str = "
+process: vote
+variables: { voters: [anna, boris] }
+nodes:
+  start: { type: start, next: vote }
+  vote: { type: user_task, role: voter, each: { in: voters, as: voter }, next: count }
+  count: { type: user_task, except: voters, next: done }
+  done: { type: end }
+";
+    let (store, sandbox) =
+        (Store::new(Kind::Sqlite), tokenway_tests::Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test")));
+    let address = store.address();
+    let run = |words: &str, exit| {
+        let arguments: Vec<&str> = ["--json", "--db", &address].into_iter().chain(words.split(' ')).collect();
+        sandbox.run(&arguments).exits(exit).json()
+    };
+    store.engine().load_str(VOTE).unwrap();
+    run("start vote", 0);
+    let tasks = run("tasks", 0);
+    let [of_anna, of_boris] = [0, 1].map(|place| tasks[place]["id"].as_str().unwrap());
+
+    assert_eq!(run(&format!("--as anna delegate {of_anna} vera"), 0)["delegate"], "vera");
+    run(&format!("--as vera complete {of_anna}"), 0);
+    let absence = run("--as boris away add boris --from 2000-01-01 --to 2999-12-31 --deputy vera", 0);
+    assert_eq!(run("--as vera away list", 0)[0], absence);
+    assert_eq!(run(&format!("--as vera complete {of_boris}"), 1)["error"]["code"], "forbidden");
+    assert_eq!(run("reassign --from boris --to vera", 0)["refused"][0]["task"], of_boris);
+    assert_eq!(run(&format!("away remove {}", &absence["id"].as_str().unwrap()[28..]), 0), absence);
+    run(&format!("--as boris complete {of_boris}"), 0);
+
+    let count = run("--as gleb tasks", 0);
+    run(&format!("--as vera complete {}", count[0]["id"].as_str().unwrap()), 1);
+    assert_eq!(run("directory add hr gleb", 0)["groups"]["hr"][0], "gleb");
+    assert_eq!(run("directory remove hr vera", 1)["error"]["code"], "not_found");
+}
