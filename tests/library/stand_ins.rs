@@ -54,8 +54,13 @@ impl Office {
     }
 
     /// Most commands may be refused. What counts is what the accepted ones lead to.
-    fn change_something(&mut self, task: &Task) {
-        let (one, other) = (self.anyone(), self.anyone());
+    fn change_something(&mut self, tasks: &[Task]) {
+        let task = tasks.choose(&mut self.random).unwrap();
+        let (mut one, other) = (self.anyone(), self.anyone());
+        // The rules matter most for someone who has a task already.
+        if let Some(holder) = &tasks.choose(&mut self.random).unwrap().assignee {
+            one = if self.random.random_bool(0.7) { holder } else { one };
+        }
         let engine = self.engine.clone();
         match self.random.random_range(0..14) {
             0..=2 => {
@@ -164,11 +169,22 @@ fn run(kind: Kind, seed: u64) -> usize {
     let instance = engine.as_user(REQUESTER).start(Start::new("request")).unwrap().id;
     let random = ChaCha8Rng::seed_from_u64(seed);
     let mut office = Office { engine, random, delegates: BTreeMap::new(), context: format!("seed {seed} on {kind:?}") };
+    // Most runs keep to the tasks of one rule, since it takes several handovers among them to test it.
+    let focus = ["", "sign", "vote", "sign", "poll"][seed as usize % 5];
     for _ in 0..STEPS {
-        let Some(task) = office.open_tasks().choose(&mut office.random).cloned() else { break };
-        office.change_something(&task);
-        let offers = office.check_lists();
-        if office.random.random_bool(0.15)
+        let mut tasks = office.open_tasks();
+        tasks.retain(|task| task.node.starts_with(focus));
+        if tasks.is_empty() {
+            break;
+        }
+        office.change_something(&tasks);
+        let mut offers = office.check_lists();
+        offers.retain(|(_, task)| task.node.starts_with(focus));
+        // Whoever holds a task rarely gets to it before a stand-in does.
+        if offers.iter().any(|(_, task)| task.on_behalf_of.is_some()) && office.random.random_bool(0.7) {
+            offers.retain(|(_, task)| task.on_behalf_of.is_some());
+        }
+        if office.random.random_bool(0.1)
             && let Some((user, task)) = offers.choose(&mut office.random)
         {
             office.complete(user, task);
@@ -179,7 +195,7 @@ fn run(kind: Kind, seed: u64) -> usize {
 
 #[test]
 fn no_mix_lets_an_excepted_person_act_or_one_person_answer_twice() {
-    let on_behalf: usize = (0..50).map(|seed| run(Kind::Memory, seed)).sum();
+    let on_behalf: usize = (0..100).map(|seed| run(Kind::Memory, seed)).sum();
     assert!(on_behalf > 50, "only {on_behalf} tasks were done on someone's behalf");
 }
 
