@@ -10,6 +10,8 @@ mod functions;
 mod graph;
 #[path = "library/leavers.rs"]
 mod leavers;
+#[path = "library/office_events.rs"]
+mod office_events;
 #[path = "library/people.rs"]
 mod people;
 #[path = "library/scenario_checks.rs"]

@@ -23,6 +23,9 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /instances/$instance/diagram.svg", "", [404, 200, 403, 200]),
     ("POST /instances/$instance/cancel", "", [403, 403, 403, 200]),
     ("POST /instances/$instance/set", r#"{"values": {"amount": 1}}"#, [403, 403, 403, 200]),
+    ("GET /instances/$instance/actions", "", [404, 200, 403, 200]),
+    ("POST /instances/$nudged/actions/nudge", "", [404, 200, 403, 403]),
+    ("POST /instances/$nudged/actions/nudge/preview", "", [404, 200, 403, 403]),
     ("GET /incidents", "", [403, 403, 403, 200]),
     ("POST /incidents/$incident/retry", "", [403, 403, 403, 200]),
     ("POST /purge", r#"{"before": "2001-01-01T00:00:00Z"}"#, [403, 403, 403, 200]),
@@ -42,6 +45,7 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("POST /messages", r#"{"name": "paid", "key": "7", "ttl": "1m"}"#, [403, 403, 200, 200]),
     ("POST /signals", r#"{"name": "closing"}"#, [403, 403, 200, 200]),
     ("POST /jobs/take", r#"{"job": "charge"}"#, [403, 403, 200, 200]),
+    ("POST /jobs/$lease/extend", r#"{"lease": "10m"}"#, [403, 403, 200, 200]),
     ("POST /jobs/$lease/finish", "", [403, 403, 200, 200]),
     ("POST /jobs/$lease/fail", r#"{"message": "down"}"#, [403, 403, 200, 200]),
     ("GET /me", "", [200, 200, 200, 200]),
@@ -59,12 +63,25 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("DELETE /users/vera", "", [403, 403, 403, 204]),
 ];
 
+const NUDGED: &str = "
+process: nudged
+roles: { clerk: { group: clerks } }
+nodes:
+  start: { type: start, next: nudge }
+  nudge: { type: catch, action: Nudge, role: clerk, next: done }
+  done: { type: end }
+";
+
 /// Fills in the route with new things, so that no call depends on the one before.
 fn prepare(server: &Server, route: &str) -> String {
     let Some((_, rest)) = route.split_once('$') else { return route.to_owned() };
     let (name, order) = (rest.split('/').next().unwrap(), server.order());
     let id = match name {
         "instance" => text(&order["id"]),
+        "nudged" => {
+            server.manage("POST /processes", NUDGED).is(200);
+            text(&server.manage("POST /instances", json!({"process": "nudged"})).is(201)["id"])
+        }
         "incident" => text(&order["incidents"][0]["id"]),
         "key" => text(&server.manage("POST /users/anna/keys", "").is(201)["id"]),
         "absence" => text(&server.manage("POST /absences", AWAY).is(201)["id"]),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokenway_model::FileLimits;
-use tokenway_script::{Host, RandomSource, ScriptLimits, Setting, Timestamp, Values};
+use tokenway_script::{Calendar, Host, RandomSource, ScriptLimits, Setting, Timestamp, Values};
 use uuid::Uuid;
 
 use crate::{Absences, Catalog};
@@ -39,6 +39,11 @@ pub trait Directory: Send + Sync + 'static {
     fn allows_user(&self, _user: &str) -> bool {
         true
     }
+
+    /// The time zone and working time. By default Monday to Friday, 09:00 to 18:00, in UTC.
+    fn calendar(&self) -> Calendar {
+        Calendar::new()
+    }
 }
 
 /// Lets an application keep a handle to its directory, to refresh it.
@@ -65,6 +70,10 @@ impl<D: Directory + ?Sized> Directory for Arc<D> {
 
     fn allows_user(&self, user: &str) -> bool {
         D::allows_user(self, user)
+    }
+
+    fn calendar(&self) -> Calendar {
+        D::calendar(self)
     }
 }
 

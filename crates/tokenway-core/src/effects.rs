@@ -97,6 +97,8 @@ words! {
         JobCreated = "job_created",
         /// A worker took a lease on a job.
         JobTaken = "job_taken",
+        /// A worker renewed its lease.
+        JobExtended = "job_extended",
         /// A worker gave a job up, or answered it with an error.
         JobFailed = "job_failed",
         /// A token was stopped.

@@ -5,6 +5,7 @@
 //! here: the [`Context`] brings what is needed from outside.
 
 mod absences;
+mod actions;
 mod catalog;
 mod command;
 mod context;
@@ -29,11 +30,13 @@ mod viewers;
 mod words;
 
 pub use absences::{Absence, Absences};
+pub use actions::{armed_actions, may_fire};
 pub use catalog::{Catalog, DefIx, Deployed};
 pub use command::{
     Actor, Command, StartRequest, check_assignee, check_delegate, find_job, find_open, preview_start, preview_task,
     start, start_at, step, task_texts,
 };
+pub use command::{action_form, preview_action};
 pub use context::{Context, Directory, Limits};
 pub use effects::{
     Detail, Effects, Entry, EventKind, InstanceRecord, Participant, Sent, Status, Topic, Wait, WaitKind,

@@ -86,7 +86,7 @@ fn of_texts(texts: &Texts) -> usize {
 
 pub(crate) fn of_awaits(awaits: &Awaits) -> usize {
     match awaits {
-        Awaits::Timer(_) => 0,
+        Awaits::Timer(_) | Awaits::Action => 0,
         Awaits::Message(name, key) => of_name(name) + of_name(key),
         Awaits::Signal(name) => of_name(name),
     }

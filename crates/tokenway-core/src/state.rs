@@ -74,6 +74,8 @@ impl State {
                     (armed.id, Topic::Message(name.clone(), key.clone()), since.unix_micros())
                 }
                 Awaits::Signal(name) => (armed.id, Topic::Signal(name.clone()), 0),
+                // It is in no inbox, and is found through its instance.
+                Awaits::Action => return None,
             },
             // Its triggers have the waits.
             Self::Awaiting => return None,
@@ -97,6 +99,7 @@ pub enum Awaits {
     /// Its name, and its key or nothing.
     Message(Name, Name),
     Signal(Name),
+    Action,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -63,7 +63,8 @@ fn icon(node: &Node) -> String {
 
 fn caught_icon(node: &Node, trigger: &Trigger) -> String {
     let path = match trigger {
-        Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } => return CLOCK.to_owned(),
+        Trigger::After(_) | Trigger::At(_) | Trigger::Every(_) => return CLOCK.to_owned(),
+        Trigger::Action { .. } => return moved(-7, -8, PERSON),
         Trigger::Message { .. } => Some(ENVELOPE),
         Trigger::Signal(_) => Some(TRIANGLE),
         Trigger::Error(_) => Some(LIGHTNING),

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use tokenway_script::{Code, Name, Value};
 
-use crate::{Event, Form, Join, NodeKind, Span, Template};
+use crate::{Event, Form, Join, NodeKind, Span, Template, Trigger};
 
 /// A node's place in [`Definition::nodes`]. Never stored: stored state uses ids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -216,9 +216,15 @@ impl Definition {
 }
 
 impl Node {
-    /// What diagrams, tokens and history call it: its name without values, or else its id.
+    /// What diagrams, tokens and history call it: its name without values, or else its action or id.
     pub fn label(&self) -> String {
-        self.name.as_ref().map_or_else(|| self.id.to_string(), Template::without_values)
+        self.name.as_ref().map_or_else(|| self.action().unwrap_or(&self.id).to_string(), Template::without_values)
+    }
+
+    /// The label of its button, if its trigger is an action.
+    pub fn action(&self) -> Option<&Name> {
+        let Trigger::Action { name, .. } = &self.event()?.trigger else { return None };
+        Some(name)
     }
 
     /// The BPMN element that a placeholder stands for, which its reason begins with.

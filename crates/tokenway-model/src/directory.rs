@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use tokenway_script::{Value, Values, check_size};
+use tokenway_script::{Calendar, Value, Values, check_size};
 
+use crate::calendar::read_calendar;
 use crate::keys::DIRECTORY;
 use crate::report::{Report, shown};
 use crate::shape::one_or_many;
@@ -18,6 +19,7 @@ const TEXT_KEYS: [&str; 3] = ["name", "email", "manager"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct DirectoryFile {
+    pub calendar: Option<Calendar>,
     /// Each group's members, in the order written and without repeats.
     pub groups: BTreeMap<String, Vec<String>>,
     /// User ids, each with the name to show, or with a map.
@@ -70,6 +72,7 @@ pub fn read_directory(source: &Source, tree: &Node) -> Result<DirectoryFile, Vec
             report.error("invalid_user", written.get(key).unwrap_or(written).span, why);
         }
     }
+    directory.calendar = keys.get("calendar").map(|node| read_calendar(&mut report, node));
     if report.has_errors() { Err(report.finish()) } else { Ok(directory) }
 }
 

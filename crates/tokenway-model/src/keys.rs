@@ -131,9 +131,21 @@ pub(crate) const SUMMARY_TABLE: Table = Table {
     ]],
 };
 
+pub(crate) const CALENDAR: Table = Table {
+    title: "the calendar",
+    groups: &[&[
+        key("zone", Holds::Text, "An IANA time zone, such as Europe/Berlin. Default: UTC."),
+        key("days", NAMES, "The days of the week that are worked. Default: mon to fri."),
+        key("hours", Holds::Text, "The working hours. Default: 09:00-18:00."),
+        key("holidays", NAMES, "Dates that are not worked."),
+        key("workdays", NAMES, "Dates that are worked, whatever their day of the week."),
+    ]],
+};
+
 pub(crate) const DIRECTORY: Table = Table {
     title: "a directory",
     groups: &[&[
+        key("calendar", Holds::Table(&CALENDAR), "The time zone and the working time."),
         key("groups", Holds::Named(&NAMES), "Each group, with the ids of its members."),
         key("users", Holds::Named(&Holds::Anything), "User ids, each with a name, or a map of `name` and other facts."),
         key("closed", Holds::Flag, "True refuses every user id that the directory does not have. Default: false."),

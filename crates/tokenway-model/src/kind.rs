@@ -14,7 +14,7 @@ pub enum NodeKind {
     Task,
     UserTask { role: Option<RoleRef>, form: Option<Form>, due: Option<Template>, priority: Option<Template> },
     ScriptTask(Code),
-    ServiceTask { job: Template, retries: u32, backoff: Template },
+    ServiceTask { job: Template, retries: u32, backoff: Template, on_failure: Option<Name> },
     ExclusiveGateway,
     ParallelGateway,
     InclusiveGateway,
@@ -38,9 +38,13 @@ pub struct Event {
 pub enum Trigger {
     After(Template),
     At(Template),
-    Every {
-        period: Template,
-        times: Option<Template>,
+    /// `every` or `cron`.
+    Every(Box<Schedule>),
+    /// A person's button.
+    Action {
+        name: Name,
+        role: Option<RoleRef>,
+        form: Option<Box<Form>>,
     },
     Message {
         name: Name,
@@ -51,6 +55,17 @@ pub enum Trigger {
     Error(Option<Name>),
     /// That of a placeholder which names none.
     Placeholder,
+}
+
+/// A timer that repeats.
+#[derive(Debug)]
+pub struct Schedule {
+    /// A period, or cron's fields.
+    pub rhythm: Template,
+    pub is_cron: bool,
+    pub times: Option<Template>,
+    pub from: Option<Template>,
+    pub until: Option<Template>,
 }
 
 #[derive(Debug)]
@@ -201,16 +216,14 @@ impl NodeKind {
         use NodeKind::*;
         let none = Parts::default();
         match self {
-            Start { role, form, event } => {
-                Parts { role: role.as_ref(), form: form.as_ref(), event: event.as_ref(), ..none }
-            }
+            Start { event: Some(event), .. } | Catch(event) => event.parts(),
+            Start { role, form, event: None } => Parts { role: role.as_ref(), form: form.as_ref(), ..none },
             End(throw) | Throw(throw) => Parts { throw: throw.as_ref(), ..none },
             UserTask { role, form, .. } => Parts { role: role.as_ref(), form: form.as_ref(), ..none },
             ScriptTask(script) => Parts { script: Some(script), ..none },
             Subprocess(scope) => Parts { inside: Some(scope), ..none },
             Call(process) => Parts { called: Some(process), ..none },
-            Catch(event) => Parts { event: Some(event), ..none },
-            Boundary { host, event } => Parts { host: Some(*host), event: Some(event), ..none },
+            Boundary { host, event } => Parts { host: Some(*host), ..event.parts() },
             Terminate | Task | ServiceTask { .. } => none,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => none,
         }
@@ -257,12 +270,23 @@ impl NodeKind {
     }
 }
 
+impl Event {
+    #[inline]
+    fn parts(&self) -> Parts<'_> {
+        let mut parts = Parts { event: Some(self), ..Parts::default() };
+        if let Trigger::Action { role, form, .. } = &self.trigger {
+            (parts.role, parts.form) = (role.as_ref(), form.as_deref());
+        }
+        parts
+    }
+}
+
 impl Trigger {
     pub fn catches_errors(&self) -> bool {
         use Trigger::*;
         match self {
             Error(_) => true,
-            After(_) | At(_) | Every { .. } | Message { .. } | Signal(_) | Placeholder => false,
+            After(_) | At(_) | Every(_) | Action { .. } | Message { .. } | Signal(_) | Placeholder => false,
         }
     }
 
@@ -271,7 +295,7 @@ impl Trigger {
         use Trigger::*;
         match self {
             Error(code) => code.as_ref(),
-            After(_) | At(_) | Every { .. } | Message { .. } | Signal(_) | Placeholder => None,
+            After(_) | At(_) | Every(_) | Action { .. } | Message { .. } | Signal(_) | Placeholder => None,
         }
     }
 

@@ -4,6 +4,7 @@
 //! [`yaml::Node`] tree, and [`compile_tree`] turns a tree into a [`Definition`]. Each step reports
 //! what is wrong as [`Diagnostic`]s and goes on where it can.
 
+mod calendar;
 mod compile;
 mod definition;
 mod diagnostic;
@@ -24,7 +25,7 @@ pub use definition::*;
 pub use diagnostic::{Diagnostic, Severity};
 pub use directory::{DirectoryFile, read_directory, user_problem};
 pub use form::*;
-pub use kind::{Category, Ending, Event, Join, NodeKind, Position, Split, Throw, Trigger};
+pub use kind::{Category, Ending, Event, Join, NodeKind, Position, Schedule, Split, Throw, Trigger};
 pub use reading::{Unreadable, compare, has_format, is_blank, read_as, read_choice};
 pub use schema::schema;
 pub use source::{FileLimits, Source, Span};

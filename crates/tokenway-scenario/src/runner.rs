@@ -62,7 +62,7 @@ impl Runner {
         engine.deploy(file.deploy())?;
         // Nothing has run yet, so every node is among the missed.
         let nodes = engine.coverage()?.into_iter().flat_map(|process| process.missed_nodes).collect();
-        let mut session = Session { engine, clock, nodes, instances: Vec::new() };
+        let mut session = Session { engine, clock, nodes, instances: Vec::new(), held_jobs: Vec::new() };
 
         let mut failure = None;
         for (number, step) in (1..).zip(&scenario.steps) {

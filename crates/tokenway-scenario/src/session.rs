@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use tokenway::{Engine, Error, Event, InstanceId, InstanceQuery};
+use tokenway::{Engine, Error, Event, InstanceId, InstanceQuery, Job};
 
 use crate::clock::Clock;
 use crate::file::{Step, StepKind};
@@ -14,6 +14,8 @@ pub(crate) struct Session {
     /// Of every loaded process.
     pub nodes: BTreeSet<String>,
     pub instances: Vec<(InstanceId, Option<String>)>,
+    /// Jobs whose leases `extend_job` has kept for a later step, each with the instance of its step.
+    pub held_jobs: Vec<(InstanceId, Job)>,
 }
 
 /// Why a step could not be carried out.

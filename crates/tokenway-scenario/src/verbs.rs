@@ -3,8 +3,8 @@
 //! A step names a node or a job's type where a request has an id, so the request is finished when the step runs.
 
 use tokenway::NewAbsence;
+use tokenway::{Act, ExtendJob, FailJob, FinishJob, LeaseId, Message, SetVariables, Signal, TakeJobs};
 use tokenway::{Complete, Engine, Error, ErrorCode, IncidentId, InstanceId, Retry, Start, TaskId, TaskQuery, Values};
-use tokenway::{FailJob, FinishJob, LeaseId, Message, SetVariables, Signal, TakeJobs};
 use tokenway_model::yaml::Node;
 
 use crate::expect::other_value;
@@ -32,6 +32,7 @@ pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "away_remove", keys: &[], read: away_remove },
     Verb { word: "directory_add", keys: &["user"], read: directory_add },
     Verb { word: "directory_remove", keys: &["user"], read: directory_remove },
+    Verb { word: "act", keys: &["with", "instance"], read: act },
     Verb { word: "retry", keys: &["with", "instance"], read: retry },
     Verb { word: "cancel", keys: &["instance"], read: cancel },
     Verb { word: "set", keys: &["instance"], read: set },
@@ -39,6 +40,7 @@ pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "advance", keys: &["name"], read: advance },
     // Before `message`, which is also one of its keys.
     Verb { word: "fail_job", keys: &["error", "message", "input", "with", "instance"], read: fail_job },
+    Verb { word: "extend_job", keys: &["lease", "input", "instance"], read: extend_job },
     Verb { word: "finish_job", keys: &["input", "with", "instance"], read: finish_job },
     Verb { word: "message", keys: &["key", "with", "ttl", "name"], read: message },
     Verb { word: "signal", keys: &["with", "name"], read: signal },
@@ -127,6 +129,11 @@ fn directory_remove(reader: &mut Reader, group: &Node, step: &Node) -> Option<Co
     command(move |call| Ok(call.caller.remove_member(&group, &user)?))
 }
 
+fn act(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
+    let node = reader.text(node, NODE)?;
+    command(move |call| Ok(call.caller.act(Act::new(call.instance()?, &node).values(call.values()))?))
+}
+
 fn retry(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
     let node = reader.text(node, NODE)?;
     command(move |call| Ok(call.caller.retry(Retry::new(call.incident_at(&node)?).values(call.values()))?))
@@ -171,11 +178,27 @@ fn fail_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
     })
 }
 
+fn extend_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
+    let period = step.get("lease").and_then(|period| reader.period(period));
+    let input = expected_input(reader, step);
+    let job = reader.text(job, JOB)?;
+    command(move |call| {
+        let mut request = ExtendJob::new(call.lease_of(&job, &input)?);
+        if let Some(period) = &period {
+            request = request.lease(period.length_from(call.session.clock.now()));
+        }
+        let held = (call.instance()?, call.caller.extend_job(request)?);
+        call.session.held_jobs.push(held);
+        Ok(())
+    })
+}
+
 fn finish_job(reader: &mut Reader, job: &Node, step: &Node) -> Option<Command> {
     let input = expected_input(reader, step);
     let job = reader.text(job, JOB)?;
     command(move |call| {
-        Ok(call.caller.finish_job(FinishJob::new(call.lease_of(&job, &input)?).values(call.values()))?)
+        let request = FinishJob::new(call.lease_of(&job, &input)?).values(call.values());
+        Ok(call.caller.finish_job(request)?)
     })
 }
 
@@ -248,9 +271,15 @@ impl Call<'_> {
         }
     }
 
-    /// Takes a job, as its worker would, and checks its input.
-    fn lease_of(&self, job: &str, input: &Values) -> Result<LeaseId, Stop> {
-        let Some(taken) = self.caller.take_jobs(TakeJobs::new(job).instance(self.instance()?))?.pop() else {
+    /// Takes a job, as its worker would, unless `extend_job` has kept one, and checks its input.
+    fn lease_of(&mut self, job: &str, input: &Values) -> Result<LeaseId, Stop> {
+        let instance = self.instance()?;
+        let held = &mut self.session.held_jobs;
+        let found = match held.iter().position(|(id, held)| *id == instance && held.job == job) {
+            Some(place) => Some(held.remove(place).1),
+            None => self.caller.take_jobs(TakeJobs::new(job).instance(instance))?.pop(),
+        };
+        let Some(taken) = found else {
             return Err(not_found(format!("no job of type `{job}` is due")));
         };
         for (name, expected) in input {

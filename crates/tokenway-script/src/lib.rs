@@ -3,7 +3,9 @@
 //! Scripts are Rhai, and no Rhai type leaves this crate. [`Code`] is compiled once, at load, and every run of it
 //! is bounded by [`ScriptLimits`].
 
+mod calendar;
 mod code;
+mod cron;
 mod dice;
 mod fault;
 mod json;
@@ -20,8 +22,11 @@ mod text;
 mod time;
 mod typed;
 mod value;
+mod working_time;
 
+pub use calendar::Calendar;
 pub use code::{Code, Functions, Use};
+pub use cron::Cron;
 pub use dice::{Dice, RandomSource};
 pub use fault::{Fault, Problem};
 pub use json::JsonError;
@@ -35,6 +40,7 @@ pub use text::{byte_size, nearest, printable, shorten};
 pub use time::{Period, TimeError, Timestamp};
 pub use typed::{IntoValue, Mismatch, from_value, to_value};
 pub use value::{SizeError, Value, Values, check_size};
+pub use working_time::Delay;
 
 /// The name of a variable, node or role. Cheap to clone.
 pub type Name = std::sync::Arc<str>;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::{Timestamp, Value};
+use crate::{Calendar, Timestamp, Value};
 
 /// What one run of a script or expression may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,9 @@ pub trait Host {
     /// Calls one of the application's functions. The error reads well after "the function `name`".
     fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, String>;
 
+    /// The directory's calendar.
+    fn calendar(&self) -> Calendar;
+
     /// What the directory knows of a user: the map that `user(id)` gives.
     fn user(&self, id: &str) -> Value;
 
@@ -55,6 +58,10 @@ pub struct Setting {
 }
 
 impl Setting {
+    pub fn calendar(&self) -> Calendar {
+        self.host.as_ref().map(|host| host.calendar()).unwrap_or_default()
+    }
+
     /// For code that runs outside an engine.
     pub fn new(now: Timestamp, limits: ScriptLimits) -> Setting {
         Setting { now, limits, host: None }

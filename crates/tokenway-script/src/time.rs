@@ -1,10 +1,12 @@
-//! Moments and periods of time, always in UTC.
+//! Moments and periods of time. They are kept in UTC, whatever zone they were written in.
 
 use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::civil::DateTime;
+use jiff::fmt::temporal::TimeZoneAnnotationKind;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Span};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -15,12 +17,13 @@ const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// Why text could not be read as a time or a period.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct TimeError(String);
+pub struct TimeError(pub(crate) String);
 
 /// A moment in UTC, to the microsecond, in the years 1 to 9999.
 ///
 /// It is written and serialized as RFC 3339, such as `2026-01-05T09:00:00Z`. When it is parsed, any offset is
-/// accepted; a time without an offset, or a date alone, is taken as UTC.
+/// accepted; a time without an offset, or a date alone, is taken as UTC, unless a zone follows it, as in
+/// `2026-03-30T09:00[Europe/Berlin]`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
 
@@ -58,8 +61,27 @@ impl Timestamp {
         EPOCH.saturating_add(SignedDuration::from_micros(self.0))
     }
 
-    fn from_civil(time: DateTime) -> Timestamp {
+    /// Jiff's moments end a day before ours.
+    pub(crate) fn to_jiff(self) -> jiff::Timestamp {
+        jiff::Timestamp::from_microsecond(self.0).unwrap_or(jiff::Timestamp::MAX)
+    }
+
+    /// When a zone's clocks show this time. A skipped time is moved on by the gap, and a doubled one is its first.
+    pub(crate) fn from_local(time: DateTime, zone: &TimeZone) -> Option<Timestamp> {
+        let moment = zone.to_timestamp(time).ok()?.as_microsecond();
+        if moment < Self::EARLIEST { None } else { Some(Timestamp(moment)) }
+    }
+
+    pub(crate) fn from_civil(time: DateTime) -> Timestamp {
         Timestamp::from_unix_micros(time.duration_since(EPOCH).as_micros() as i64)
+    }
+}
+
+/// From the database that is built in, so that every machine agrees and no file is read.
+pub(crate) fn zone_named(name: &str) -> Result<TimeZone, TimeError> {
+    match TimeZoneDatabase::bundled().get(name) {
+        Ok(zone) if !zone.is_unknown() => Ok(zone),
+        _ => Err(TimeError(format!("`{}` is not a time zone such as Europe/Berlin or UTC", excerpt(name)))),
     }
 }
 
@@ -100,11 +122,17 @@ impl FromStr for Timestamp {
         let refuse = || TimeError(format!("`{}` is not a time such as 2026-01-05T09:00:00Z", excerpt(text)));
         let pieces = jiff::fmt::temporal::Pieces::parse(text.trim()).map_err(|_| refuse())?;
         let offset = pieces.to_numeric_offset();
-        // A zone's name without its offset would be taken for UTC.
-        if pieces.date().year() < 1 || (offset.is_none() && pieces.time_zone_annotation().is_some()) {
+        if pieces.date().year() < 1 {
             return Err(refuse());
         }
-        let local = Timestamp::from_civil(pieces.date().to_datetime(pieces.time().unwrap_or_default()));
+        let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+        if offset.is_none()
+            && let Some(annotation) = pieces.time_zone_annotation()
+        {
+            let TimeZoneAnnotationKind::Named(name) = annotation.kind() else { return Err(refuse()) };
+            return Timestamp::from_local(local, &zone_named(name.as_str())?).ok_or_else(refuse);
+        }
+        let local = Timestamp::from_civil(local);
         Ok(Timestamp::from_unix_micros(local.0 - offset.map_or(0, |offset| i64::from(offset.seconds()) * 1_000_000)))
     }
 }

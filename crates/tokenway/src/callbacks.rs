@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::{Directory, Values};
+use crate::{Calendar, Directory, Values};
 
 /// The callback's answer, or an empty one if it panics.
 pub(crate) fn or_nothing<T: Default>(what: &str, callback: impl FnOnce() -> T) -> T {
@@ -15,6 +15,10 @@ pub(crate) struct Guarded<D>(pub D);
 impl<D: Directory> Directory for Guarded<D> {
     fn groups(&self, user: &str) -> Vec<String> {
         or_nothing("the directory", || self.0.groups(user))
+    }
+
+    fn calendar(&self) -> Calendar {
+        or_nothing("the directory", || self.0.calendar())
     }
 
     fn members(&self, group: &str) -> Vec<String> {

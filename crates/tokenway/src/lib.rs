@@ -143,10 +143,10 @@ pub use functions::Function;
 pub use interchange::{Export, Import, ProcessFile, export, export_str, import, import_str};
 pub use period::Period;
 pub use request::NewAbsence;
+pub use request::{Act, ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs, TaskOrder};
 pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
-pub use request::{FailJob, FinishJob, Message, Signal, TakeJobs, TaskOrder};
 pub use roster::Roster;
 pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};
@@ -154,10 +154,10 @@ pub use tokenway_core::{Absence, AbsenceId};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Shown, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
-pub use tokenway_script::{Decimal, IntoValue, JsonError, TimeError, Timestamp, Value, Values};
+pub use tokenway_script::{Calendar, Decimal, IntoValue, JsonError, TimeError, Timestamp, Value, Values};
 pub use typed::values;
 pub use values_file::load_values;
-pub use view::{Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
+pub use view::{Action, Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{
     Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,
 };

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use tokenway_model::{DirectoryFile, FileLimits, Source, user_problem};
 
-use crate::{Directory, FieldError, Result, Value, Values};
+use crate::{Calendar, Directory, FieldError, Result, Value, Values};
 
 /// A [`Directory`] held as a list of groups.
 ///
@@ -22,6 +22,9 @@ use crate::{Directory, FieldError, Result, Value, Values};
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Roster {
+    /// The time zone and the working time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calendar: Option<Calendar>,
     /// The user ids in each group.
     groups: BTreeMap<String, BTreeSet<String>>,
     /// For each user id, the name to show, or a map of `name`, `email`, `manager` and any other facts.
@@ -58,7 +61,7 @@ impl Roster {
 
     #[doc(hidden)]
     pub fn from_file(file: DirectoryFile) -> Self {
-        let mut roster = Self { groups: BTreeMap::new(), users: file.users, closed: file.closed };
+        let mut roster = Self { calendar: file.calendar, groups: BTreeMap::new(), users: file.users, closed: file.closed };
         for (name, members) in file.groups {
             roster = roster.group(name, members);
         }
@@ -69,6 +72,19 @@ impl Roster {
     pub fn user_ids(&self) -> Vec<&str> {
         let ids: BTreeSet<&String> = self.users.keys().chain(self.groups.values().flatten()).collect();
         ids.into_iter().map(String::as_str).collect()
+    }
+
+    /// Sets the time zone and the working time.
+    ///
+    /// ```
+    /// use tokenway::{Calendar, Directory, Roster};
+    ///
+    /// let calendar = Calendar::new().zone("Europe/Berlin")?.hours("08:00-17:00")?.holiday("2026-01-06")?;
+    /// assert_eq!(Roster::new().with_calendar(calendar).calendar().zone_name(), "Europe/Berlin");
+    /// # Ok::<(), tokenway::TimeError>(())
+    /// ```
+    pub fn with_calendar(self, calendar: Calendar) -> Self {
+        Self { calendar: Some(calendar), ..self }
     }
 
     /// Puts users in a group.
@@ -140,6 +156,10 @@ impl Roster {
 impl Directory for Roster {
     fn groups(&self, user: &str) -> Vec<String> {
         self.groups.iter().filter(|(_, members)| members.contains(user)).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn calendar(&self) -> Calendar {
+        self.calendar.clone().unwrap_or_default()
     }
 
     fn members(&self, group: &str) -> Vec<String> {

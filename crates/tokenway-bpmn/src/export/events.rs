@@ -22,7 +22,9 @@ pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids) -> Option<
     Some(match &event.trigger {
         Trigger::After(_) => timer("timeDuration", period(keys, "after"), keys),
         Trigger::At(_) => timer("timeDate", date(keys), keys),
-        Trigger::Every { .. } => timer("timeCycle", cycle(keys), keys),
+        Trigger::Every(_) => timer("timeCycle", cycle(keys), keys),
+        // BPMN has no such event. A message is the nearest, and the extension has the rest.
+        Trigger::Action { .. } => Element::new("messageEventDefinition"),
         Trigger::Message { .. } => referring(MESSAGE, keys, ids),
         Trigger::Signal(_) => referring(SIGNAL, keys, ids),
         Trigger::Error(Some(_)) => referring(ERROR, keys, ids),
@@ -45,11 +47,14 @@ fn referring((element, attribute, key): Reference, keys: &mut Keys, ids: &mut Id
     Element::new(element).with_some(attribute, keys.take(key).map(|name| ids.declare(key, name)))
 }
 
-/// There is no `time` if it is worked out at run time: its keys then stay in the extension.
+/// There is no `time` if it is worked out at run time, or ISO 8601 cannot say it: its keys then stay in the extension.
 fn timer(element: &'static str, time: Option<String>, keys: &mut Keys) -> Element {
     let definition = Element::new("timerEventDefinition");
     let Some(time) = time else { return definition };
-    keys.carry(&["after", "at", "every", "times"]);
+    // Standard XML gets the moment, and the extension keeps its zone.
+    if !keys.text("at").is_some_and(|at| at.contains('[')) {
+        keys.carry(&["after", "at", "every", "times"]);
+    }
     definition.child(expression(element).text(time))
 }
 
@@ -62,6 +67,9 @@ fn date(keys: &Keys) -> Option<String> {
 }
 
 fn cycle(keys: &Keys) -> Option<String> {
+    if keys.text("from").is_some() || keys.text("until").is_some() {
+        return None;
+    }
     let times = match keys.text("times") {
         Some(times) => times.parse::<u64>().ok()?.to_string(),
         None => String::new(),

@@ -8,7 +8,7 @@ use super::keys::Keys;
 use super::scope::is_event_subprocess;
 use super::xml::{Bpmn, Element};
 
-pub(super) const TRIGGERS: [&str; 6] = ["after", "at", "every", "message", "signal", "error"];
+pub(super) const TRIGGERS: [&str; 8] = ["after", "at", "every", "cron", "message", "signal", "action", "error"];
 
 /// `=duration("PT5M")` is only a constant.
 fn without_feel_constructor(text: &str) -> &str {

@@ -1,9 +1,9 @@
-//! `jobs take`, `finish` and `fail`: a worker's side of service tasks.
+//! `jobs take`, `extend`, `finish` and `fail`: a worker's side of service tasks.
 
 use std::process::ExitCode;
 
 use clap::builder::NonEmptyStringValueParser;
-use tokenway::{FailJob, FinishJob, Period, TakeJobs};
+use tokenway::{ExtendJob, FailJob, FinishJob, Period, TakeJobs};
 
 use super::Outcome;
 use super::instances::changed;
@@ -28,6 +28,15 @@ pub enum Jobs {
         /// Only those of this instance and its children
         #[arg(long, value_name = "ID")]
         instance: Option<String>,
+    },
+    /// Renew a lease, so that no other worker gets its job yet
+    Extend {
+        /// The lease that `jobs take` gave, or a unique part of it
+        #[arg(value_name = "LEASE")]
+        id: String,
+        /// How long from now the job is yours
+        #[arg(long, value_name = "DURATION", default_value = "5m")]
+        lease: Period,
     },
     /// Finish a job with its results
     Finish {
@@ -61,6 +70,11 @@ pub fn run(context: &Context, command: Jobs) -> Outcome {
             let jobs = engine.take_jobs(request)?;
             let none = || format!("No job of type `{}` is due.", inline(&job));
             context.out.answer(&jobs, || views::job::list(context, &jobs).unwrap_or_else(none));
+            Ok(ExitCode::SUCCESS)
+        }
+        Jobs::Extend { id, lease } => {
+            let job = engine.extend_job(ExtendJob::new(db.id(&id)?).lease(context.duration(&lease)))?;
+            context.out.answer(&job, || views::job::list(context, std::slice::from_ref(&job)).unwrap_or_default());
             Ok(ExitCode::SUCCESS)
         }
         Jobs::Finish { lease, values } => {

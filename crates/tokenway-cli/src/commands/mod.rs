@@ -1,6 +1,7 @@
 //! The commands, grouped by what they act on. The comment on each variant is its help text.
 
 mod away;
+mod actions;
 mod backup;
 mod bpmn;
 mod check;
@@ -94,6 +95,10 @@ pub enum Command {
     /// Say who is absent, and who stands in
     #[command(subcommand)]
     Away(away::Away),
+    /// List an instance's actions, such as withdrawing it; with --as, those that the user may fire
+    Actions(actions::List),
+    /// Fire an action with the values of its form
+    Act(actions::Act),
     /// End an instance and all that it called
     Cancel(instances::Cancel),
     /// Resume the step that an incident stopped, first setting any variables given
@@ -110,7 +115,7 @@ pub enum Command {
     Message(events::Message),
     /// Send a signal to all that wait for it
     Signal(events::Signal),
-    /// Act as a worker: take, finish and fail the jobs of service tasks
+    /// Act as a worker: take, extend, finish and fail the jobs of service tasks
     #[command(subcommand)]
     Jobs(jobs::Jobs),
     /// Manage the accounts that can reach the server, and their API keys
@@ -150,6 +155,8 @@ impl Command {
             Self::Delegate(arguments) => tasks::delegate(context, arguments),
             Self::Reassign(arguments) => tasks::reassign(context, arguments),
             Self::Away(arguments) => away::run(context, arguments),
+            Self::Actions(arguments) => actions::list(context, arguments),
+            Self::Act(arguments) => actions::act(context, arguments),
             Self::Cancel(arguments) => instances::cancel(context, arguments),
             Self::Retry(arguments) => instances::retry(context, arguments),
             Self::Set(arguments) => instances::set(context, arguments),

@@ -80,6 +80,7 @@ fn awaited(event: &Awaited, now: Timestamp) -> String {
         AwaitedKind::Timer => "timer",
         AwaitedKind::Message => "message",
         AwaitedKind::Signal => "signal",
+        AwaitedKind::Action => "action",
         _ => "job",
     };
     let name = event.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();

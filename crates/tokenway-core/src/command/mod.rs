@@ -1,6 +1,7 @@
 //! Commands. Each is checked in full before anything is changed, so a refusal needs no rollback.
 
 mod handover;
+mod action;
 mod outside;
 mod start;
 mod task;
@@ -11,6 +12,7 @@ use tokenway_script::{Name, Values};
 use uuid::Uuid;
 
 pub use handover::{check_assignee, check_delegate};
+pub use action::{action_form, preview_action};
 pub use outside::{find_job, start_at};
 pub(crate) use start::called_values;
 pub use start::{StartRequest, preview_start, start};
@@ -65,6 +67,11 @@ pub enum Command<'a> {
         instance: InstanceId,
         values: &'a Values,
     },
+    Act {
+        instance: InstanceId,
+        node: &'a str,
+        values: &'a Values,
+    },
     Fire {
         triggers: &'a [Uuid],
         values: &'a Variables,
@@ -72,6 +79,10 @@ pub enum Command<'a> {
     TakeJob {
         listed_as: LeaseId,
         lease: Duration,
+    },
+    ExtendJob {
+        lease: LeaseId,
+        by: Duration,
     },
     FinishJob {
         lease: LeaseId,
@@ -98,6 +109,8 @@ impl Command<'_> {
             }
             Self::Cancel(instance) | Self::Set { instance, .. } => format!("the instance {instance} has already ended"),
             Self::Retry { incident, .. } => format!("the incident {incident} is already closed"),
+            Self::Act { instance, .. } => format!("the instance {instance} has already ended"),
+            Self::ExtendJob { lease, .. } => return outside::lease_is_over(*lease),
             Self::Fire { .. } => "the trigger is no longer armed".to_owned(),
             Self::TakeJob { listed_as: lease, .. } | Self::FinishJob { lease, .. } | Self::FailJob { lease, .. } => {
                 return outside::lease_is_over(*lease);
@@ -125,6 +138,10 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
             let ix = live(run.root.find_instance(instance))?;
             set(&mut run, ix, actor, values, EventKind::VariablesSet)?;
         }
+        Command::Act { instance, node, values } => {
+            let top = live(run.root.find_instance(instance))?;
+            action::act(&mut run, top, node, actor, values)?;
+        }
         Command::Fire { triggers, values } => outside::fire(&mut run, triggers, values)?,
         Command::TakeJob { listed_as, lease } => {
             let (ix, job) = find_job(run.root, listed_as)?;
@@ -132,6 +149,10 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
                 return Err(command.too_late());
             }
             run.lease_job(ix, context.now.saturating_add(lease), actor.user.clone());
+        }
+        Command::ExtendJob { lease, by } => {
+            let ix = outside::find_leased(run.root, lease)?;
+            run.extend_lease(ix, context.now.saturating_add(by), actor.user.clone());
         }
         Command::FinishJob { lease, values } => {
             let ix = outside::find_leased(run.root, lease)?;

@@ -76,7 +76,7 @@ impl Run<'_> {
         // Kept on failure too, or a retry would meet the same numbers.
         self.root.dice = dice;
         if let Err(Fault::Raised(code)) = &written {
-            return self.throw_error(ix, code);
+            return self.throw_error(ix, code, None);
         }
         let written = written?;
         self.check_writes(ix, &written, 0)?;

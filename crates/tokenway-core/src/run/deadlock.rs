@@ -196,7 +196,7 @@ impl<'a> Run<'a> {
 fn runs_out(trigger: &Token) -> bool {
     let Some(armed) = trigger.armed() else { return false };
     match &armed.awaits {
-        Awaits::Timer(timer) => timer.last_due(trigger.since).is_some(),
-        Awaits::Message(..) | Awaits::Signal(_) => false,
+        Awaits::Timer(timer) => timer.runs_out(),
+        Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action => false,
     }
 }

@@ -54,6 +54,16 @@ impl Run<'_> {
         self.record_with(ix, EventKind::JobTaken, Detail { user: worker, ..Detail::default() });
     }
 
+    /// The lease keeps its id, so that a worker can renew it beside its work.
+    pub fn extend_lease(&mut self, ix: TokenIx, until: Timestamp, worker: Option<Name>) {
+        self.root.update(ix, |token| {
+            if let State::Job(job) = &mut token.state {
+                job.due = until;
+            }
+        });
+        self.record_with(ix, EventKind::JobExtended, Detail { user: worker, ..Detail::default() });
+    }
+
     pub fn finish_job(&mut self, ix: TokenIx, values: Variables, worker: Option<Name>) {
         self.set_state(ix, State::Received(values.into()));
         self.submitted = Some(Box::new(Detail { user: worker, ..Detail::default() }));
@@ -62,11 +72,11 @@ impl Run<'_> {
 
     pub fn fail_job(&mut self, ix: TokenIx, error: Option<&str>, message: Option<&str>, worker: Option<Name>) {
         let why = [error, message].into_iter().flatten().collect::<Vec<_>>().join(": ");
-        let message = if why.is_empty() { None } else { Some(why.as_str().into()) };
-        self.record_with(ix, EventKind::JobFailed, Detail { user: worker, message, ..Detail::default() });
+        let recorded = if why.is_empty() { None } else { Some(why.as_str().into()) };
+        self.record_with(ix, EventKind::JobFailed, Detail { user: worker, message: recorded, ..Detail::default() });
         let outcome = match error {
-            Some(code) => self.throw_error(ix, code),
-            None => self.back_off(ix, &why),
+            Some(code) => self.throw_error(ix, code, message),
+            None => self.back_off(ix, message),
         };
         if let Err(failure) = outcome {
             let input_times = self.input_times(ix);
@@ -76,17 +86,19 @@ impl Run<'_> {
         }
     }
 
-    fn back_off(&mut self, ix: TokenIx, why: &str) -> Outcome {
-        let (NodeKind::ServiceTask { retries, backoff, .. }, Some(job)) = (&self.node(ix).kind, self.root[ix].job())
+    fn back_off(&mut self, ix: TokenIx, message: Option<&str>) -> Outcome {
+        let (NodeKind::ServiceTask { retries, backoff, on_failure, .. }, Some(job)) =
+            (&self.node(ix).kind, self.root[ix].job())
         else {
             return Ok(None);
         };
         if job.failures >= *retries {
-            let cause = if why.is_empty() { String::new() } else { format!(": {why}") };
-            return Err(Failure::new(
-                IncidentKind::Job,
-                format!("the job {} failed, and has no retries left{cause}", job.kind),
-            ));
+            let cause = message.filter(|why| !why.is_empty()).map(|why| format!(": {why}")).unwrap_or_default();
+            let spent = format!("the job {} failed, and has no retries left{cause}", job.kind);
+            return match on_failure {
+                Some(code) => self.throw_error(ix, code, message).map_err(|uncaught| uncaught.at(&spent)),
+                None => Err(Failure::new(IncidentKind::Job, spent)),
+            };
         }
         let due = period("backoff", &self.evaluate_template(ix, backoff)?)?.after(self.context.now);
         self.reschedule(ix, false, due);

@@ -52,7 +52,8 @@ impl Run<'_> {
             return Target::Local;
         }
         let owner = self.root.lookup(token.parent, name).map(|(owner, _)| owner);
-        if owner == Some(token.instance) && definition.role(name).is_some() {
+        // An action's form has checked the roles that it fills.
+        if owner == Some(token.instance) && definition.role(name).is_some() && node.action().is_none() {
             return Target::Refused;
         }
         let is_outer = owner.is_some() || !definition.strict;

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use tokenway_model::{Definition, NodeIx, Throw};
-use tokenway_script::{Fault, Name};
+use tokenway_script::{Fault, Name, Value, Values};
 
 use super::triggers::event_starts;
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Awaits, Sent, TokenIx, Topic, Variables, WaitKind, size};
+use crate::{Awaits, Sent, TokenIx, Topic, Variables, WaitKind, find, size};
 
 /// How long a message waits for a receiver, unless its sender says.
 pub const TIME_TO_LIVE: Duration = Duration::from_secs(3600);
@@ -70,10 +70,27 @@ impl Run<'_> {
     }
 
     /// Hands an error to the nearest catcher, which cancels the thrower.
-    pub fn throw_error(&mut self, ix: TokenIx, code: &str) -> Outcome {
+    pub fn throw_error(&mut self, ix: TokenIx, code: &str, message: Option<&str>) -> Outcome {
         let (owner, node) = self.catcher(ix, code)?;
-        self.handle_event(owner, node, Vec::new());
+        self.handle_event(owner, node, self.error_values(owner, node, code, message));
         Ok(None)
+    }
+
+    /// The `error` that a catcher's `output` reads, unless the file has a variable of that name.
+    fn error_values(&self, owner: TokenIx, catcher: NodeIx, code: &str, message: Option<&str>) -> Variables {
+        const NAME: &str = "error";
+        let definition = self.definition(owner);
+        let catcher = &definition[catcher];
+        let scope = if catcher.kind.host().is_some() { self.root[owner].parent } else { owner };
+        let is_declared = self.root.lookup(scope, NAME).is_some()
+            || find(&definition.scope(catcher.parent).variables, NAME).is_some();
+        if is_declared || catcher.output().is_none() {
+            return Vec::new();
+        }
+        let mut error = Values::new();
+        error.insert("code".to_owned(), code.into());
+        error.insert("message".to_owned(), message.map_or(Value::Null, Value::from));
+        vec![(NAME.into(), error.into())]
     }
 
     /// An error end is not cancelled: by throwing, it has completed.
@@ -82,7 +99,7 @@ impl Run<'_> {
         let note = self.note(ix, &[])?;
         self.record_completion(ix, note);
         self.root.remove(ix);
-        self.handle_event(owner, node, Vec::new());
+        self.handle_event(owner, node, self.error_values(owner, node, code, None));
         Ok(None)
     }
 

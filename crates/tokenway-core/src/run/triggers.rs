@@ -6,6 +6,7 @@ use tokenway_model::{Definition, NodeIx, Position, Scope, Split, Template, Trigg
 use tokenway_script::{Fault, Name};
 
 use super::{Failure, Outcome, Run};
+use crate::actions::action_holder;
 use crate::token::Step;
 use crate::{Armed, Awaits, Detail, EventKind, IncidentKind, State, Timer, Token, TokenIx, Variables, size};
 
@@ -44,13 +45,15 @@ impl Run<'_> {
                 Some(Awaits::Message(name.clone(), self.message_key(owner, key.as_ref())?))
             }
             Trigger::Signal(name) => Some(Awaits::Signal(name.clone())),
-            Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } => {
-                let timer = Timer::set(trigger, self.context.now, &|template| self.evaluate_template(owner, template))?;
+            Trigger::After(_) | Trigger::At(_) | Trigger::Every(_) => {
+                let evaluate = |template: &Template| self.evaluate_template(owner, template);
+                let timer = Timer::set(trigger, self.context.now, &self.setting.calendar(), &evaluate)?;
                 timer.map(|mut timer| {
                     timer.chain = self.timer_chain.filter(|_| timer.due <= self.context.now);
                     Awaits::Timer(timer)
                 })
             }
+            Trigger::Action { .. } => Some(Awaits::Action),
             Trigger::Error(_) | Trigger::Placeholder => None,
         })
     }
@@ -67,7 +70,12 @@ impl Run<'_> {
     fn add_trigger(&mut self, owner: TokenIx, node: NodeIx, awaits: Awaits) {
         self.effect_bytes += size::TOKEN + size::of_awaits(&awaits);
         let state = State::Armed(Box::new(Armed { id: (self.context.new_id)(), awaits }));
-        self.root.insert(Token { state, ..self.new_token_in(owner, node) });
+        let trigger = self.root.insert(Token { state, ..self.new_token_in(owner, node) });
+        if self.node(trigger).action().is_some()
+            && let Some(user) = action_holder(self.context, self.root, trigger)
+        {
+            self.add_participant(trigger, &user);
+        }
     }
 
     /// Removes all of a token's triggers.
@@ -118,11 +126,11 @@ impl Run<'_> {
         let (owner, node) = (*owner, *node);
         match &armed.awaits {
             // A subscription stays as it is until its owner moves on, so it keeps the time since which it has waited.
-            Awaits::Message(..) | Awaits::Signal(_) => {}
+            Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action => {}
             // A timer that repeats gets a new id, so that two engines cannot both fire it for the same time.
             Awaits::Timer(timer) => {
                 self.timer_chain = Some(timer.chain.unwrap_or(0).saturating_add(1));
-                let next = timer.next(self.context.now);
+                let next = timer.next(self.context.now, &self.setting.calendar());
                 self.root.remove(trigger);
                 match next {
                     Some(next) => self.add_trigger(owner, node, Awaits::Timer(next)),
@@ -140,6 +148,18 @@ impl Run<'_> {
             let message =
                 format!("{}; the values that came were not kept, and a retry can give them", self.too_large());
             self.raise_incident(receiver, step, Failure::new(IncidentKind::Limit, message));
+        }
+    }
+
+    /// Fires an action. Its receiver runs at once, so that the history names the user at its node and at no other.
+    pub fn fire_action(&mut self, trigger: TokenIx, values: Variables, user: Option<Name>) {
+        let Token { parent: owner, node, .. } = self.root[trigger];
+        self.handle_event(owner, node, values);
+        self.submitted = Some(Box::new(Detail { user, ..Detail::default() }));
+        while self.submitted.is_some()
+            && let Some((receiver, step)) = self.queue.pop_back()
+        {
+            self.advance(receiver, step);
         }
     }
 

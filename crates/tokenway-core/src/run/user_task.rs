@@ -6,7 +6,7 @@ use tokenway_script::{Fault, Timestamp};
 use super::candidates::Candidates;
 use super::{Outcome, Run};
 use crate::form::{evaluate_texts, is_fixed};
-use crate::timer::period;
+use crate::timer::end_of_delay;
 use crate::{Detail, EventKind, State, Task, TokenIx, size};
 
 impl Run<'_> {
@@ -68,7 +68,7 @@ impl Run<'_> {
         if let Ok(time) = value.to_string().parse() {
             return Ok(Some(time));
         }
-        Ok(Some(period("due", &value)?.after(self.context.now)))
+        Ok(Some(end_of_delay("due", &value, self.context.now, &self.setting.calendar())?))
     }
 
     /// Null is the default.

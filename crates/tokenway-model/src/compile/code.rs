@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tokenway_script::{Code, Name, Period, Problem, Timestamp, Value};
+use tokenway_script::{Code, Cron, Delay, Name, Problem, Timestamp, Value};
 
 use super::Compiler;
 use super::scopes::Sight;
@@ -266,10 +266,19 @@ impl Compiler<'_> {
     }
 
     pub(super) fn duration(&mut self, keys: &Keys, key: &str, sight: Sight) -> Option<Template> {
-        self.checked_text(keys, key, sight, "invalid_duration", |text| match text.parse::<Period>() {
+        self.checked_text(keys, key, sight, "invalid_duration", |text| match text.parse::<Delay>() {
+            Ok(Delay::WorkingDays(_) | Delay::WorkingMicros(_)) if !["after", "every"].contains(&key) => {
+                Err(format!("`{key}` cannot count in working time"))
+            }
             Ok(period) if period.is_zero() && key == "every" => Err("`every` must be longer than zero".to_owned()),
             Ok(_) => Ok(()),
             Err(reason) => Err(format!("`{key}`: {reason}")),
+        })
+    }
+
+    pub(super) fn cron(&mut self, keys: &Keys, sight: Sight) -> Option<Template> {
+        self.checked_text(keys, "cron", sight, "invalid_time", |text| {
+            text.parse::<Cron>().map(drop).map_err(|reason| format!("`cron`: {reason}"))
         })
     }
 
@@ -281,7 +290,7 @@ impl Compiler<'_> {
 
     pub(super) fn duration_or_time(&mut self, keys: &Keys, key: &str, sight: Sight) -> Option<Template> {
         self.checked_text(keys, key, sight, "invalid_time", |text| {
-            if text.parse::<Period>().is_ok() || text.parse::<Timestamp>().is_ok() {
+            if text.parse::<Delay>().is_ok() || text.parse::<Timestamp>().is_ok() {
                 return Ok(());
             }
             let found = shown(text);

@@ -1,14 +1,16 @@
 //! Triggers that nodes wait for, and the errors, messages and signals that they throw.
 
+use tokenway_script::Timestamp;
+
 use super::Compiler;
 use super::outline::Draft;
 use super::scopes::Sight;
 use crate::report::listed;
 use crate::shape::Keys;
-use crate::{Event, Throw, Trigger};
+use crate::{Event, NodeIx, Schedule, Throw, Trigger};
 
-pub(super) const TRIGGERS: [&str; 6] = ["after", "at", "every", "message", "signal", "error"];
-const ANY_ERROR: &str = "*";
+pub(super) const TRIGGERS: [&str; 8] = ["after", "at", "every", "cron", "message", "signal", "action", "error"];
+pub(super) const ANY_ERROR: &str = "*";
 
 /// What a trigger sets going.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub(super) enum Waiter {
 
 impl Compiler<'_> {
     /// `armed` is what the trigger's `${...}` see.
-    pub(super) fn event(&mut self, draft: &Draft, waiter: Waiter, armed: Sight) -> Option<Event> {
+    pub(super) fn event(&mut self, draft: &Draft, ix: NodeIx, waiter: Waiter, armed: Sight) -> Option<Event> {
         let keys = &draft.keys;
         let Some(chosen) = self.only_trigger(keys) else {
             if keys.get("placeholder").is_some() {
@@ -38,9 +40,13 @@ impl Compiler<'_> {
             }
             return None;
         };
-        self.needs(keys, &["times"], &["every"]);
+        self.needs(keys, &["times", "from", "until"], &["every", "cron"]);
         self.needs(keys, &["key"], &["message"]);
-        self.needs(keys, &["output"], &["message", "signal"]);
+        self.needs(keys, &["output"], &["message", "signal", "action", "error"]);
+        self.needs(keys, &["role", "form"], &["action"]);
+        if chosen == "action" && waiter == Waiter::Process {
+            self.refuse_keys(keys, &["action"], "an action belongs to a running instance; people use the plain start");
+        }
         let interrupt = self.report.flag(keys, "interrupt", true);
         if waiter == Waiter::Process {
             self.refuse_keys(keys, &["interrupt"], "this start begins a new instance, with nothing to interrupt");
@@ -55,9 +61,11 @@ impl Compiler<'_> {
         let trigger = match chosen {
             "after" => Trigger::After(self.duration(keys, chosen, armed)?),
             "at" => Trigger::At(self.time(keys, chosen, armed)?),
-            "every" => Trigger::Every {
-                times: self.count(keys, "times", 1, armed),
-                period: self.duration(keys, chosen, armed)?,
+            "every" | "cron" => Trigger::Every(Box::new(self.schedule(keys, chosen == "cron", armed)?)),
+            "action" => Trigger::Action {
+                role: self.role(draft),
+                form: self.form(draft, ix).map(Box::new),
+                name: self.report.optional_name(keys, chosen)?,
             },
             "message" => Trigger::Message {
                 key: self.text_template(keys, "key", armed),
@@ -67,6 +75,19 @@ impl Compiler<'_> {
             _ => Trigger::Error(Some(self.report.optional_name(keys, chosen)?).filter(|code| &**code != ANY_ERROR)),
         };
         Some(Event { trigger, interrupt, output })
+    }
+
+    fn schedule(&mut self, keys: &Keys, is_cron: bool, armed: Sight) -> Option<Schedule> {
+        let times = self.count(keys, "times", 1, armed);
+        let (from, until) = (self.time(keys, "from", armed), self.time(keys, "until", armed));
+        let fixed = |key: &str| keys.get(key)?.as_key().parse::<Timestamp>().ok();
+        if let (Some(from), Some(until), Some(place)) = (fixed("from"), fixed("until"), keys.place("until"))
+            && until < from
+        {
+            self.report.error("invalid_time", place, "`until` is before `from`, so the timer would never fire");
+        }
+        let rhythm = if is_cron { self.cron(keys, armed)? } else { self.duration(keys, "every", armed)? };
+        Some(Schedule { rhythm, is_cron, times, from, until })
     }
 
     pub(super) fn throw(&mut self, draft: &Draft) -> Option<Throw> {

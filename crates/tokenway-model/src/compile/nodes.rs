@@ -7,7 +7,7 @@ use tokenway_script::Name;
 
 use super::Compiler;
 use super::activity::result_sight;
-use super::events::Waiter;
+use super::events::{ANY_ERROR, Waiter};
 use super::outline::{Draft, Outline};
 use super::scopes::Sight;
 use crate::keys::NodeType;
@@ -102,10 +102,10 @@ impl Compiler<'_> {
             // Its scope is moved in once every node is built.
             NodeType::Subprocess => draft.inside.map(|_| NodeKind::Subprocess(Scope::default()))?,
             NodeType::Call => NodeKind::Call(self.process_key(keys.get("process")?)?),
-            NodeType::Catch => NodeKind::Catch(self.event(draft, Waiter::Catch, around)?),
+            NodeType::Catch => NodeKind::Catch(self.event(draft, ix, Waiter::Catch, around)?),
             NodeType::Throw => NodeKind::Throw(self.throw(draft)),
             NodeType::Boundary => {
-                NodeKind::Boundary { host: draft.host?, event: self.event(draft, Waiter::Boundary, around)? }
+                NodeKind::Boundary { host: draft.host?, event: self.event(draft, ix, Waiter::Boundary, around)? }
             }
             NodeType::Untyped => return None,
         })
@@ -113,19 +113,23 @@ impl Compiler<'_> {
 
     fn start(&mut self, outline: &Outline, draft: &Draft, ix: NodeIx) -> Option<NodeKind> {
         let subprocess = outline.scopes[draft.scope].subprocess.map(|ix| outline.draft(ix));
-        if subprocess.is_some() || draft.has_trigger() {
+        if subprocess.is_some() && !draft.has_trigger() {
             let reason = "only the start that a person uses, at the top level and without a trigger, has one";
             self.refuse_keys(&draft.keys, &["role", "form"], reason);
         }
         if !draft.has_trigger() {
-            self.refuse_keys(&draft.keys, &["times", "key", "output", "interrupt"], "this start has no trigger");
+            self.refuse_keys(
+                &draft.keys,
+                &["times", "from", "until", "key", "output", "interrupt"],
+                "this start has no trigger",
+            );
             let role = if subprocess.is_none() { self.role(draft) } else { None };
             return Some(NodeKind::Start { role, form: self.form(draft, ix), event: None });
         }
         // An event subprocess's trigger is armed before the subprocess's own variables exist.
         let waiter = if subprocess.is_some() { Waiter::EventSubprocess } else { Waiter::Process };
         let armed = Sight::of(subprocess.unwrap_or(draft).layers.around);
-        Some(NodeKind::Start { role: None, form: None, event: Some(self.event(draft, waiter, armed)?) })
+        Some(NodeKind::Start { role: None, form: None, event: Some(self.event(draft, ix, waiter, armed)?) })
     }
 
     fn service_task(&mut self, draft: &Draft) -> Option<NodeKind> {
@@ -138,11 +142,15 @@ impl Compiler<'_> {
             retries
         });
         let backoff = self.duration(keys, "backoff", inner).unwrap_or_else(|| Template::of_value(DEFAULT_BACKOFF));
+        let on_failure = self.report.optional_name(keys, "on_failure");
+        if on_failure.as_deref() == Some(ANY_ERROR) {
+            self.refuse_keys(keys, &["on_failure"], "`*` catches any error but cannot be thrown; give it a code");
+        }
         let job = self.text_template(keys, "job", inner)?;
         if job.literal().is_some() {
             self.report.optional_name(keys, "job");
         }
-        Some(NodeKind::ServiceTask { job, retries: retries.unwrap_or(DEFAULT_RETRIES), backoff })
+        Some(NodeKind::ServiceTask { job, retries: retries.unwrap_or(DEFAULT_RETRIES), backoff, on_failure })
     }
 
     /// A warning here, so that the process can still be checked, drawn and exported. Deploying makes it an error.

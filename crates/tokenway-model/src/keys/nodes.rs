@@ -106,15 +106,19 @@ const PERSON: &[Key] = &[
 ];
 
 const TRIGGER: &[Key] = &[
-    key("after", Text, "Fires after a duration, such as 2h or PT2H."),
-    key("at", Text, "Fires at a time, such as 2026-01-05T09:00:00Z."),
+    key("after", Text, "Fires after a duration, such as 2h, PT2H or 2 working days."),
+    key("at", Text, "Fires at a time, such as 2026-01-05T09:00:00Z or 2026-03-30T09:00[Europe/Berlin]."),
     key("every", Text, "Fires each time this duration passes."),
-    key("times", LiveCount, "How often `every` fires at most."),
+    key("cron", Text, "Fires by a schedule in the calendar's zone, such as 0 9 * * mon."),
+    key("times", LiveCount, "How often `every` or `cron` fires at most."),
+    key("from", Text, "The time of the first firing of `every`, or the earliest of `cron`."),
+    key("until", Text, "The latest time at which `every` or `cron` fires."),
+    key("action", Text, "Fires when a person presses the button with this label."),
     key("message", Text, "Fires on the message of this name."),
     key("key", Text, "The key that the message must have. May use ${...}."),
     key("signal", Text, "Fires on the signal of this name."),
     key("error", Text, "Fires on the error with this code; \"*\" stands for any other."),
-    key("output", MAPPING, "Variables to set, each with an expression over the message's or signal's values."),
+    key("output", MAPPING, "Variables to set, each with an expression over the values that came, or over `error`."),
 ];
 
 const INTERRUPT: &[Key] = &[key("interrupt", Flag, "Whether firing cancels what was running. Default: true.")];
@@ -139,6 +143,7 @@ const JOB: &[Key] = &[
     required("job", Text, "The type of job that workers ask for."),
     key("retries", Count, "How many more attempts follow a failed one. Default: 3."),
     key("backoff", Text, "The wait before another attempt. Default: 10s."),
+    key("on_failure", Text, "The code of an error to throw when no retries are left, in place of an incident."),
 ];
 
 const SCOPE: &[Key] = &[
@@ -171,7 +176,7 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
     EventGateway, "an" "event_gateway", [NEXT], "Waits for the first of the catch nodes after it.";
     Subprocess, "a" "subprocess", [SCOPE, ACTIVITY, NEXT], "Runs the nodes inside it.";
     Call, "a" "call", [CALL, ACTIVITY, NEXT], "Runs another process and waits for it.";
-    Catch, "a" "catch", [TRIGGER, NEXT], "Waits for a time, a message or a signal.";
+    Catch, "a" "catch", [TRIGGER, PERSON, NEXT], "Waits for a time, a message, a signal or an action.";
     Throw, "a" "throw", [SEND, NEXT], "Sends a message or a signal and goes on.";
 };
 
@@ -183,7 +188,8 @@ pub(crate) const UNTYPED_NODE: Table = Table {
     ],
 };
 
-pub(crate) const BOUNDARY: Table = Table { title: "a boundary event", groups: &[LABELS, TRIGGER, INTERRUPT, NEXT] };
+pub(crate) const BOUNDARY: Table =
+    Table { title: "a boundary event", groups: &[LABELS, TRIGGER, PERSON, INTERRUPT, NEXT] };
 
 pub(crate) const FLOW: Table = Table {
     title: "a flow",

@@ -16,7 +16,7 @@ pub use syntax::{NameError, is_variable_name};
 use crate::run::memory::Copies;
 use crate::text::excerpt;
 use crate::{Name, Problem, Use, nearest};
-use library::{ADDED_LATER, BUILT_IN, LEFT_OUT, WITH_EFFECTS};
+use library::{ADDED_LATER, BUILT_IN, LEFT_OUT, WITH_EFFECTS, later_arity};
 use rewrite::Site;
 use syntax::Syntax;
 use walk::{Access, Body, Call, CallStyle, Occurrence, Walk};
@@ -261,8 +261,9 @@ impl Review<'_> {
             }
             _ if is_built_in(name) || self.shared.is_unreadable => return,
             CallStyle::Method if self.keys.contains(name) => return,
-            CallStyle::Plain { arguments } if is_later && *arguments != 1 => {
-                format!("`{name}` takes 1 argument, not {arguments}")
+            CallStyle::Plain { arguments } if is_later && *arguments != later_arity(name) => {
+                let expected = if later_arity(name) == 1 { "1 argument" } else { "2 arguments" };
+                format!("`{name}` takes {expected}, not {arguments}")
             }
             _ if is_later => return self.renamed_calls.push(Site::LaterCall(*at)),
             CallStyle::Plain { .. } if arities.is_empty() => {

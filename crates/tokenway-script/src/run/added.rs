@@ -19,7 +19,6 @@ pub(super) fn register(engine: &mut Engine) {
         .register_fn(format!("{LATER_PREFIX}user"), user)
         .register_fn(format!("{LATER_PREFIX}members"), members)
         .register_fn("now", || watch::now().to_string())
-        .register_fn("today", || watch::now().civil().date().to_string())
         .register_fn("to_json", |map: Map| value_of(&map.into()).map(|value| value.to_json()))
         .register_fn("parse_decimal", parse_decimal)
         .register_fn("parse_float", parse_decimal)

@@ -4,6 +4,7 @@ mod added;
 pub(crate) mod application;
 pub(crate) mod compare;
 pub(crate) mod convert;
+mod dates;
 pub(crate) mod explain;
 mod growth;
 pub(crate) mod guards;
@@ -39,6 +40,7 @@ pub(crate) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     added::register(&mut engine);
     application::register(&mut engine);
     compare::register(&mut engine);
+    dates::register(&mut engine);
     growth::register(&mut engine);
     guards::register(&mut engine);
     crate::tally::register(&mut engine);

@@ -52,7 +52,9 @@ fn register_with_numbers<N: Clone + Send + Sync + 'static>(engine: &mut Engine, 
 
 fn refuse_date(text: &str, action: &str) -> Outcome<()> {
     if is_date_or_time(text) {
-        return failure(format!("cannot {action} a date or time: dates and times are text, and have no arithmetic"));
+        return failure(format!(
+            "cannot {action} a date or time: dates and times are text, and have no arithmetic; use `add_days`, `add_time` or `days_between`"
+        ));
     }
     Ok(())
 }

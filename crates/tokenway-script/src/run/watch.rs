@@ -12,7 +12,7 @@ use rhai::{Dynamic, EvalAltResult, EvalContext, Position};
 
 use super::Outcome;
 use super::memory::{Copies, Memory};
-use crate::{Dice, Fault, Host, RandomSource, ScriptLimits, Setting, Stopwatch, Timestamp};
+use crate::{Calendar, Dice, Fault, Host, RandomSource, ScriptLimits, Setting, Stopwatch, Timestamp};
 
 /// Operations between looks at the clock while all values are small. An operation can at most double a value.
 const STRIDE: u64 = 16;
@@ -210,6 +210,10 @@ pub(super) fn directory() -> Option<Rc<dyn Host>> {
         run.has_read_outside = true;
         run.setting.host.clone()
     })
+}
+
+pub(super) fn calendar() -> Calendar {
+    directory().map(|host| host.calendar()).unwrap_or_default()
 }
 
 /// Whether the clock or the directory was read since this was last asked.

@@ -1,5 +1,6 @@
 //! Tests of values, times and code. Most are tables of a source and what must come of it.
 
+mod calendars;
 mod language;
 mod loading;
 mod tally;

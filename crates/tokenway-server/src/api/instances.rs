@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokenway::{Action, Error, ErrorCode, Result, Start, Tick, Timestamp, Token, TokenId};
 use tokenway::{Engine, Event, HistoryQuery, Incident, IncidentQuery, Instance, InstanceId, InstanceQuery};
-use tokenway::{Error, ErrorCode, Result, Start, Tick, Timestamp, Token, TokenId};
 
 use super::input::{Bounded, Nothing};
 use super::paging::{Count, Page, Paged};
@@ -34,6 +34,14 @@ pub(super) fn routes() -> Vec<Route> {
             "set_variables",
             Engine::set,
             "Set top-level variables (admin)",
+        ),
+        Route::new("GET /instances/{id:instance}/actions", "list_actions", list_actions, "List the caller's actions"),
+        Route::new("POST /instances/{id:instance}/actions/{node}", "act", Engine::act, "Fire an action"),
+        Route::new(
+            "POST /instances/{id:instance}/actions/{node}/preview",
+            "preview_action",
+            Engine::preview_action,
+            "Show an action's form as it is with these values",
         ),
         Route::new("GET /incidents", "list_incidents", list_incidents, "List open incidents (admin)"),
         Route::new("POST /incidents/{id:incident}/retry", "retry", Engine::retry, "Resume a stopped token (admin)"),
@@ -66,6 +74,10 @@ struct OneInstance {
 
 fn get_instance(engine: &Engine, OneInstance { instance }: OneInstance) -> Result<Instance> {
     engine.instance(instance)
+}
+
+fn list_actions(engine: &Engine, OneInstance { instance }: OneInstance) -> Result<Page<Action>> {
+    engine.actions(instance).map(Page::whole)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -18,6 +18,7 @@ pub(super) fn routes() -> Vec<Route> {
         Route::new("POST /messages", "send_message", Engine::message, "Send a message to one receiver (worker)"),
         Route::new("POST /signals", "send_signal", Engine::signal, "Send a signal to all that wait for it (worker)"),
         Route::waiting("POST /jobs/take", "take_jobs", take_jobs, "Lease jobs, waiting for one if asked (worker)"),
+        Route::new("POST /jobs/{lease:id}/extend", "extend_job", Engine::extend_job, "Renew a lease (worker)"),
         Route::new(
             "POST /jobs/{lease}/finish",
             "finish_job",

@@ -67,7 +67,7 @@ impl History {
             // The diagram shows which flows were taken.
             EventKind::FlowTaken => false,
             _ if self.shows_all || event.note.is_some() => true,
-            EventKind::TaskCreated | EventKind::JobCreated | EventKind::JobTaken => false,
+            EventKind::TaskCreated | EventKind::JobCreated | EventKind::JobTaken | EventKind::JobExtended => false,
             EventKind::NodeCompleted => event.user.is_some() || !self.is_routine(event),
             _ => true,
         }
@@ -154,6 +154,7 @@ fn happening(kind: EventKind) -> &'static str {
         EventKind::TaskAssigned => "assigned",
         EventKind::JobCreated => "offered to workers",
         EventKind::JobTaken => "taken",
+        EventKind::JobExtended => "lease renewed",
         EventKind::JobFailed => "failed",
         EventKind::IncidentRaised => "stopped by an incident",
         EventKind::IncidentRetried => "retried",

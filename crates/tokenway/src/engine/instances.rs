@@ -192,6 +192,7 @@ impl Engine {
             let running = running(root, id);
             if let Some(user) = viewer
                 && !self.may_see(context, user, id, running)?
+                && !running.is_some_and(|(root, top)| self.has_action_in(context, root, top))
             {
                 return Err(not_found("instance", id));
             }

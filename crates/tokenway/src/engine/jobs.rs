@@ -10,7 +10,7 @@ use super::Engine;
 use super::instances::running;
 use crate::errors::Result;
 use crate::receipts::{Request, remember};
-use crate::request::{FailJob, FinishJob, TakeJobs};
+use crate::request::{ExtendJob, FailJob, FinishJob, TakeJobs};
 use crate::runtime::{Preconditions, is_unreadable};
 use crate::store::{OpenWait, WaitQuery};
 use crate::view::{self, Instance, Job};
@@ -36,9 +36,7 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all, fields(job = ?request.job))]
     pub fn take_jobs(&self, request: TakeJobs) -> Result<Vec<Job>> {
         self.require_worker("take jobs")?;
-        if request.lease.is_zero() {
-            return Err(Error::new(ErrorCode::InvalidInput, "a lease must be longer than no time"));
-        }
+        check_lease(request.lease)?;
         self.idempotent(&("take", &request.job, request.lease, request.max, request.instance), |id| {
             let jobs = self.take_several(&request)?;
             if jobs.is_empty() {
@@ -146,6 +144,22 @@ impl Engine {
         })
     }
 
+    /// Renews a lease, which keeps its id. If it has passed to another worker, that is a `conflict`.
+    #[tracing::instrument(level = "debug", skip_all, fields(lease = %request.id))]
+    pub fn extend_job(&self, request: ExtendJob) -> Result<Job> {
+        self.require_worker("extend a lease")?;
+        check_lease(request.lease)?;
+        let root = self.root_of_wait("lease", request.id)?;
+        let command = Command::ExtendJob { lease: request.id, by: request.lease };
+        let answer = |context: &Context, root: &Root, _: &Effects| {
+            let (token, job) = core::find_job(root, request.id)?;
+            Ok(view::job(context, root, token, job))
+        };
+        self.idempotent(&command, |id| {
+            Ok(self.runtime.step(root, &self.caller, command, &Preconditions::of(id), answer)?.answer)
+        })
+    }
+
     /// Finishes a job with its results, and returns the root instance. If the lease has passed to another worker,
     /// that is a `conflict`.
     #[tracing::instrument(level = "debug", skip_all, fields(lease = %request.lease))]
@@ -167,6 +181,13 @@ impl Engine {
         let message = request.message.as_deref().map(shortened);
         self.run_command(self.root_of_wait("lease", lease)?, Command::FailJob { lease, error, message })
     }
+}
+
+fn check_lease(lease: Duration) -> Result<()> {
+    if lease.is_zero() {
+        return Err(Error::new(ErrorCode::InvalidInput, "a lease must be longer than no time"));
+    }
+    Ok(())
 }
 
 /// The job that a command has just leased: its new lease is the last wait that was opened.

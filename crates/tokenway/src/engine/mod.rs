@@ -3,6 +3,7 @@
 mod absences;
 #[cfg(feature = "accounts")]
 mod accounts;
+mod actions;
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod background;

@@ -203,6 +203,8 @@ struct StoredJob {
     job: String,
     values: Values,
     attempt: u32,
+    #[serde(default)]
+    retries_left: u32,
     lease_until: Timestamp,
 }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 pub use absence::NewAbsence;
 use given::GivenValues;
-pub use outside::{FailJob, FinishJob, Message, Signal, TakeJobs};
+pub use outside::{ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskOrder, TaskQuery};
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +45,7 @@ macro_rules! takes_values {
     )+};
 }
 
-takes_values!(Start, Complete, Retry, SetVariables, Message, Signal, FinishJob);
+takes_values!(Act, Start, Complete, Retry, SetVariables, Message, Signal, FinishJob);
 
 /// A request to start an instance. Its values go through the start's form; without a form, the operator
 /// may set any declared variable.
@@ -107,6 +107,28 @@ impl Complete {
     /// Only refuses what a real run would. It changes nothing, and does not use up a request id.
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
+    }
+}
+
+/// A request to fire an action, with the values of its form.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct Act {
+    /// The instance's id.
+    pub(crate) instance: InstanceId,
+    /// The id of the action's event.
+    pub(crate) node: String,
+    /// The form's values, by field.
+    #[serde(default, deserialize_with = "fields::values")]
+    pub(crate) values: GivenValues,
+}
+
+impl Act {
+    /// Fires the action at this node, in the instance or in one that it has called.
+    pub fn new(instance: InstanceId, node: impl Into<String>) -> Self {
+        Self { instance, node: node.into(), values: GivenValues::default() }
     }
 }
 

@@ -156,6 +156,32 @@ impl FinishJob {
     }
 }
 
+/// A request to renew a lease.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct ExtendJob {
+    /// The lease that came with the job.
+    pub(crate) id: LeaseId,
+    /// How long from now no other worker gets it. Five minutes by default.
+    #[serde(default = "default_lease", serialize_with = "fields::write_period", deserialize_with = "lease")]
+    #[cfg_attr(feature = "schemars", schemars(with = "crate::Period"))]
+    pub(crate) lease: Duration,
+}
+
+impl ExtendJob {
+    /// Renews this lease, for five minutes from now.
+    pub fn new(lease: LeaseId) -> Self {
+        Self { id: lease, lease: default_lease() }
+    }
+
+    /// How long from now no other worker gets the job.
+    pub fn lease(self, lease: Duration) -> Self {
+        Self { lease, ..self }
+    }
+}
+
 /// A request to give a job up.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use tokenway_core::Directory;
-use tokenway_script::{Host, Value, Values};
+use tokenway_script::{Calendar, Host, Value, Values};
 
 use super::memory_budget::Reservation;
 use crate::functions::Functions;
@@ -19,6 +19,10 @@ pub(super) struct CommandHost {
 impl Host for CommandHost {
     fn make_room(&self, bytes: usize) {
         self.memory.note_growth(bytes);
+    }
+
+    fn calendar(&self) -> Calendar {
+        self.directory.borrow().as_ref().map(|directory| directory.calendar()).unwrap_or_default()
     }
 
     fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {

@@ -59,7 +59,8 @@ fn takes(trigger: &Trigger, topic: &Topic) -> bool {
             let literal_key = key.as_ref().and_then(Template::literal);
             sent_name == name && literal_key.is_none_or(|key| key.to_string() == **sent_key)
         }
-        Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } | Trigger::Error(_) | Trigger::Placeholder => false,
+        Trigger::After(_) | Trigger::At(_) | Trigger::Every(_) | Trigger::Action { .. } => false,
+        Trigger::Error(_) | Trigger::Placeholder => false,
     }
 }
 
@@ -92,11 +93,12 @@ struct VersionTimer {
 
 /// A timer that a new version leaves as it is goes on counting. One that was over by then starts again.
 fn counting_timers(catalog: &Catalog, setting: &Setting, start: StartNode, timer: Timer) -> Vec<TimerStart> {
+    let calendar = setting.calendar();
     // Each run is the versions that share one count, oldest first.
     let mut runs: Vec<Vec<VersionTimer>> = Vec::new();
     for next in versions_with_same_timer(catalog, setting, start, timer) {
         match runs.last_mut() {
-            Some(run) if run[0].first.last_due(run[0].deployed_at).is_none_or(|last| last > next.deployed_at) => {
+            Some(run) if run[0].first.last_due(&calendar).is_none_or(|last| last > next.deployed_at) => {
                 run.push(next);
             }
             _ => runs.push(vec![next]),
@@ -111,7 +113,7 @@ fn counting_timers(catalog: &Catalog, setting: &Setting, start: StartNode, timer
     };
     let current = runs.pop();
     // A timer that fires once may have been due at the deployment, with no tick in between. That firing is not lost.
-    let previous = runs.pop().filter(|run| run[0].first.last_due(run[0].deployed_at) == Some(run[0].first.due));
+    let previous = runs.pop().filter(|run| run[0].first.last_due(&calendar) == Some(run[0].first.due));
     previous.into_iter().chain(current).map(timer_start).collect()
 }
 
@@ -154,5 +156,5 @@ fn first_timer(
     let setting = Setting { now: set_at, ..setting.clone() };
     let fill_in =
         |template: &Template| template.evaluate(&setting, &|name| find(&process.top.variables, name).cloned());
-    Timer::set(&event.trigger, set_at, &fill_in)
+    Timer::set(&event.trigger, set_at, &setting.calendar(), &fill_in)
 }

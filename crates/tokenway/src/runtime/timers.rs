@@ -121,11 +121,13 @@ impl Runtime {
         let all = deployments.timer_starts.get_or_init(|| {
             self.with_context(&deployments, |context| timer_starts(context.catalog, &context.setting()))
         });
+        let calendar = self.directory(&deployments).calendar();
         let mut starts = Starts::default();
         for timer_start in all {
-            let Some((id, Schedule { fired, mut timer })) = self.schedule_of(timer_start)? else { continue };
+            let Some((id, Schedule { fired, timer })) = self.schedule_of(timer_start)? else { continue };
+            let mut timer = timer.and_then(|timer| timer.following_zone(&calendar));
             if let Some(due) = timer.take_if(|timer| timer.due <= now) {
-                timer = due.next(now);
+                timer = due.next(now, &calendar);
                 let next = Schedule { fired: fired + 1, timer: timer.clone() };
                 starts.due.push(DueStart { schedule_id: id.to_owned(), start: timer_start.start, next });
             }

@@ -2,6 +2,7 @@
 //!
 //! Where a view is built with `sees_all`, a participant's copy leaves out variables, values and incident texts.
 
+mod action;
 mod event;
 mod graph;
 mod instance;
@@ -14,6 +15,7 @@ mod summary;
 mod task;
 mod token;
 
+pub use action::Action;
 pub use event::Event;
 pub(crate) use event::event;
 pub(crate) use graph::graph;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tokenway_core::{self as core, Context, Root, TokenIx, job_values};
+use tokenway_model::NodeKind;
 
 use crate::{InstanceId, JobId, LeaseId, Timestamp, Values};
 
@@ -24,6 +25,9 @@ pub struct Job {
     pub values: Values,
     /// 1, and one more after each failure.
     pub attempt: u32,
+    /// How many more attempts follow if this one fails.
+    #[serde(default)]
+    pub retries_left: u32,
     /// When another worker may take it.
     pub lease_until: Timestamp,
 }
@@ -53,6 +57,7 @@ pub struct Tick {
 pub(crate) fn job(context: &Context, root: &Root, key: TokenIx, job: &core::Job) -> Job {
     let token = &root[key];
     let node = &context.catalog[token.definition][token.node];
+    let retries = if let NodeKind::ServiceTask { retries, .. } = node.kind { retries } else { 0 };
     Job {
         id: job.id,
         lease: job.lease,
@@ -61,6 +66,7 @@ pub(crate) fn job(context: &Context, root: &Root, key: TokenIx, job: &core::Job)
         job: job.kind.to_string(),
         values: job_values(node, token).map(|(name, value)| (name.to_string(), value.clone())).collect(),
         attempt: job.failures.saturating_add(1),
+        retries_left: retries.saturating_sub(job.failures),
         lease_until: job.due,
     }
 }

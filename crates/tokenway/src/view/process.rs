@@ -88,8 +88,8 @@ fn trigger(start: &Node) -> Option<Awaited> {
             (AwaitedKind::Message, Some(name), key.as_ref().and_then(|key| key.literal()))
         }
         Trigger::Signal(name) => (AwaitedKind::Signal, Some(name), None),
-        Trigger::After(_) | Trigger::At(_) | Trigger::Every { .. } => (AwaitedKind::Timer, None, None),
-        Trigger::Error(_) | Trigger::Placeholder => return None,
+        Trigger::After(_) | Trigger::At(_) | Trigger::Every(_) => (AwaitedKind::Timer, None, None),
+        Trigger::Action { .. } | Trigger::Error(_) | Trigger::Placeholder => return None,
     };
     Some(Awaited {
         kind,

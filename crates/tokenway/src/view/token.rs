@@ -15,7 +15,7 @@ words! {
         User = "user",
         /// Other tokens.
         Join = "join",
-        /// A timer, message or signal.
+        /// A timer, message, signal or action.
         Event = "event",
         /// A worker.
         Job = "job",
@@ -36,6 +36,8 @@ words! {
         Signal = "signal",
         /// A job's result.
         Job = "job",
+        /// A person's action.
+        Action = "action",
     }
 }
 
@@ -48,7 +50,7 @@ pub struct Awaited {
     pub kind: AwaitedKind,
     /// The node that takes it.
     pub node: String,
-    /// The message's or signal's name, or the job's type.
+    /// The name of the message, signal or action, or the job's type.
     pub name: Option<String>,
     /// The message's key. Not for participants.
     pub key: Option<String>,
@@ -255,7 +257,7 @@ fn due(root: &Root, ix: TokenIx) -> Option<Timestamp> {
 fn timer_due(trigger: &core::Token) -> Option<Timestamp> {
     match &trigger.armed()?.awaits {
         Awaits::Timer(timer) => Some(timer.due),
-        Awaits::Message(..) | Awaits::Signal(_) => None,
+        Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action => None,
     }
 }
 
@@ -334,6 +336,7 @@ fn awaited_by(context: &Context, trigger: &core::Token, sees_all: bool) -> Optio
         Awaits::Message(name, key) if sees_all && !key.is_empty() => (AwaitedKind::Message, Some(name), Some(key)),
         Awaits::Message(name, _) => (AwaitedKind::Message, Some(name), None),
         Awaits::Signal(name) => (AwaitedKind::Signal, Some(name), None),
+        Awaits::Action => (AwaitedKind::Action, context.catalog[trigger.definition][trigger.node].action(), None),
     };
     Some(Awaited {
         kind,

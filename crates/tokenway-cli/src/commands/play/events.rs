@@ -1,11 +1,13 @@
 //! Lets the player stand in for the outside world: time, workers, and senders of messages and signals.
 
 use tokenway::{
-    AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, Signal, TakeJobs,
+    Act, AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, Signal, TakeJobs,
     Timestamp, Token, Value, Values,
 };
 
 use super::clock::Clock;
+use super::form::{self, Filled, Subject};
+use super::people::People;
 use super::terminal::{Prompt, Stop, Terminal};
 use crate::output::inline;
 use crate::views::when;
@@ -17,6 +19,7 @@ pub enum Offer {
     Fail(String),
     Message { name: String, key: Option<String> },
     Signal(String),
+    Action { node: String, name: String },
     Skip { to: Timestamp, node: String },
 }
 
@@ -34,6 +37,7 @@ pub fn offers(tokens: &[Token], now: Timestamp) -> Vec<Offer> {
             }
             AwaitedKind::Message => vec![Offer::Message { name, key: event.key.clone() }],
             AwaitedKind::Signal => vec![Offer::Signal(name)],
+            AwaitedKind::Action => vec![Offer::Action { node: event.node.clone(), name }],
             _ => Vec::new(),
         };
         if offers.len() < MOST && !found.iter().any(|offer| offers.contains(offer)) {
@@ -68,6 +72,7 @@ pub struct Outside<'a> {
     pub clock: &'a Clock,
     pub instance: Option<InstanceId>,
     pub offers: &'a [Offer],
+    pub people: &'a mut People,
 }
 
 impl Outside<'_> {
@@ -79,7 +84,7 @@ impl Outside<'_> {
     }
 
     /// Asks until an offer is taken.
-    pub fn ask(&self, heading: &str) -> Result<(), Stop> {
+    pub fn ask(&mut self, heading: &str) -> Result<(), Stop> {
         self.terminal.heading(heading);
         for (number, offer) in (1..).zip(self.offers) {
             self.terminal.line(format_args!("  {number}) {}", self.describe(offer)));
@@ -87,18 +92,51 @@ impl Outside<'_> {
         let takes_values = self.offers.iter().any(|offer| !matches!(offer, Offer::Skip { .. }));
         let hint = if takes_values { "a number, then any name=value" } else { "" };
         let prompt = Prompt::new("What happens?").hint(hint).default(1);
-        while !self.take(self.terminal.ask(&prompt)?.trim_start_matches('/')) {}
+        while !self.take(self.terminal.ask(&prompt)?.trim_start_matches('/'))? {}
         Ok(())
     }
 
     /// Whether an answer such as `2 amount=70` was carried out. If not, the player is told why.
-    pub fn take(&self, answer: &str) -> bool {
+    pub fn take(&mut self, answer: &str) -> Result<bool, Stop> {
         let (number, rest) = answer.split_once(char::is_whitespace).unwrap_or((answer, ""));
         let (number, rest) = if number.is_empty() || number.contains('=') { ("1", answer) } else { (number, rest) };
         let offer = number.parse::<usize>().ok().and_then(|number| self.offers.get(number.checked_sub(1)?));
         let offer = offer.ok_or_else(|| invalid(format!("Type a number from 1 to {}.", self.offers.len())));
-        let outcome = offer.and_then(|offer| self.carry_out(offer, &pairs(rest)?));
-        outcome.inspect_err(|error| self.terminal.problem(error.message())).is_ok()
+        let outcome = match offer {
+            Ok(Offer::Action { node, name }) if rest.trim().is_empty() => return self.act(node, name),
+            offer => offer.and_then(|offer| self.carry_out(offer, &pairs(rest)?)),
+        };
+        Ok(outcome.inspect_err(|error| self.terminal.problem(error.message())).is_ok())
+    }
+
+    /// Asks who fires an action, and then for its form. Whether it was fired.
+    fn act(&mut self, node: &str, name: &str) -> Result<bool, Stop> {
+        let Some(instance) = self.instance else { return Ok(false) };
+        let request = |values| Act::new(instance, node).values(values);
+        self.terminal.heading(&inline(name));
+        let mut caller = self.engine.clone();
+        if caller.preview_action(request(Values::new())).is_err_and(|error| error.code() == ErrorCode::Forbidden) {
+            let may_act = |user: &str| match self.engine.as_user(user).preview_action(request(Values::new())) {
+                Err(error) if error.code() == ErrorCode::NotFound => Err(invalid(format!("{user} may not do this."))),
+                outcome => outcome.map(drop),
+            };
+            let Some(user) = self.people.choose_anyone(self.terminal, "Who does this?", &may_act)? else {
+                self.terminal.problem("Nobody may do this now.");
+                return Ok(false);
+            };
+            caller = self.engine.as_user(user);
+        }
+        let subject = Subject {
+            preview: &|values| caller.preview_action(request(values)),
+            submit: &|values| caller.act(request(values)),
+        };
+        match form::fill(self.terminal, self.people, &subject)? {
+            Filled::Accepted(_) => Ok(true),
+            Filled::Hopeless(error) => {
+                self.terminal.problem(error.message());
+                Ok(false)
+            }
+        }
     }
 
     fn describe(&self, offer: &Offer) -> String {
@@ -108,6 +146,7 @@ impl Outside<'_> {
             Offer::Message { name, key: Some(key) } => format!("send the message `{name}` with key `{key}`"),
             Offer::Message { name, key: None } => format!("send the message `{name}`"),
             Offer::Signal(name) => format!("send the signal `{name}`"),
+            Offer::Action { name, .. } => format!("choose the action `{name}`"),
             Offer::Skip { to, node } => format!("skip ahead to {node}, due {}", when(*to, self.clock.now())),
         })
     }
@@ -135,6 +174,7 @@ impl Outside<'_> {
                 self.engine.message(key.iter().fold(Message::new(name).values(values), Message::key)).map(drop)
             }
             Offer::Signal(name) => self.engine.signal(Signal::new(name).values(values)).map(drop),
+            Offer::Action { .. } => Err(invalid("Give the number alone; the action asks for its values.".to_owned())),
             Offer::Skip { .. } if !pairs.is_empty() => Err(invalid("Skipping ahead takes no values.".to_owned())),
             Offer::Skip { to, .. } => {
                 self.clock.skip_to(*to);

@@ -125,7 +125,7 @@ impl Play<'_> {
                     return Ok(false);
                 }
                 Ok(false) => self.outside(&offers).ask("Waiting")?,
-                Err(Stop::Event(answer)) => drop(self.outside(&offers).take(&answer)),
+                Err(Stop::Event(answer)) => drop(self.outside(&offers).take(&answer)?),
                 Err(stop) => return Err(stop),
             }
             self.engine.tick()?;
@@ -137,12 +137,20 @@ impl Play<'_> {
         Ok(true)
     }
 
-    fn outside<'a>(&'a self, offers: &'a [Offer]) -> Outside<'a> {
-        Outside { engine: &self.engine, terminal: &self.terminal, clock: &self.clock, instance: self.instance, offers }
+    fn outside<'a>(&'a mut self, offers: &'a [Offer]) -> Outside<'a> {
+        Outside {
+            engine: &self.engine,
+            terminal: &self.terminal,
+            clock: &self.clock,
+            instance: self.instance,
+            offers,
+            people: &mut self.people,
+        }
     }
 
-    fn start_by_event(&self, process: &Process, offers: &[Offer]) -> Result<Instance, Stop> {
-        let started = || self.engine.instances(InstanceQuery::new().process(&process.process).limit(1));
+    fn start_by_event(&mut self, process: &Process, offers: &[Offer]) -> Result<Instance, Stop> {
+        let engine = self.engine.clone();
+        let started = || engine.instances(InstanceQuery::new().process(&process.process).limit(1));
         // A timer that was due already has started it.
         if started()?.is_empty() && !offers.is_empty() {
             self.outside(offers).ask("Start")?;

@@ -90,6 +90,25 @@ impl People {
         }
     }
 
+    /// Asks until `admit` takes a name, and offers someone who already has a part. `None` if it takes nobody known.
+    pub fn choose_anyone(
+        &mut self,
+        terminal: &Terminal,
+        question: &str,
+        admit: &dyn Fn(&str) -> Result<(), Error>,
+    ) -> Result<Option<String>, Stop> {
+        let mut known: Vec<String> = self.met.iter().cloned().collect();
+        known.sort();
+        match &self.roster {
+            Some(roster) => known.extend(roster.user_ids().into_iter().map(str::to_owned)),
+            None => known.extend(self.candidates(None).next()),
+        }
+        let Some(offered) = known.into_iter().find(|name| admit(name).is_ok()) else { return Ok(None) };
+        // No role has this name.
+        self.last_in_role.insert(String::new(), offered);
+        self.choose(terminal, question, "", None, admit)
+    }
+
     /// Asks until `admit` takes a name. `None` if it takes nobody in the directory's group.
     ///
     /// `admit` is also tried on names to offer, and its last call is for the chosen one.
