@@ -161,6 +161,10 @@ fn lanes(definition: &Definition, layout: &Layout, people: &People) -> Vec<Diagr
     for shape in &layout.shapes {
         let Some(lane) = shape.lane else { continue };
         let node = &definition[shape.node];
+        // A boundary event is drawn on its activity, whoever's action it is.
+        if node.kind.host().is_some() {
+            continue;
+        }
         let lane_role = node.lane.as_deref().and_then(|id| definition.role(id));
         for role in declared_role(definition, node.role()).into_iter().chain(lane_role) {
             users[lane].extend(people.roles.get(&role.id));

@@ -17,7 +17,7 @@ fn times_are_read_as_utc() {
         9999-12-31T23:59:59-05:00 ⇒ 9999-12-31T23:59:59.999999Z
         0001-01-01 ⇒ 0001-01-01T00:00:00Z
         2026-02-30 ⇒ refused
-        2026-01-05T09:00[Europe/Paris] ⇒ refused
+        2026-01-05T09:00[Europe/Paris] ⇒ 2026-01-05T08:00:00Z
         tomorrow ⇒ refused
     ";
     check(table, |text| text.parse::<Timestamp>().map_or("refused".into(), |time| time.to_string()), exactly);
