@@ -293,3 +293,26 @@ fn a_running_sum_follows_open_answers_but_not_secret_ones() {
     assert!(ran.stderr.contains("Left: 900") && ran.stderr.contains("Left: 800"), "{}", ran.stderr);
     assert!(!ran.stderr.contains("777"), "{}", ran.stderr);
 }
+
+const WITHDRAWAL: &str = "
+process: leave
+roles: { employee: {} }
+nodes:
+  start: { type: start, role: employee, next: book }
+  book:
+    type: service_task
+    job: book
+    boundary:
+      withdraw: { action: Withdraw, role: employee, form: { fields: { reason: { type: text } } }, next: withdrawn }
+    next: done
+  withdrawn: { type: end }
+  done: { type: end }
+";
+
+#[test]
+fn an_action_asks_who_fires_it_and_for_its_form() {
+    let sandbox = sandbox().with("leave.yaml", WITHDRAWAL);
+    let ran = sandbox.pipe("zoe\n3\nboris\n\nplans\n", &["play", "leave.yaml", "--json"]);
+    ran.shows(&["3) choose the action `Withdraw`", "[zoe]", "boris may not"]);
+    assert_eq!(ran.json()["variables"], json!({ "employee": "zoe", "reason": "plans" }));
+}

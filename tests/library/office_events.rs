@@ -45,6 +45,19 @@ fn a_cron_start_keeps_its_rhythm_and_follows_the_zone() {
 }
 
 #[test]
+fn an_absence_begins_at_midnight_in_the_calendars_zone() {
+    let (engine, clock) = engine_at("2026-01-05T14:59Z");
+    move_to(&engine, "Asia/Tokyo");
+    engine.load_str("{process: p, roles: {r: {}}, nodes: {a: {type: start, role: r, next: b}, b: {type: user_task, role: r, next: c}, c: {type: end}}}").unwrap();
+    engine.as_user("anna").start(Start::new("p")).unwrap();
+    engine.add_absence(NewAbsence::new("anna", "2026-01-06", "2026-01-06", "boris")).unwrap();
+    let open = || engine.as_user("boris").tasks(TaskQuery::new()).unwrap().len();
+    assert_eq!(open(), 0);
+    clock.set("2026-01-05T15:00Z");
+    assert_eq!(open(), 1);
+}
+
+#[test]
 fn a_calendar_survives_json_and_its_slips_are_named() {
     let roster = Roster::load_str(
         "calendar: { zone: Asia/Tokyo, days: [sun, Monday], hours: 8:30-24:00, holidays: [2026-01-05] }",

@@ -54,8 +54,8 @@ impl Absences {
     }
 
     /// The day that absences go by.
-    pub fn today(_directory: &dyn Directory, now: Timestamp) -> String {
-        now.to_string().chars().take("YYYY-MM-DD".len()).collect()
+    pub fn today(directory: &dyn Directory, now: Timestamp) -> String {
+        directory.calendar().date_at(now)
     }
 
     /// The users whom a deputy stands in for today: directly, or through deputies who are away themselves.

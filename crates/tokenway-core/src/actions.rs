@@ -31,10 +31,13 @@ pub(crate) fn action_holder(context: &Context, root: &Root, trigger: TokenIx) ->
         Some(RoleRef::Item(name)) => return user_in(root.lookup(scope, name)?.1),
         Some(RoleRef::Declared(place)) => &definition.roles[*place],
     };
-    if !role.sticky && role.group.is_some() {
-        return None;
+    let read = |name: &str| root.read(definition, token.instance, name);
+    let mut user = None;
+    if role.sticky || role.group.is_none() {
+        user = user_in(&read(&role.id)?);
     }
-    let user = user_in(root.lookup(token.instance, &role.id)?.1)?;
+    // As for a new task. It may read what is not there yet, and then gives nobody.
+    let user = user.or_else(|| user_in(&role.user.as_ref()?.evaluate(&context.setting(), &read).ok()?))?;
     check_role(role, &user, context.directory, &|name| excluded_users(root, scope, name)).ok()?;
     Some(user)
 }

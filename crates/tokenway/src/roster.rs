@@ -61,7 +61,8 @@ impl Roster {
 
     #[doc(hidden)]
     pub fn from_file(file: DirectoryFile) -> Self {
-        let mut roster = Self { calendar: file.calendar, groups: BTreeMap::new(), users: file.users, closed: file.closed };
+        let mut roster =
+            Self { calendar: file.calendar, groups: BTreeMap::new(), users: file.users, closed: file.closed };
         for (name, members) in file.groups {
             roster = roster.group(name, members);
         }

@@ -1,5 +1,6 @@
 directory:
   groups: { hr: [anna, inna, olga] }
+  users: { anna: { manager: boris } }
 
 processes:
   - process: leave
@@ -41,6 +42,13 @@ processes:
       confirm: { type: catch, action: Confirm, next: accepted }
       accepted: { type: end }
       expired: { type: end }
+
+  - process: stoppable
+    roles: { employee: {}, manager: { user: user(employee).manager } }
+    nodes:
+      start: { type: start, role: employee, next: stop }
+      stop: { type: catch, action: Stop, role: manager, next: done }
+      done: { type: end }
 
   - process: caller
     nodes:
@@ -95,6 +103,13 @@ scenarios:
       - advance: 2d
       - act: confirm
       - expect: { outcome: accepted }
+
+  - name: an empty role's user expression says whose action it is
+    steps:
+      - { start: stoppable, as: anna }
+      - { act: stop, as: anna, refused: forbidden }
+      - { act: stop, as: boris }
+      - expect: { status: completed, variables: { manager: boris } }
 
   - name: a called process's action is fired through its caller
     steps:

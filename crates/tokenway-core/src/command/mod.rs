@@ -1,7 +1,7 @@
 //! Commands. Each is checked in full before anything is changed, so a refusal needs no rollback.
 
-mod handover;
 mod action;
+mod handover;
 mod outside;
 mod start;
 mod task;
@@ -11,8 +11,8 @@ use std::time::Duration;
 use tokenway_script::{Name, Values};
 use uuid::Uuid;
 
-pub use handover::{check_assignee, check_delegate};
 pub use action::{action_form, preview_action};
+pub use handover::{check_assignee, check_delegate};
 pub use outside::{find_job, start_at};
 pub(crate) use start::called_values;
 pub use start::{StartRequest, preview_start, start};

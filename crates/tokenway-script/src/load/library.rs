@@ -62,8 +62,17 @@ pub(super) const TAKING_FUNCTIONS: &[&str] = &[
 
 /// Files older than these may have their own function of the name. Rhai would prefer ours where theirs is passed to
 /// `map`, so ours are registered behind [`guards::LATER_PREFIX`], which loading writes before the calls that mean them.
-pub(super) const ADDED_LATER: &[&str] =
-    &["add_days", "add_months", "add_time", "add_working_days", "days_between", "members", "user", "weekday", "working_days"];
+pub(super) const ADDED_LATER: &[&str] = &[
+    "add_days",
+    "add_months",
+    "add_time",
+    "add_working_days",
+    "days_between",
+    "members",
+    "user",
+    "weekday",
+    "working_days",
+];
 
 /// How many arguments one of [`ADDED_LATER`] takes.
 pub(super) fn later_arity(name: &str) -> usize {

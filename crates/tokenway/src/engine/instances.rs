@@ -192,7 +192,6 @@ impl Engine {
             let running = running(root, id);
             if let Some(user) = viewer
                 && !self.may_see(context, user, id, running)?
-                && !running.is_some_and(|(root, top)| self.has_action_in(context, root, top))
             {
                 return Err(not_found("instance", id));
             }
@@ -212,7 +211,8 @@ impl Engine {
         }
         Ok(self.runtime.store.is_participant(&Participant::User(user.into()), id)?
             || running.is_some_and(|(root, top)| has_task_in(context, root, top, user))
-            || self.is_in_viewing_group(context, user, id)?)
+            || self.is_in_viewing_group(context, user, id)?
+            || running.is_some_and(|(root, top)| self.has_action_in(context, root, top)))
     }
 
     fn is_in_viewing_group(&self, context: &Context, user: &str, instance: InstanceId) -> Result<bool> {
