@@ -1,7 +1,7 @@
 //! The commands, grouped by what they act on. The comment on each variant is its help text.
 
-mod away;
 mod actions;
+mod away;
 mod backup;
 mod bpmn;
 mod check;
