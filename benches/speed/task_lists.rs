@@ -10,7 +10,7 @@ use tokenway::{Engine, Roster, Start, TaskId, TaskOrder, TaskQuery};
 use crate::databases::Database;
 use crate::work::{medians, seconds, verdict};
 
-/// Replaces the million, for a quick try.
+/// Replaces the million, for a quick try of one round.
 const SIZE_VARIABLE: &str = "TOKENWAY_BENCH_TASKS";
 const PAGE: usize = 51;
 const MOST_COUNTED: usize = 1001;
@@ -87,6 +87,7 @@ fn first_page(engine: &Engine, query: &TaskQuery, expected: usize) -> f64 {
 
 pub fn first_pages() {
     let size = std::env::var(SIZE_VARIABLE).map_or(1_000_000, |size| size.parse().unwrap());
+    let rounds = if size < 1_000_000 { 1 } else { 11 };
     let all = TaskQuery::new;
     let (user, operator, both) = (&[Some("anna")][..], &[None][..], &[Some("anna"), None][..]);
     let filters = [
@@ -113,7 +114,7 @@ pub fn first_pages() {
         for (name, query, callers, expected) in &filters {
             for &caller in *callers {
                 for order in [TaskOrder::Created, TaskOrder::Due, TaskOrder::Priority] {
-                    let [few, many] = measure(caller, &query.clone().sort(order), *expected, 11);
+                    let [few, many] = measure(caller, &query.clone().sort(order), *expected, rounds);
                     let (times, caller) = (many / few, caller.unwrap_or("the operator"));
                     let verdict = verdict(times <= 3.0);
                     println!(
@@ -125,7 +126,7 @@ pub fn first_pages() {
         for (name, word, expected) in
             [("a common word", "ORDER", PAGE), ("a rare word", "MÜLLER", PAGE), ("no match", "Jones", 0)]
         {
-            let [few, many] = measure(Some("anna"), &all().search(word), expected, 3);
+            let [few, many] = measure(Some("anna"), &all().search(word), expected, rounds.min(3));
             println!("  search, {name}: {few:.1}, {many:.1}; {:.2} times", many / few);
         }
     }

@@ -9,10 +9,12 @@ use crate::webdriver::Browser;
 /// Each invoice is an instance of its own, with one task. Every third is overdue, and every tenth is urgent.
 const BATCH: &str = "
 process: batch
-variables: { count: 0 }
+variables: { count: 0, n: 0 }
 nodes:
   start: { type: start, next: send }
-  send: { type: throw, message: invoice, each: { in: 0..count, as: n }, input: { number: n }, next: done }
+  send: { type: throw, message: invoice, input: { number: n }, next: add }
+  add: { type: script_task, script: n += 1, next: more }
+  more: { type: exclusive_gateway, next: [{ to: send, when: n < count }, done] }
   done: { type: end }
 ";
 const INVOICE: &str = r#"

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::Value as Json;
-use tokenway::{AccountKind, Engine, IncidentQuery, Retry, SetVariables, TakeJobs, Timestamp};
+use tokenway::{AccountKind, Engine, IncidentQuery, Retry, SetVariables, TakeJobs, TaskOrder, TaskQuery, Timestamp};
 use tokenway_tests::repository;
 use tokenway_tests::stores::{Kind, Store};
 
@@ -57,6 +57,20 @@ fn sessions_keys_and_passwords_still_let_their_owners_in() {
             let (robot, _) = engine.authenticate(text("api_key")).unwrap();
             assert_eq!((robot.name.as_str(), robot.kind), ("robot", AccountKind::Worker));
             engine.sign_in("root", "fixture").unwrap();
+        }
+    }
+}
+
+#[test]
+fn the_upgrade_indexes_tasks_for_filters_and_searches() {
+    for kind in Kind::durable() {
+        let (store, _) = restore(FIXTURES[0], kind);
+        let engine = store.engine();
+        let tasks = engine.tasks(TaskQuery::new()).unwrap();
+        assert!(!tasks.is_empty());
+        for task in tasks {
+            let query = TaskQuery::new().process(&task.process).search(task.name.to_uppercase()).sort(TaskOrder::Due);
+            assert!(engine.tasks(query).unwrap().contains(&task), "{kind:?} {task:?}");
         }
     }
 }
