@@ -4,6 +4,8 @@
 mod asynchronous;
 #[path = "library/corrections.rs"]
 mod corrections;
+#[path = "library/files.rs"]
+mod files;
 #[path = "library/functions.rs"]
 mod functions;
 #[path = "library/graph.rs"]

@@ -42,6 +42,8 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("POST /absences", AWAY, [403, 201, 403, 201]),
     ("GET /absences", "", [200, 200, 403, 200]),
     ("DELETE /absences/$absence", "", [403, 204, 403, 204]),
+    ("POST /files?name=a.txt", "text", [201, 201, 201, 201]),
+    ("GET /files/$file", "", [404, 404, 404, 200]),
     ("POST /messages", r#"{"name": "paid", "key": "7", "ttl": "1m"}"#, [403, 403, 200, 200]),
     ("POST /signals", r#"{"name": "closing"}"#, [403, 403, 200, 200]),
     ("POST /jobs/take", r#"{"job": "charge"}"#, [403, 403, 200, 200]),
@@ -85,6 +87,7 @@ fn prepare(server: &Server, route: &str) -> String {
         "incident" => text(&order["incidents"][0]["id"]),
         "key" => text(&server.manage("POST /users/anna/keys", "").is(201)["id"]),
         "absence" => text(&server.manage("POST /absences", AWAY).is(201)["id"]),
+        "file" => text(&server.manage("POST /files?name=a.txt", "text").is(201)["id"]),
         "lease" => {
             let jobs = server.manage("POST /jobs/take", json!({"job": "charge", "instance": order["id"]})).is(200);
             text(&jobs["items"][0]["lease"])

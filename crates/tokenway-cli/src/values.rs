@@ -1,10 +1,13 @@
-//! `--values` and `--set`: the values that a command is given.
+//! `--values`, `--set` and `--file`: the values that a command is given.
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
+use std::path::Path;
 
 use serde::de::IgnoredAny;
-use tokenway::{Error, ErrorCode, Limits, Result, Value, Values};
+use tokenway::{Engine, Error, ErrorCode, Limits, Result, Value, Values};
+
+use crate::Context;
 
 #[derive(clap::Args)]
 pub struct ValueFlags {
@@ -14,6 +17,9 @@ pub struct ValueFlags {
     /// One value; repeatable. It is text for a form field, otherwise JSON if it is JSON, else text
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     set: Vec<(String, String)>,
+    /// Upload a file, and give it to a field or to a place such as lines[0].receipt; repeatable
+    #[arg(long, value_name = "FIELD=PATH", value_parser = field_and_path)]
+    file: Vec<(String, String)>,
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -21,7 +27,28 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     if name.trim().is_empty() { Err("the name before = is missing") } else { Ok((name.trim().into(), value.into())) }
 }
 
+fn field_and_path(text: &str) -> Result<(String, String), &'static str> {
+    name_and_value(text).map_err(|_| "expected FIELD=PATH, such as receipt=taxi.pdf")
+}
+
 impl ValueFlags {
+    /// Uploads each `--file`, and adds it to the other values.
+    pub fn with_files(&self, mut values: Values, context: &Context, engine: &Engine) -> Result<Values> {
+        // A wrong place is refused before anything is uploaded.
+        for (place, _) in &self.file {
+            tokenway::set_at_path(&mut values, place, Value::Null)?;
+        }
+        for (place, path) in &self.file {
+            // A repeat of the command must get the same files.
+            let uploader = match &context.request_id {
+                Some(id) => engine.with_request_id(format!("{id}\0{place}")),
+                None => engine.clone(),
+            };
+            tokenway::set_at_path(&mut values, place, uploader.upload_path(Path::new(path))?.into())?;
+        }
+        Ok(values)
+    }
+
     /// For a form, which reads text by each field's type: `007` stays a code, and `1,200` becomes a number.
     pub fn for_form(&self) -> Result<Values> {
         self.read(|_, text| Ok(text.into()))

@@ -18,6 +18,8 @@ pub struct Effects {
     pub participants: Vec<(Participant, InstanceId)>,
     /// Messages, and signals for other roots.
     pub sent: Vec<Sent>,
+    /// The files that the root holds from now on.
+    pub files: Vec<crate::FileUse>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -46,12 +46,41 @@ pub struct FieldError {
     pub code: String,
     /// What is wrong, for people.
     pub message: String,
+    /// The place inside a list or a record, as in `lines[1].amount`. Items are counted from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// A file that is refused only because the engine has not looked it up yet.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub unknown_file: Option<crate::FileId>,
 }
 
 impl FieldError {
     #[doc(hidden)]
     pub fn new(field: &str, code: &str, message: impl Into<String>) -> Self {
-        Self { field: field.to_owned(), code: code.to_owned(), message: message.into() }
+        Self { field: field.to_owned(), code: code.to_owned(), message: message.into(), path: None, unknown_file: None }
+    }
+
+    /// Makes a problem of a list's item one of the list.
+    pub(crate) fn in_list(self, list: &str, place: usize) -> Self {
+        let path = Some(format!("{list}[{place}]{}", self.steps()));
+        let message = if self.is_in_record() { self.message } else { format!("item {} {}", place + 1, self.message) };
+        Self { field: list.to_owned(), path, message, ..self }
+    }
+
+    /// Makes a problem of a record's field one of the record.
+    pub(crate) fn in_record(self, record: &str) -> Self {
+        let path = Some(format!("{record}.{}{}", self.field, self.steps()));
+        Self { field: record.to_owned(), path, ..self }
+    }
+
+    /// The path after the field's name.
+    fn steps(&self) -> &str {
+        self.path.as_ref().and_then(|path| path.strip_prefix(&self.field)).unwrap_or_default()
+    }
+
+    fn is_in_record(&self) -> bool {
+        self.steps().contains('.')
     }
 }
 
@@ -182,6 +211,7 @@ impl From<Vec<FieldError>> for Error {
     fn from(fields: Vec<FieldError>) -> Self {
         let describe = |problem: &FieldError| match problem.field.as_str() {
             "" => problem.message.clone(),
+            field if problem.is_in_record() => format!("{field}{}: {}", problem.steps(), problem.message),
             field => format!("{field}: {}", problem.message),
         };
         let mut error = Self::new(ErrorCode::InvalidInput, first_few(fields.iter().map(describe)));

@@ -92,3 +92,7 @@ id!(
     /// Names an absence.
     AbsenceId
 );
+id!(
+    /// Names an uploaded file.
+    FileId
+);

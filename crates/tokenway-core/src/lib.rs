@@ -12,6 +12,7 @@ mod context;
 mod effects;
 mod error;
 mod except;
+mod files;
 mod form;
 mod ids;
 mod listed_users;
@@ -42,8 +43,9 @@ pub use effects::{
     Detail, Effects, Entry, EventKind, InstanceRecord, Participant, Sent, Status, Topic, Wait, WaitKind,
 };
 pub use error::{Error, ErrorCode, FieldError};
+pub use files::{FileInfo, FileUse, KnownFile, KnownFiles, files_in, files_shown, with_true_files};
 pub use form::{Choice, Field, Form, Preview, Shown, evaluate_shown};
-pub use ids::{AbsenceId, IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
+pub use ids::{AbsenceId, FileId, IncidentId, InstanceId, JobId, LeaseId, TaskId, TokenId};
 pub use roles::{acts_for, check_named_user, declared_role, holder, may_do, require_known};
 pub use root::Root;
 pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};

@@ -68,7 +68,8 @@ pub(crate) fn of_field(field: &Field) -> usize {
     for option in &field.options {
         size += ITEM + of_value(&option.value) + of_text(&option.label);
     }
-    size + field.of.as_deref().map_or(0, of_field)
+    size += field.accept.iter().map(|kind| ITEM + of_text(kind)).sum::<usize>();
+    size + field.of.as_deref().into_iter().chain(&field.fields).map(of_field).sum::<usize>()
 }
 
 pub fn of_shown(shown: &Shown) -> usize {

@@ -44,6 +44,10 @@ pub enum FieldType {
     User,
     /// Several values.
     List,
+    /// A map, with a value for each of the field's own fields.
+    Record,
+    /// An uploaded file, held as `{id, name, size, type}`.
+    File,
 }
 
 /// A well-known shape of text.
@@ -81,11 +85,22 @@ pub struct Field {
     pub options: Option<Template>,
     pub group: Option<Name>,
     pub of: Option<Box<Field>>,
+    /// Those of a record.
+    pub fields: Vec<Field>,
+    /// The endings, such as `.pdf`, and the media types that a file may have, in lower case. Empty allows all.
+    pub accept: Vec<String>,
     pub unique: bool,
     pub buttons: bool,
     /// For true and for false, or none.
     pub labels: Vec<Template>,
     pub span: Span,
+}
+
+impl Field {
+    /// Whether it, or any field inside it, is secret.
+    pub fn has_secret(&self) -> bool {
+        self.secret || self.of.as_deref().into_iter().chain(&self.fields).any(Field::has_secret)
+    }
 }
 
 #[derive(Debug)]

@@ -35,7 +35,7 @@ impl Unreadable {
         Self { code: "ambiguous", message: format!("is ambiguous: {why}") }
     }
 
-    fn expected(kind: FieldType) -> Self {
+    pub fn expected(kind: FieldType) -> Self {
         Self::wrong(match kind {
             FieldType::Text => "must be text",
             FieldType::Integer => "must be a whole number, such as 12",
@@ -46,6 +46,8 @@ impl Unreadable {
             FieldType::Choice => "must be one of the options",
             FieldType::User => "must be a user's name, as text",
             FieldType::List => "must be a list, such as a, b, c",
+            FieldType::Record => "must be a map from its fields' names to their values",
+            FieldType::File => "must be an uploaded file, or its id",
         })
     }
 }
@@ -63,6 +65,7 @@ pub fn read_as(kind: FieldType, value: &Value) -> Result<Value, Unreadable> {
         | (FieldType::Integer, Value::Integer(_))
         | (FieldType::Decimal, Value::Decimal(_))
         | (FieldType::Boolean, Value::Bool(_))
+        | (FieldType::Record | FieldType::File, Value::Map(_))
         | (FieldType::List, Value::List(_)) => Ok(value.clone()),
         (FieldType::Integer, Value::Decimal(number)) => numbers::whole(*number),
         (FieldType::Decimal, Value::Integer(number)) => Ok(tokenway_script::Decimal::from(*number).into()),
@@ -78,6 +81,11 @@ fn read_text(kind: FieldType, text: &str) -> Result<Value, Unreadable> {
         FieldType::Date => dates::read_date(&plain(text)).map(|date| date.to_string().into()),
         FieldType::Datetime => dates::read_datetime(&plain(text)).map(|time| time.to_string().into()),
         FieldType::List => Ok(read_list(text)),
+        FieldType::File if !text.starts_with('{') => Ok(text.into()),
+        FieldType::Record | FieldType::File => match Value::from_json(text) {
+            Ok(map @ Value::Map(_)) => Ok(map),
+            _ => Err(Unreadable::expected(kind)),
+        },
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use tokenway::{Error, ErrorCode, Values};
+use tokenway::{Error, ErrorCode, FieldError, Values};
 use tokenway_model::yaml::Node;
 
 use crate::reader::Reader;
 use crate::report::{Mismatch, listed};
 use crate::session::{Session, Stop};
+use crate::uploads::Upload;
 use crate::verbs::{Call, Command, Verb};
 
 pub(crate) struct Action {
@@ -17,16 +18,21 @@ pub(crate) struct Action {
     name: Option<String>,
     holder: Option<String>,
     values: Values,
+    files: Vec<Upload>,
     refused: Option<String>,
     fields: Option<BTreeSet<String>>,
 }
 
 impl Action {
     pub fn read(reader: &mut Reader, step: &Node, verb: &Verb) -> Option<Self> {
-        let known = [&[verb.word, "as", "refused", "fields"], verb.keys].concat();
+        let mut known = [&[verb.word, "as", "refused", "fields"], verb.keys].concat();
+        if known.contains(&"with") {
+            known.push("files");
+        }
         reader.keys(step, &format!("the step `{}`", verb.word), &known);
         let user = step.get("as").and_then(|user| reader.text(user, "a user"));
         let values = step.get("with").map(|values| reader.values(values)).unwrap_or_default();
+        let files = step.get("files").map(|files| Upload::read_all(reader, files)).unwrap_or_default();
         let refused = step.get("refused").and_then(|code| reader.one_of(code, "error code", ErrorCode::WORDS));
         let fields = step.get("fields").map(|fields| reader.texts(fields, "fields").into_iter().collect());
         if fields.is_some() {
@@ -35,7 +41,7 @@ impl Action {
         let name = reader.optional_text(step, "name");
         let holder = reader.optional_text(step, "of");
         let command = (verb.read)(reader, step.get(verb.word)?, step)?;
-        Some(Self { command, user, name, holder, values, refused, fields })
+        Some(Self { command, user, name, holder, values, files, refused, fields })
     }
 
     /// Gives the command, and says how the answer differs from the expected one.
@@ -51,7 +57,11 @@ impl Action {
             return Ok(Some(Mismatch::new("answer", expected, found)));
         }
         let (Some(expected), Some(error)) = (&self.fields, refusal) else { return Ok(None) };
-        let mut found: BTreeSet<String> = error.fields().iter().map(|problem| problem.field.clone()).collect();
+        let place = |problem: &FieldError| match &problem.path {
+            Some(path) if !expected.contains(&problem.field) => path.clone(),
+            _ => problem.field.clone(),
+        };
+        let mut found: BTreeSet<String> = error.fields().iter().map(place).collect();
         // A rule that names no field has none to compare.
         found.remove("");
         if found == *expected {
@@ -66,14 +76,12 @@ impl Action {
             Some(user) => session.engine.as_user(user),
             None => session.engine.clone(),
         };
-        let mut call = Call {
-            session,
-            caller,
-            instance,
-            name: self.name.as_deref(),
-            holder: self.holder.as_deref(),
-            values: self.values.clone(),
-        };
+        let mut values = self.values.clone();
+        for file in &self.files {
+            file.add_to(&mut values, &caller)?;
+        }
+        let mut call =
+            Call { session, caller, instance, name: self.name.as_deref(), holder: self.holder.as_deref(), values };
         (self.command)(&mut call)?;
         call.session.notice_starts(call.name)
     }

@@ -8,6 +8,7 @@ use crate::reader::Reader;
 use crate::report::{Mismatch, listed};
 use crate::session::{Session, Stop};
 use crate::texts::{ExpectedSummary, ExpectedTasks, cells, same_cells, same_text};
+use crate::uploads::with_file_names;
 
 pub(crate) enum Expectation {
     Status(String),
@@ -129,7 +130,7 @@ impl Expectation {
 /// What `values` holds under this name, in words, unless it is the expected value.
 pub(crate) fn other_value(values: &Values, kind: &str, name: &str, expected: &Value) -> Option<String> {
     match values.get(name) {
-        Some(found) if found == expected => None,
+        Some(found) if found == expected || with_file_names(found) == *expected => None,
         Some(found) => Some(found.to_json()),
         None => Some(no_such(kind, name, values.keys())),
     }

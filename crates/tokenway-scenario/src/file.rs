@@ -146,7 +146,7 @@ pub(crate) fn roster(reader: &mut Reader, node: &Node) -> Roster {
     }
 }
 
-fn existing_file(reader: &mut Reader, node: &Node, what: &str) -> Option<PathBuf> {
+pub(crate) fn existing_file(reader: &mut Reader, node: &Node, what: &str) -> Option<PathBuf> {
     let name = reader.text(node, what)?;
     let path = reader.folder.join(name);
     if !path.is_file() {

@@ -14,6 +14,7 @@ mod report;
 mod runner;
 mod session;
 mod texts;
+mod uploads;
 mod verbs;
 
 pub use file::check_file;

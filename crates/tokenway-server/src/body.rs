@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
+use axum::http::header;
 use axum::response::Response;
 use futures_util::StreamExt;
-use tokenway::{Error, ErrorCode, Result};
+use tokenway::{Error, ErrorCode, FileInfo, Result};
 
 use crate::App;
 use crate::connections::Connection;
@@ -18,13 +19,25 @@ const UPLOAD_BYTES: usize = 17 << 20;
 /// A body up to this size is not counted against the shared budget. Someone without an account can send no more.
 const SMALL_BYTES: usize = 64 << 10;
 const PATIENCE: Duration = Duration::from_secs(30);
+/// A file may take this long on a slow line, as long as some of it keeps arriving.
+const FILE_PATIENCE: Duration = Duration::from_secs(600);
 
 fn limit(request: &Request) -> usize {
     match request.uri().path() {
         "/api/v1/processes" | "/admin/deploy" => UPLOAD_BYTES,
         "/sign-in" => SMALL_BYTES,
+        "/api/v1/files" | "/files" => FileInfo::MAX_SIZE,
+        // Without the script, a form brings its files along.
+        path if !path.starts_with("/api/") && is_multipart(request) => FileInfo::MAX_SIZE + BODY_BYTES,
         _ => BODY_BYTES,
     }
+}
+
+pub fn is_multipart(request: &Request) -> bool {
+    request
+        .headers()
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|media| media.as_bytes().starts_with(b"multipart/form-data"))
 }
 
 fn too_large(limit: usize) -> Error {
@@ -50,8 +63,11 @@ pub async fn read(app: &App, request: Request) -> Result<(Bytes, Share)> {
     let (limit, connection) = (limit(&request), Connection::of(&request));
     let mut chunks = request.into_body().into_data_stream();
     let mut bytes = Vec::new();
+    let patience = if limit >= FileInfo::MAX_SIZE { FILE_PATIENCE } else { PATIENCE };
+    let too_slow =
+        |patience| Error::new(ErrorCode::Limit, format!("the request's body did not arrive within {patience:?}"));
     let collect = async {
-        while let Some(chunk) = chunks.next().await {
+        while let Some(chunk) = tokio::time::timeout(PATIENCE, chunks.next()).await.map_err(|_| too_slow(PATIENCE))? {
             let chunk = chunk
                 .map_err(|error| Error::new(ErrorCode::InvalidInput, format!("the body cannot be read: {error}")))?;
             let size = bytes.len() + chunk.len();
@@ -65,8 +81,7 @@ pub async fn read(app: &App, request: Request) -> Result<(Bytes, Share)> {
         }
         Ok(())
     };
-    let too_slow = |_| Error::new(ErrorCode::Limit, format!("the request's body did not arrive within {PATIENCE:?}"));
-    tokio::time::timeout(PATIENCE, collect).await.map_err(too_slow)??;
+    tokio::time::timeout(patience, collect).await.map_err(|_| too_slow(patience))??;
     connection.set_unread_body(false);
     bytes.shrink_to_fit();
     Ok((bytes.into(), room))

@@ -123,6 +123,7 @@ mod store;
 mod tests;
 mod text;
 mod typed;
+mod value_path;
 mod values_file;
 mod view;
 
@@ -135,6 +136,7 @@ pub use accounts::{Account, AccountKind, ApiKey, NewAccount};
 pub use diagram::{Diagram, DiagramLane, DiagramNode, draw, draw_str};
 #[cfg(feature = "tokio")]
 pub use engine::AsyncWorker;
+pub use engine::Download;
 pub use engine::{Background, Builder, Engine, JobFailure, Member};
 pub use errors::Result;
 pub use findings::{Report, Soundness, check, check_str};
@@ -152,10 +154,13 @@ pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};
 pub use tokenway_core::{Absence, AbsenceId};
 pub use tokenway_core::{Choice, Directory, Error, ErrorCode, EventKind, Field, FieldError, Form, IncidentId};
+pub use tokenway_core::{FileId, FileInfo};
 pub use tokenway_core::{IncidentKind, InstanceId, JobId, LeaseId, Limits, Preview, Shown, Status, TaskId, TokenId};
 pub use tokenway_model::{Diagnostic, FieldType, Severity, TextFormat};
 pub use tokenway_script::{Calendar, Decimal, IntoValue, JsonError, TimeError, Timestamp, Value, Values};
 pub use typed::values;
+#[doc(hidden)]
+pub use value_path::set_at_path;
 pub use values_file::load_values;
 pub use view::{Action, Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{

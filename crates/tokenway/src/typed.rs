@@ -57,7 +57,9 @@ pub(crate) fn refusal<'a>(mismatches: impl IntoIterator<Item = &'a Mismatch>) ->
     let field_error = |mismatch: &Mismatch| {
         let (variable, path) = (mismatch.variable().unwrap_or_default(), mismatch.path());
         let place = if path == variable { String::new() } else { format!(" (at {path})") };
-        FieldError::new(variable, "type", format!("{}{place}", mismatch.message()))
+        let mut problem = FieldError::new(variable, "type", format!("{}{place}", mismatch.message()));
+        problem.path = (path != variable).then(|| path.to_string());
+        problem
     };
     mismatches.into_iter().map(field_error).collect::<Vec<_>>().into()
 }

@@ -49,7 +49,7 @@ pub struct Act {
 }
 
 pub fn act(context: &Context, Act { instance, node, values }: Act) -> Outcome {
-    let (values, db) = (values.for_form()?, context.open()?);
-    let request = tokenway::Act::new(db.id(&instance)?, node).values(values);
+    let (given, db) = (values.for_form()?, context.open()?);
+    let request = tokenway::Act::new(db.id(&instance)?, node).values(values.with_files(given, context, &db.engine)?);
     changed(context, &db.engine, "Fired an action of", &db.engine.act(request)?)
 }

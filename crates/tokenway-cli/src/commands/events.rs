@@ -35,14 +35,15 @@ pub struct Message {
 }
 
 pub fn message(context: &Context, Message { name, key, ttl, values }: Message) -> Outcome {
-    let mut request = tokenway::Message::new(&name).values(values.for_variables()?);
+    let (given, engine) = (values.for_variables()?, context.open()?.engine);
+    let mut request = tokenway::Message::new(&name).values(values.with_files(given, context, &engine)?);
     if let Some(key) = &key {
         request = request.key(key);
     }
     if let Some(ttl) = &ttl {
         request = request.ttl(context.duration(ttl));
     }
-    let delivery = context.open()?.engine.message(request)?;
+    let delivery = engine.message(request)?;
     let key = key.map_or("no key".to_owned(), |key| format!("the key `{key}`"));
     sent(context, &format!("the message `{name}` with {key}"), &delivery)
 }
@@ -56,8 +57,9 @@ pub struct Signal {
 }
 
 pub fn signal(context: &Context, Signal { name, values }: Signal) -> Outcome {
-    let request = tokenway::Signal::new(&name).values(values.for_variables()?);
-    sent(context, &format!("the signal `{name}`"), &context.open()?.engine.signal(request)?)
+    let (given, engine) = (values.for_variables()?, context.open()?.engine);
+    let request = tokenway::Signal::new(&name).values(values.with_files(given, context, &engine)?);
+    sent(context, &format!("the signal `{name}`"), &engine.signal(request)?)
 }
 
 fn sent(context: &Context, what: &str, delivery: &Delivery) -> Outcome {

@@ -45,7 +45,8 @@ pub fn start(context: &Context, arguments: Start) -> Outcome {
     // Only the operator can set variables, and only where there is no form. Any refusal is left to `start`.
     let sets_variables =
         context.user.is_none() && engine.preview_start(request.clone()).is_ok_and(|it| it.form.fields.is_empty());
-    request = request.values(if sets_variables { values.for_variables()? } else { values.for_form()? });
+    let given = if sets_variables { values.for_variables()? } else { values.for_form()? };
+    request = request.values(values.with_files(given, context, &engine)?);
     if let Some(key) = key {
         request = request.key(key);
     }
@@ -112,6 +113,7 @@ pub struct Retry {
 
 pub fn retry(context: &Context, arguments: Retry) -> Outcome {
     let (values, db) = (arguments.values.for_variables()?, context.open()?);
+    let values = arguments.values.with_files(values, context, &db.engine)?;
     let request = tokenway::Retry::new(db.id(&arguments.incident)?).values(values);
     changed(context, &db.engine, "Retried a step of", &db.engine.retry(request)?)
 }
@@ -126,6 +128,7 @@ pub struct Set {
 
 pub fn set(context: &Context, arguments: Set) -> Outcome {
     let (values, db) = (arguments.values.for_variables()?, context.open()?);
+    let values = arguments.values.with_files(values, context, &db.engine)?;
     let instance = db.engine.set(SetVariables::new(db.id(&arguments.which.instance)?).values(values))?;
     context.out.answer(&instance, || views::instance::details(context, &instance));
     Ok(ExitCode::SUCCESS)

@@ -78,7 +78,11 @@ pub fn run(context: &Context, command: Jobs) -> Outcome {
             Ok(ExitCode::SUCCESS)
         }
         Jobs::Finish { lease, values } => {
-            let request = FinishJob::new(db.id(&lease)?).values(values.for_variables()?);
+            let request = FinishJob::new(db.id(&lease)?).values(values.with_files(
+                values.for_variables()?,
+                context,
+                &db.engine,
+            )?);
             changed(context, engine, "Finished a job of", &engine.finish_job(request)?)
         }
         Jobs::Fail { lease, error, message } => {

@@ -9,6 +9,7 @@ mod completions;
 mod definitions;
 mod draw;
 mod events;
+mod files;
 mod graph;
 mod init;
 mod inspect;
@@ -99,6 +100,10 @@ pub enum Command {
     Actions(actions::List),
     /// Fire an action with the values of its form
     Act(actions::Act),
+    /// Store a file, to give to a form's `file` field
+    Upload(files::Upload),
+    /// Fetch an uploaded file
+    Download(files::Download),
     /// End an instance and all that it called
     Cancel(instances::Cancel),
     /// Resume the step that an incident stopped, first setting any variables given
@@ -157,6 +162,8 @@ impl Command {
             Self::Away(arguments) => away::run(context, arguments),
             Self::Actions(arguments) => actions::list(context, arguments),
             Self::Act(arguments) => actions::act(context, arguments),
+            Self::Upload(arguments) => files::upload(context, arguments),
+            Self::Download(arguments) => files::download(context, arguments),
             Self::Cancel(arguments) => instances::cancel(context, arguments),
             Self::Retry(arguments) => instances::retry(context, arguments),
             Self::Set(arguments) => instances::set(context, arguments),

@@ -213,8 +213,9 @@ pub struct Complete {
 }
 
 pub fn complete(context: &Context, Complete { which, values, dry_run }: Complete) -> Outcome {
-    let (values, db) = (values.for_form()?, context.open()?);
-    let request = tokenway::Complete::new(db.id(&which.task)?).values(values).dry_run(dry_run);
+    let (given, db) = (values.for_form()?, context.open()?);
+    let request = tokenway::Complete::new(db.id(&which.task)?).dry_run(dry_run);
+    let request = request.values(values.with_files(given, context, &db.engine)?);
     let instance = db.engine.complete(request)?;
     if !dry_run {
         return changed(context, &db.engine, "Completed a task of", &instance);

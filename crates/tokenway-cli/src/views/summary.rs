@@ -1,7 +1,7 @@
 //! What a process chooses to show: its summary, and the values under `show`.
 
 use console::style;
-use tokenway::{Shown, Summary, Value};
+use tokenway::{FileInfo, Shown, Summary, Value};
 
 use crate::output::{inline, paragraph, table};
 
@@ -52,7 +52,7 @@ fn table_of_maps(value: &Value) -> Option<String> {
     let items = value.as_list()?;
     let mut columns: Vec<String> = Vec::new();
     for item in items {
-        for key in item.as_map()?.keys() {
+        for key in item.as_map().filter(|_| FileInfo::from_value(item).is_none())?.keys() {
             if !columns.contains(key) {
                 columns.push(key.clone());
             }
@@ -73,6 +73,19 @@ fn cell(value: &Value) -> String {
     match value.as_bool() {
         Some(true) => "yes".to_owned(),
         Some(false) => "no".to_owned(),
-        None => value.to_string(),
+        None => with_files_named(value),
     }
+}
+
+/// A file is its name, and the id to download it by.
+fn with_files_named(value: &Value) -> String {
+    if let Some(file) = FileInfo::from_value(value) {
+        return format!("{} ({})", file.name, file.id);
+    }
+    let parts: Vec<String> = match value {
+        Value::List(items) => items.iter().map(with_files_named).collect(),
+        Value::Map(entries) => entries.iter().map(|(key, it)| format!("{key}: {}", with_files_named(it))).collect(),
+        _ => return value.to_string(),
+    };
+    parts.join(", ")
 }

@@ -81,7 +81,8 @@ fn whose(task: &Task) -> String {
 
 fn how_to_complete(context: &Context, task: &Task) -> String {
     let needed = task.form.fields.iter().filter(|field| field.applies && field.required && field.default.is_none());
-    let values: String = needed.map(|field| format!(" --set {}=…", shell_word(&field.name))).collect();
+    let flag = |field: &Field| if field.kind == FieldType::File { "file" } else { "set" };
+    let values: String = needed.map(|field| format!(" --{} {}=…", flag(field), shell_word(&field.name))).collect();
     let stand_in = task.on_behalf_of.as_ref().and(context.user.as_deref());
     let user = stand_in.or(task.assignee.as_deref()).or(context.user.as_deref()).or(task.role.as_ref().map(|_| "USER"));
     hint("To complete it", &context.suggest(&format!("complete {}{values}", short(task.id)), user))
@@ -105,6 +106,12 @@ fn takes(field: &Field) -> String {
         FieldType::Choice => field.options.iter().map(option).collect::<Vec<_>>().join(" | "),
         FieldType::User => field.group.as_ref().map_or("user".to_owned(), |group| format!("user in {group}")),
         FieldType::List => field.of.as_ref().map_or("list".to_owned(), |item| format!("list of ({})", takes(item))),
+        FieldType::Record => {
+            let fields: Vec<String> = field.fields.iter().map(|it| format!("{}: {}", it.name, takes(it))).collect();
+            format!("{{{}}}", fields.join("; "))
+        }
+        FieldType::File if field.accept.is_empty() => "file".to_owned(),
+        FieldType::File => format!("file ({})", field.accept.join(" or ")),
         _ => "text".to_owned(),
     };
     let parts = [
@@ -112,7 +119,11 @@ fn takes(field: &Field) -> String {
         range(field.min.as_ref(), field.max.as_ref(), "or above", "or below"),
         range(field.min_length, field.max_length, "or more", "or less").map(|range| format!("length {range}")),
         field.pattern.as_ref().map(|pattern| format!("matching {pattern}")),
-        field.default.as_ref().filter(|_| !field.secret).map(|default| format!("default {default}")),
+        field
+            .default
+            .as_ref()
+            .filter(|_| !field.has_any(&|inner| inner.secret))
+            .map(|default| format!("default {default}")),
         (!field.required).then(|| "optional".to_owned()),
         field.conditional.then(|| "only for some answers".to_owned()),
     ];

@@ -80,7 +80,8 @@ fn check(context: &Context, root: &Root, trigger: TokenIx, actor: &Actor, values
             && root.lookup(scope, name).is_none_or(|(owner, _)| owner == token.instance)
     };
     let source = definition[token.node].form();
-    let submission = Submission { context, definition, source, read: &read, is_top_level: &is_top_level };
+    let submission =
+        Submission { context, definition, source, read: &read, files: Some(&actor.files), is_top_level: &is_top_level };
     Ok(submission.check(action_form(context, root, trigger, actor)?, values))
 }
 
@@ -108,6 +109,7 @@ pub(super) fn act(run: &mut Run, top: TokenIx, node: &str, actor: &Actor, values
         return Err(problems.into());
     }
     run.admit_writes(action_scope(run.context, run.root, trigger), &values, 0)?;
+    run.keep_files(&values);
     if let Some(user) = &actor.user {
         if let Some(role) = filled_role(run.context, run.root, trigger) {
             run.root.declare(run.root[trigger].instance, role, Value::Text(user.clone()));

@@ -30,6 +30,7 @@ use crate::{LeaseId, Status, TaskId, Variables, WaitKind};
 pub struct Actor {
     pub user: Option<Name>,
     pub privileged: bool,
+    pub files: crate::KnownFiles,
 }
 
 /// Its JSON identifies a repeated request.
@@ -95,7 +96,15 @@ pub enum Command<'a> {
     },
 }
 
-impl Command<'_> {
+impl<'a> Command<'a> {
+    /// The values that it gives past any form.
+    pub fn values_without_form(&mut self) -> Option<&mut &'a Values> {
+        match self {
+            Self::Retry { values, .. } | Self::Set { values, .. } | Self::FinishJob { values, .. } => Some(values),
+            _ => None,
+        }
+    }
+
     /// The refusal when what it is about is over.
     pub fn too_late(&self) -> Error {
         conflict(match self {
@@ -213,6 +222,7 @@ fn set(run: &mut Run, ix: TokenIx, actor: &Actor, values: &Values, event: EventK
         return Err(problems.into());
     }
     run.admit_writes(ix, &values, 0)?;
+    run.keep_files(&values);
 
     for (name, value) in &values {
         if missing.contains(&&**name) {

@@ -9,7 +9,7 @@ use crate::roles::{check_role, declared_role, require_known};
 use crate::run::{NewInstance, Run};
 use crate::token::NO_PARENT;
 use crate::variables::{check_submission, find, undeclared, undeclared_value, variables};
-use crate::{Context, Effects, Error, ErrorCode, FieldError, Form, Preview, Root, Variables};
+use crate::{Context, Effects, Error, ErrorCode, FieldError, Form, KnownFiles, Preview, Root, Variables};
 
 pub struct StartRequest<'a> {
     pub process: &'a str,
@@ -84,7 +84,7 @@ fn check_start(
         }
     };
     let mut checked = if node.form().is_some() {
-        check_start_form(context, definition, node, starter.as_slice(), values)?
+        check_start_form(context, definition, node, starter.as_slice(), values, Some(&actor.files))?
     } else if actor.privileged {
         check_operator_values(definition, values)
     } else {
@@ -144,12 +144,14 @@ fn check_start_form(
     node: &Node,
     known: &[(Name, Value)],
     values: &Values,
+    files: Option<&KnownFiles>,
 ) -> Result<Checked, Error> {
     let read = |name: &str| read_before_start(definition, known, name);
     let form = evaluate_form(definition, node.form(), &context.setting(), &read).map_err(|fault| {
         Error::new(ErrorCode::InvalidDefinition, format!("the start form of `{}` fails: {fault}", definition.key))
     })?;
-    let submission = Submission { context, definition, source: node.form(), read: &read, is_top_level: &|_| true };
+    let submission =
+        Submission { context, definition, source: node.form(), read: &read, files, is_top_level: &|_| true };
     Ok(submission.check(form, values))
 }
 
@@ -168,7 +170,7 @@ pub(crate) fn called_values(
         return Err(problems.into());
     }
     let mut values = variables(&others);
-    let checked = check_start_form(context, definition, node, &values, &fields)?;
+    let checked = check_start_form(context, definition, node, &values, &fields, None)?;
     if !checked.problems.is_empty() {
         return Err(checked.problems.into());
     }

@@ -61,6 +61,7 @@ fn check(
     root: &Root,
     id: TaskId,
     user: Option<&Name>,
+    files: &crate::KnownFiles,
     values: &Values,
 ) -> Result<(TokenIx, Checked), Error> {
     let (ix, task) = find_open(root, id)?;
@@ -70,7 +71,8 @@ fn check(
     let read = |name: &str| read_for_form(context, root, ix, user, name);
     let is_top_level = |name: &str| root.lookup(ix, name).is_none_or(|(owner, _)| owner == token.instance);
     let source = definition[token.node].form();
-    let submission = Submission { context, definition, source, read: &read, is_top_level: &is_top_level };
+    let submission =
+        Submission { context, definition, source, read: &read, files: Some(files), is_top_level: &is_top_level };
     Ok((ix, submission.check(task_texts(context, root, ix, task)?.form, values)))
 }
 
@@ -93,7 +95,7 @@ pub fn preview_task(
     values: &Values,
 ) -> Result<Preview, Error> {
     let user = answering_user(context, root, id, actor)?;
-    let (ix, mut checked) = check(context, root, id, user.as_ref(), values)?;
+    let (ix, mut checked) = check(context, root, id, user.as_ref(), &actor.files, values)?;
     let definition = &context.catalog[root[ix].definition];
     if let Some(form) = definition[root[ix].node].form() {
         let read = |name: &str| read_for_form(context, root, ix, user.as_ref(), name);
@@ -104,11 +106,13 @@ pub fn preview_task(
 
 pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values) -> Result<(), Error> {
     let user = answering_user(run.context, run.root, id, actor)?;
-    let (ix, Checked { values, problems, .. }) = check(run.context, run.root, id, user.as_ref(), values)?;
+    let (ix, Checked { values, problems, .. }) = check(run.context, run.root, id, user.as_ref(), &actor.files, values)?;
     if !problems.is_empty() {
         return Err(problems.into());
     }
     run.admit_writes(ix, &values, run.root[ix].size)?;
+    run.keep_files(&values);
+    run.keep_files_shown(ix, actor.user.as_ref());
     for (name, value) in &values {
         run.root.write(ix, name, value.clone());
     }

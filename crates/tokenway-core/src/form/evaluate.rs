@@ -3,6 +3,7 @@
 use tokenway_model::{self as model, Definition, FieldType, Node, Template, read_as};
 use tokenway_script::{Fault, Setting, Value, byte_size};
 
+use super::record::constrain_fields;
 use super::show::first_shown;
 use super::validate::as_offered;
 use super::{Choice, Field, Form};
@@ -22,6 +23,7 @@ pub(crate) fn is_fixed(node: &Node) -> bool {
             .all(|template| template.literal().is_some())
             && field.when.is_none()
             && field.of.as_deref().is_none_or(field_is_fixed)
+            && field.fields.iter().all(field_is_fixed)
     }
     fn form_is_fixed(form: &model::Form) -> bool {
         form.show.is_empty()
@@ -32,7 +34,7 @@ pub(crate) fn is_fixed(node: &Node) -> bool {
         && node.form().is_none_or(form_is_fixed)
 }
 
-fn constraints(field: &model::Field) -> impl Iterator<Item = &Template> {
+pub(super) fn constraints(field: &model::Field) -> impl Iterator<Item = &Template> {
     [&field.min, &field.max, &field.min_length, &field.max_length, &field.options].into_iter().flatten()
 }
 
@@ -121,6 +123,14 @@ fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Fiel
     for label in &source.labels {
         labels.push(label.evaluate(setting, read)?.to_string());
     }
+    let mut fields: Vec<Field> = Vec::new();
+    for inner in &source.fields {
+        // Texts are the same for every record, so they see no answers.
+        let unanswered =
+            |name: &str| if fields.iter().any(|field| field.name == name) { Some(Value::Null) } else { read(name) };
+        let described = describe(inner, setting, &unanswered)?;
+        fields.push(described);
+    }
     Ok(Field {
         name: source.name.to_string(),
         kind: source.kind,
@@ -141,6 +151,9 @@ fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Fiel
         options: Vec::new(),
         group: source.group.as_deref().map(str::to_owned),
         of: source.of.as_ref().map(|item| describe(item, setting, read).map(Box::new)).transpose()?,
+        fields,
+        accept: source.accept.clone(),
+        by_path: Default::default(),
         unique: source.unique,
         buttons: source.buttons,
         labels,
@@ -192,6 +205,7 @@ pub(super) fn constrain(
     if let (Some(item), Some(source)) = (&mut field.of, &source.of) {
         constrain(item, source, setting, read, wanted)?;
     }
+    constrain_fields(field, source, setting, read, wanted)?;
     if let Some(default) = value("default", &source.default)? {
         field.default = Some(as_offered(field, default));
     }

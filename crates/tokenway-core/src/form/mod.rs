@@ -1,10 +1,14 @@
 //! Forms as people see them: texts, limits and options worked out.
 
 mod evaluate;
+mod file;
+mod record;
 mod show;
 mod submit;
 mod validate;
 mod variable_type;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use tokenway_model::{FieldType, TextFormat};
@@ -100,6 +104,17 @@ pub struct Field {
     /// What each item of a list must satisfy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub of: Option<Box<Field>>,
+    /// A record's own fields, in order. What depends on the record's earlier fields is not worked out here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
+    /// The endings, such as `.pdf`, and the media types, such as `image/*`, that a file may have. Empty allows all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<String>,
+    /// For Tokenway's own interfaces: in a [`Preview`], the fields of its records that depend on other answers, as
+    /// they stand for the values given, by path.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub by_path: BTreeMap<String, Field>,
     /// Whether a list refuses repeats.
     pub unique: bool,
     /// Whether each answer is a button that submits the form.
@@ -108,6 +123,14 @@ pub struct Field {
     /// What a boolean calls true, and then false. Empty for plain yes and no.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
+}
+
+impl Field {
+    /// For Tokenway's own interfaces: whether it, or any field inside it, passes the test.
+    #[doc(hidden)]
+    pub fn has_any(&self, test: &dyn Fn(&Field) -> bool) -> bool {
+        test(self) || self.of.as_deref().into_iter().chain(&self.fields).any(|inner| inner.has_any(test))
+    }
 }
 
 /// One option of a choice.

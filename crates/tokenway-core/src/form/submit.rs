@@ -6,11 +6,11 @@ use tokenway_model::{self as model, Definition, Role, Template};
 use tokenway_script::{Fault, Value, Values};
 
 use super::evaluate::{constrain, reads_any};
-use super::validate::validate;
+use super::validate::Validator;
 use super::{Field, Form};
 use crate::roles::check_role;
 use crate::variables::{find, unknown_names};
-use crate::{Context, FieldError, Variables};
+use crate::{Context, FieldError, KnownFiles, Variables};
 
 pub(crate) struct Submission<'a> {
     pub context: &'a Context<'a>,
@@ -18,6 +18,8 @@ pub(crate) struct Submission<'a> {
     pub source: Option<&'a model::Form>,
     /// The variables as they stand, with the role of whoever submits already filled.
     pub read: &'a dyn Fn(&str) -> Option<Value>,
+    /// Those that the submitter may use. `None` believes the values, which the process itself has given.
+    pub files: Option<&'a KnownFiles>,
     /// Whether a field's value goes to the top level, where roles are.
     pub is_top_level: &'a dyn Fn(&str) -> bool,
 }
@@ -112,7 +114,15 @@ impl Submission<'_> {
             return failed(fault);
         }
         let value = given.get(&*source.name).or(field.default.as_ref()).unwrap_or(&Value::Null);
-        validate(field, source, value, self.context.directory)
+        let mut validator = Validator::new(self.context, self.files);
+        let mut outcome = validator.validate(field, source, value, &source.name, &read);
+        field.by_path = validator.by_path;
+        if let Err(found) = &mut outcome
+            && undecided.get()
+        {
+            found.retain(|problem| problem.code != "expression");
+        }
+        outcome
     }
 
     fn role_problem(&self, role: &Role, value: &Value, read: &dyn Fn(&str) -> Option<Value>) -> Option<FieldError> {
@@ -152,6 +162,6 @@ impl Submission<'_> {
     }
 }
 
-fn cannot_check(field: &str, fault: &Fault) -> FieldError {
+pub(super) fn cannot_check(field: &str, fault: &Fault) -> FieldError {
     FieldError::new(field, "expression", format!("could not be checked: {fault}"))
 }

@@ -1,47 +1,98 @@
 //! Checks one value against its field. No message repeats a secret value.
 
 use std::cmp::Ordering;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use tokenway_model::{
     self as model, FieldType, TextFormat, Unreadable, compare, has_format, is_blank, read_as, read_choice,
 };
 use tokenway_script::Value;
 
+use super::evaluate::Read;
 use super::{Choice, Field};
-use crate::{Directory, FieldError};
+use crate::{Context, Directory, FieldError, KnownFiles};
 
 /// The value as its variable will hold it, or all that is wrong with it.
-pub(super) fn validate(
-    field: &Field,
-    source: &model::Field,
-    given: &Value,
-    directory: &dyn Directory,
-) -> Result<Value, Vec<FieldError>> {
-    let problem = |code: &str, message: String| FieldError::new(&field.name, code, message);
-    if is_blank(given) || (field.kind == FieldType::List && is_only_commas(given)) {
-        return if field.required { Err(vec![problem("required", "is required".to_owned())]) } else { Ok(Value::Null) };
+pub(super) type Outcome = Result<Value, Vec<FieldError>>;
+
+/// A list's later items are not looked at once it has this many problems.
+const MOST_PROBLEMS: usize = 1_000;
+
+/// Checks one field of a form, with all that is inside it.
+pub(super) struct Validator<'a> {
+    pub context: &'a Context<'a>,
+    /// `None` believes the values, which the process itself has given.
+    pub files: Option<&'a KnownFiles>,
+    /// For [`Field::by_path`], and its size.
+    pub by_path: BTreeMap<String, Field>,
+    pub kept_bytes: usize,
+    /// How many records it has met.
+    pub records: usize,
+}
+
+impl<'a> Validator<'a> {
+    pub fn new(context: &'a Context<'a>, files: Option<&'a KnownFiles>) -> Self {
+        Self { context, files, by_path: BTreeMap::new(), kept_bytes: 0, records: 0 }
     }
-    let mut value = read(field, given).map_err(|why| vec![problem(why.code, why.message)])?;
-    let mut problems = Vec::new();
-    if let (Some(items), Some(item), Some(item_source)) = (value.as_list(), &field.of, &source.of) {
+
+    /// `around` reads what the code inside a record sees, apart from the record's own fields.
+    pub fn validate(
+        &mut self,
+        field: &Field,
+        source: &model::Field,
+        given: &Value,
+        path: &str,
+        around: Read,
+    ) -> Outcome {
+        let problem = |code: &str, message: String| FieldError::new(&field.name, code, message);
+        if is_blank(given) || (field.kind == FieldType::List && is_only_commas(given)) {
+            return if field.required {
+                Err(vec![problem("required", "is required".to_owned())])
+            } else {
+                Ok(Value::Null)
+            };
+        }
+        let mut value = read(field, given).map_err(|why| vec![problem(why.code, why.message)])?;
+        let mut problems = Vec::new();
+        match (field.kind, &value) {
+            (FieldType::File, _) => return self.file(field, &value),
+            (FieldType::Record, Value::Map(entries)) => return self.record(field, source, entries, path, around),
+            (FieldType::List, Value::List(items)) => match self.items(field, source, items, path, around) {
+                Ok(items) => value = items,
+                Err(found) => problems = found,
+            },
+            _ => {}
+        }
+        let refuse = &mut |code: &str, message| problems.push(problem(code, message));
+        check_constraints(field, source, &value, self.context.directory, refuse);
+        if problems.is_empty() { Ok(value) } else { Err(problems) }
+    }
+
+    fn items(
+        &mut self,
+        list: &Field,
+        source: &model::Field,
+        items: &Arc<[Value]>,
+        path: &str,
+        around: Read,
+    ) -> Outcome {
+        let (Some(item), Some(item_source)) = (&list.of, &source.of) else {
+            return self.untyped_items(list, Value::List(items.clone()));
+        };
         let mut accepted = Vec::with_capacity(items.len());
+        let mut problems: Vec<FieldError> = Vec::new();
         for (place, given) in items.iter().enumerate() {
-            match validate(item, item_source, given, directory) {
+            match self.validate(item, item_source, given, &format!("{path}[{place}]"), around) {
                 Ok(value) => accepted.push(value),
-                Err(found) => {
-                    for found in found {
-                        problems.push(problem(&found.code, format!("item {} {}", place + 1, found.message)));
-                    }
-                }
+                Err(found) => problems.extend(found.into_iter().map(|found| found.in_list(&list.name, place))),
+            }
+            if problems.len() >= MOST_PROBLEMS || problems.last().is_some_and(|last| last.code == "limit") {
+                break;
             }
         }
-        if problems.is_empty() {
-            value = accepted.into();
-        }
+        if problems.is_empty() { Ok(accepted.into()) } else { Err(problems) }
     }
-    check_constraints(field, source, &value, directory, &mut |code, message| problems.push(problem(code, message)));
-    if problems.is_empty() { Ok(value) } else { Err(problems) }
 }
 
 /// Text that reads as a list of nothing. `[]` is not: it says that the list is meant to be empty.
@@ -61,6 +112,15 @@ pub(super) fn as_offered(field: &Field, default: Value) -> Value {
     }
     match (read(field, &default), &field.of) {
         (Ok(Value::List(items)), Some(item)) => items.iter().map(|it| as_offered(item, it.clone())).collect(),
+        (Ok(Value::Map(entries)), _) if field.kind == FieldType::Record => {
+            let mut entries = Arc::unwrap_or_clone(entries);
+            for inner in &field.fields {
+                if let Some(entry) = entries.get_mut(&inner.name) {
+                    *entry = as_offered(inner, entry.clone());
+                }
+            }
+            entries.into()
+        }
         // A whole number is shown as it was written.
         (Ok(read), _) if default.as_str().is_some() && !is_blank(&default) => read,
         _ => default,
@@ -198,10 +258,14 @@ fn check_constraints(
 fn has_repeats(items: &[Value]) -> bool {
     let mut seen = HashSet::new();
     for item in items {
-        // 2 and 2.0 are the same item.
-        let spelling = match item.as_decimal() {
+        // 2 and 2.0 are the same item, and so are two records that differ only in that way.
+        let spell = |value: &Value| match value.as_decimal() {
             Some(number) => number.normalize().to_string(),
-            None => item.to_json(),
+            None => value.to_json(),
+        };
+        let spelling = match item.as_map() {
+            Some(entries) => format!("{:?}", entries.iter().map(|(key, it)| (key, spell(it))).collect::<Vec<_>>()),
+            None => spell(item),
         };
         if !seen.insert(spelling) {
             return true;

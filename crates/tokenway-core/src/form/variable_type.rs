@@ -3,7 +3,7 @@
 //! Only the type: going past a field's limits is one of the things that the operator is for.
 
 use tokenway_model::{self as model, Definition, FieldType, Node, NodeIx, Unreadable, is_blank};
-use tokenway_script::{Code, Value};
+use tokenway_script::{Code, Value, Values};
 
 use super::evaluate::choice;
 use super::validate::{read_option, read_typed};
@@ -143,6 +143,12 @@ fn read_field(field: &model::Field, given: &Value) -> Result<Value, Unreadable> 
         return read_option(&options.iter().map(choice).collect::<Vec<_>>(), given);
     }
     let value = read_typed(field.kind, field.of.as_ref().map(|item| item.kind), given)?;
+    if field.kind == FieldType::File && crate::FileInfo::from_value(&value).is_none() {
+        return Err(Unreadable { code: "type", message: "must be a file, as its upload gave it".to_owned() });
+    }
+    if let (FieldType::Record, Some(entries)) = (field.kind, value.as_map()) {
+        return read_record(field, entries);
+    }
     let (Some(items), Some(item_field)) = (value.as_list(), &field.of) else { return Ok(value) };
     let mut accepted = Vec::with_capacity(items.len());
     for (place, item) in items.iter().enumerate() {
@@ -150,6 +156,19 @@ fn read_field(field: &model::Field, given: &Value) -> Result<Value, Unreadable> 
             Ok(item) => accepted.push(item),
             Err(why) => return Err(Unreadable { message: format!("item {} {}", place + 1, why.message), ..why }),
         }
+    }
+    Ok(accepted.into())
+}
+
+fn read_record(record: &model::Field, given: &Values) -> Result<Value, Unreadable> {
+    if let Some(name) = given.keys().find(|name| record.fields.iter().all(|field| *field.name != ***name)) {
+        return Err(Unreadable { code: "unknown", message: format!("has `{name}`, which is not one of its fields") });
+    }
+    let mut accepted = Values::new();
+    for field in &record.fields {
+        let value = read_field(field, given.get(&*field.name).unwrap_or(&Value::Null))
+            .map_err(|why| Unreadable { message: format!("has a `{}` that {}", field.name, why.message), ..why })?;
+        accepted.insert(field.name.to_string(), value);
     }
     Ok(accepted.into())
 }

@@ -5,6 +5,7 @@
 mod activity;
 mod candidates;
 mod deadlock;
+mod files;
 mod flows;
 mod inclusive;
 mod jobs;

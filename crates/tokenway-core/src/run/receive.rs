@@ -21,6 +21,7 @@ impl Run<'_> {
     pub(super) fn receive(&mut self, ix: TokenIx) -> Outcome {
         let State::Received(values) = self.set_state(ix, State::Moving) else { return Ok(Some(Step::Finish)) };
         if !values.is_empty() {
+            self.keep_files(&values);
             if let Err(fault) = self.check_writes(ix, &values, self.root[ix].size) {
                 self.set_state(ix, State::Received(values));
                 return Err(fault.into());

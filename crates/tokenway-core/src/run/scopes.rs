@@ -44,6 +44,7 @@ impl Run<'_> {
         }
         self.add_first_viewers(ix);
         self.root.note_first_title(&self.context.catalog[new.definition], ix);
+        self.keep_files(&new.values);
         let mut detail = None;
         if new.user.is_some() || !new.values.is_empty() {
             detail = Some(Box::new(Detail { user: new.user, values: new.values, ..Detail::default() }));

@@ -10,7 +10,7 @@ use super::code::Scalars;
 use super::scopes::Sight;
 use crate::keys::{FIELD_TYPES, OPTION, UNTYPED_FIELD};
 use crate::report::shown;
-use crate::shape::Keys;
+use crate::shape::{Keys, one_or_many};
 use crate::yaml::Node;
 use crate::{Field, FieldType, Template, TextFormat, compare, has_format, is_blank, read_as, read_choice};
 
@@ -41,6 +41,8 @@ impl Compiler<'_> {
             options: keys.get("options").and_then(|options| self.options(options, sight)),
             group: self.report.optional_name(&keys, "group"),
             of: keys.get("of").and_then(|of| self.item_field(key, of, sight)).map(Box::new),
+            fields: keys.written("fields").map(|fields| self.record_fields(fields, sight)).unwrap_or_default(),
+            accept: one_or_many(keys.get("accept")).iter().filter_map(|kind| self.accepted_kind(kind)).collect(),
             unique: self.report.flag(&keys, "unique", false),
             buttons: self.report.flag(&keys, "buttons", false),
             labels: keys.get("labels").map(|labels| self.labels(labels, sight)).unwrap_or_default(),
@@ -62,6 +64,47 @@ impl Compiler<'_> {
             self.report.error("misplaced_key", node.get("buttons").map_or(node.span, |it| it.span), message);
         }
         Some(item)
+    }
+
+    /// Each sees the record's earlier fields, which hide variables of the same names.
+    fn record_fields(&mut self, node: &Node, around: Sight) -> Vec<Field> {
+        let Some(entries) = node.as_map().filter(|entries| !entries.is_empty()) else {
+            self.report.expected(node, "`fields` to be a map from names to fields, with at least one");
+            return Vec::new();
+        };
+        let sight = Sight { layer: self.names.nested(around.layer, []), ..around };
+        let mut fields = Vec::new();
+        for (key, node) in entries {
+            let Some(name) = self.report.key_name(key, "a field's name") else { continue };
+            if name.contains(['.', '[', ']']) {
+                let message = "the name of a record's field cannot hold `.`, `[` or `]`, which paths are made with";
+                self.report.error("invalid_name", key.span, message);
+            }
+            if let Some(field) = self.field(key, node, sight) {
+                if field.buttons {
+                    let message = "`buttons` cannot be here: a button submits the form, so it cannot be in a record";
+                    self.report.error("misplaced_key", node.get("buttons").map_or(node.span, |it| it.span), message);
+                }
+                fields.push(field);
+            }
+            self.names.add(sight.layer, name);
+        }
+        fields
+    }
+
+    fn accepted_kind(&mut self, node: &Node) -> Option<String> {
+        let kind = node.as_key().to_lowercase();
+        let is_word =
+            |word: &str| !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || "+-._".contains(it));
+        let is_valid = match kind.split_once('/') {
+            Some((family, member)) => !family.starts_with('.') && is_word(family) && (member == "*" || is_word(member)),
+            None => kind.strip_prefix('.').is_some_and(is_word),
+        };
+        if !is_valid {
+            self.report.expected(node, "`accept` to list endings such as `.pdf`, or media types such as `image/*`");
+            return None;
+        }
+        Some(kind)
     }
 
     fn labels(&mut self, node: &Node, sight: Sight) -> Vec<Template> {
@@ -215,6 +258,22 @@ fn check_value(field: &Field, value: &Value) -> Result<Option<&'static str>, Str
             if check_value(of, item).map_err(|reason| format!("has an item that {reason}"))?.is_some() {
                 return Ok(Some("of"));
             }
+        }
+    }
+    if field.kind == FieldType::File {
+        return Err("must be a `${...}` that gives a file".to_owned());
+    }
+    for (name, entry) in value.as_map().filter(|_| field.kind == FieldType::Record).into_iter().flatten() {
+        let Some(inner) = field.fields.iter().find(|inner| *inner.name == **name) else {
+            return Err(format!("has {}, which is not a field of the record", shown(name)));
+        };
+        // A number is offered to a text field as text.
+        let is_text = matches!(inner.kind, FieldType::Text | FieldType::User) && entry.as_decimal().is_some();
+        if is_blank(entry) || is_text {
+            continue;
+        }
+        if check_value(inner, entry).map_err(|reason| format!("has a {} that {reason}", shown(name)))?.is_some() {
+            return Ok(Some("fields"));
         }
     }
     let text = value.as_str();

@@ -81,6 +81,10 @@ impl Names {
         LayerIx(self.layers.len() - 1)
     }
 
+    pub fn add(&mut self, layer: LayerIx, name: Name) {
+        self.layers[layer.0].names.insert(name, None);
+    }
+
     fn outward(&self, from: LayerIx) -> impl Iterator<Item = &Layer> {
         std::iter::successors(Some(&self.layers[from.0]), |layer| layer.parent.map(|parent| &self.layers[parent.0]))
     }

@@ -74,6 +74,11 @@ const LIST: &[Key] = &[
     key("unique", Flag, "True refuses repeated items. Default: false."),
 ];
 
+const RECORD: &[Key] =
+    &[required("fields", Holds::Named(&Holds::Field), "Its own fields, in order. Each sees those before it.")];
+
+const FILE: &[Key] = &[key("accept", NAMES, "The endings and media types allowed, such as .pdf or image/*.")];
+
 macro_rules! field_types {
     ($($kind:ident, $article:literal $name:literal, [$($group:expr),*], $about:literal;)*) => {
         [$(Variant {
@@ -85,7 +90,7 @@ macro_rules! field_types {
     };
 }
 
-pub(crate) static FIELD_TYPES: [Variant<FieldType>; 9] = field_types! {
+pub(crate) static FIELD_TYPES: [Variant<FieldType>; 11] = field_types! {
     Text, "a" "text", [LENGTH, TEXT], "Any text.";
     Integer, "an" "integer", [RANGE], "A whole number.";
     Decimal, "a" "decimal", [RANGE], "An exact decimal number.";
@@ -95,8 +100,12 @@ pub(crate) static FIELD_TYPES: [Variant<FieldType>; 9] = field_types! {
     Choice, "a" "choice", [CHOICE, BUTTONS], "One of its options.";
     User, "a" "user", [USER], "A user's id.";
     List, "a" "list", [LENGTH, LIST], "Several values.";
+    Record, "a" "record", [RECORD], "Several fields that belong together.";
+    File, "a" "file", [FILE], "An uploaded file.";
 };
 
 /// What is let through on a field whose type is not known.
-pub(crate) const UNTYPED_FIELD: Table =
-    Table { title: "a field", groups: &[COMMON, RANGE, LENGTH, TEXT, CHOICE, BUTTONS, BOOLEAN, USER, LIST] };
+pub(crate) const UNTYPED_FIELD: Table = Table {
+    title: "a field",
+    groups: &[COMMON, RANGE, LENGTH, TEXT, CHOICE, BUTTONS, BOOLEAN, USER, LIST, RECORD, FILE],
+};

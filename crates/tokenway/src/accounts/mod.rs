@@ -139,7 +139,7 @@ impl Accounts<'_> {
         match self.store.change_records(changes, receipt)? {
             Written::Done => Ok(true),
             Written::Repeated => Err(id_in_use()),
-            Written::Stale | Written::KeyInUse | Written::Taken => Ok(false),
+            Written::Stale | Written::KeyInUse | Written::Taken | Written::FileGone => Ok(false),
         }
     }
 

@@ -138,7 +138,11 @@ impl Engine {
     }
 
     fn handle_of(&self, account: &Account) -> Self {
-        let caller = Actor { user: Some(account.name.as_str().into()), privileged: account.kind == AccountKind::Admin };
+        let caller = Actor {
+            user: Some(account.name.as_str().into()),
+            privileged: account.kind == AccountKind::Admin,
+            ..Actor::default()
+        };
         Self { caller, is_worker: account.kind == AccountKind::Worker, ..self.clone() }
     }
 }

@@ -44,10 +44,13 @@ impl Engine {
     /// An action's form, and what these values would be refused for. Changes nothing.
     pub fn preview_action(&self, request: Act) -> Result<Preview> {
         let (instance, node, values) = (request.instance, &*request.node, request.values.checked()?);
-        self.runtime.read(self.root_of_visible(instance)?, |context, root| {
-            let too_late = || Command::Act { instance, node, values }.too_late();
-            let (root, top) = running(root, instance).ok_or_else(too_late)?;
-            core::preview_action(context, root, top, node, &self.caller, values)
+        let root = self.root_of_visible(instance)?;
+        self.preview_with_files(|actor| {
+            self.runtime.read(root, |context, root| {
+                let too_late = || Command::Act { instance, node, values }.too_late();
+                let (root, top) = running(root, instance).ok_or_else(too_late)?;
+                core::preview_action(context, root, top, node, actor, values)
+            })
         })
     }
 

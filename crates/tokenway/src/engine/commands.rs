@@ -1,10 +1,13 @@
 //! Commands that start instances, and the operator's commands on them.
 
+use std::borrow::Cow;
+
 use tokenway_core::{
-    self as core, Command, Context, Effects, Error, ErrorCode, InstanceId, Preview, Root, StartRequest,
+    self as core, Command, Context, Effects, Error, ErrorCode, InstanceId, KnownFiles, Preview, Root, StartRequest,
 };
 
 use super::Engine;
+use super::submitted_files::allowed;
 use crate::errors::{Result, not_found};
 use crate::receipts::{self, Request};
 use crate::request::{Cancel, Retry, SetVariables, Start};
@@ -29,11 +32,20 @@ impl Engine {
             return Err(Error::new(ErrorCode::InvalidInput, format!("a key must have 1 to {KEY_BYTES} bytes")));
         }
         self.idempotent(&("start", process, values, key, seed), |request| {
-            let committed = self.runtime.create(&Preconditions::of(request), |context| {
-                let start = StartRequest { process, values, key, dice: &|| self.runtime.dice(*seed) };
-                let (root, effects) = core::start(context, &self.caller, start)?;
-                let instance = self.instance_after(context, &root, &effects, root.id)?;
-                Ok((instance, root, effects))
+            // The operator's values may go through no form.
+            let (values, files) = if self.caller.privileged {
+                self.vouch_for_files(values)?
+            } else {
+                (Cow::Borrowed(values), KnownFiles::new())
+            };
+            let committed = self.with_files(files, |actor| {
+                let preconditions = Preconditions { files: allowed(&actor.files), ..Preconditions::of(request) };
+                self.runtime.create(&preconditions, |context| {
+                    let start = StartRequest { process, values: &values, key, dice: &|| self.runtime.dice(*seed) };
+                    let (root, effects) = core::start(context, actor, start)?;
+                    let instance = self.instance_after(context, &root, &effects, root.id)?;
+                    Ok((instance, root, effects))
+                })
             })?;
             Ok(self.deliver_and_answer(committed.answer.id, committed, request))
         })
@@ -42,8 +54,10 @@ impl Engine {
     /// The start's form, and what these values would be refused for. Starts nothing.
     pub fn preview_start(&self, request: Start) -> Result<Preview> {
         self.viewer()?;
-        self.runtime.with_context(&*self.runtime.deployments()?, |context| {
-            core::preview_start(context, &self.caller, &request.process, request.values.checked()?)
+        self.preview_with_files(|actor| {
+            self.runtime.with_context(&*self.runtime.deployments()?, |context| {
+                core::preview_start(context, actor, &request.process, request.values.checked()?)
+            })
         })
     }
 
@@ -95,7 +109,17 @@ impl Engine {
         let answer =
             |context: &Context, root: &Root, effects: &Effects| self.instance_after(context, root, effects, shown);
         self.idempotent(&command, |request| {
-            let committed = self.runtime.step(root, &self.caller, command, &Preconditions::of(request), answer)?;
+            let vouched_for;
+            let mut command = command;
+            let mut files = KnownFiles::new();
+            if let Some(values) = command.values_without_form() {
+                (vouched_for, files) = self.vouch_for_files(values)?;
+                *values = &vouched_for;
+            }
+            let committed = self.with_files(files, |actor| {
+                let preconditions = Preconditions { files: allowed(&actor.files), ..Preconditions::of(request) };
+                self.runtime.step(root, actor, command, &preconditions, answer)
+            })?;
             Ok(self.deliver_and_answer(root, committed, request))
         })
     }

@@ -85,7 +85,7 @@ impl Engine {
                 Written::Done => return Ok(processes),
                 Written::Repeated => return Err(id_in_use()),
                 // Another engine has deployed meanwhile.
-                Written::Stale | Written::KeyInUse | Written::Taken => {}
+                Written::Stale | Written::KeyInUse | Written::Taken | Written::FileGone => {}
             }
         }
     }

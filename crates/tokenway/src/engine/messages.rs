@@ -29,7 +29,8 @@ impl Engine {
         self.require_worker("send messages and signals")?;
         core::check_submission(values, &self.runtime.settings.limits)?;
         self.idempotent(&(&topic, values, ttl), |request| {
-            let outbox = self.runtime.address_sent(topic.clone(), core::variables(values), ttl)?;
+            let (values, _) = self.vouch_for_files(values)?;
+            let outbox = self.runtime.address_sent(topic.clone(), core::variables(&values), ttl)?;
             self.runtime.post(outbox, request)
         })
     }

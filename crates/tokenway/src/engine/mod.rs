@@ -14,6 +14,7 @@ mod coverage;
 mod definitions;
 #[cfg(feature = "draw")]
 mod diagrams;
+mod files;
 mod handover;
 mod history;
 mod instances;
@@ -25,6 +26,7 @@ mod people;
 mod requests;
 mod rights;
 mod secrets;
+mod submitted_files;
 mod task_lists;
 mod tasks;
 #[cfg(feature = "draw")]
@@ -41,6 +43,7 @@ use uuid::Uuid;
 pub use asynchronous::AsyncWorker;
 pub use background::{Background, JobFailure};
 pub use builder::Builder;
+pub use files::Download;
 pub use people::Member;
 
 use crate::errors::{Result, not_found};
@@ -87,7 +90,7 @@ impl Engine {
     }
 
     pub(crate) fn new(runtime: Runtime) -> Self {
-        let operator = Actor { user: None, privileged: true };
+        let operator = Actor { user: None, privileged: true, ..Actor::default() };
         Self { runtime: Arc::new(runtime), caller: operator, is_worker: false, is_admins_own: false, request_id: None }
     }
 
@@ -100,7 +103,7 @@ impl Engine {
         let may_be_user = self.caller.privileged || self.caller.user.as_deref() == Some(user);
         let is_admins_own = self.caller.privileged && self.caller.user.as_deref() == Some(user);
         let user = if may_be_user && !user.trim().is_empty() { Some(user.into()) } else { None };
-        Self { caller: Actor { user, privileged: false }, is_admins_own, ..self.clone() }
+        Self { caller: Actor { user, privileged: false, ..Actor::default() }, is_admins_own, ..self.clone() }
     }
 
     /// `kind` says in the refusal what was looked for.

@@ -41,5 +41,5 @@ impl Engine {
 
 fn has_secret_field(definition: &Definition) -> bool {
     let mut fields = definition.nodes.iter().filter_map(|node| node.form()).flat_map(|form| &form.fields);
-    fields.any(|field| field.secret || field.of.as_ref().is_some_and(|item| item.secret))
+    fields.any(|field| field.has_secret())
 }

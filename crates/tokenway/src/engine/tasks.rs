@@ -60,9 +60,12 @@ impl Engine {
     /// A task's form, and what these values would be refused for. Changes nothing.
     pub fn preview_task(&self, request: Complete) -> Result<Preview> {
         self.viewer()?;
-        self.runtime.read(self.root_of_wait("task", request.task)?, |context, root| {
-            let root = root.ok_or_else(|| Command::Claim(request.task).too_late())?;
-            core::preview_task(context, root, &self.caller, request.task, request.values.checked()?)
+        let root = self.root_of_wait("task", request.task)?;
+        self.preview_with_files(|actor| {
+            self.runtime.read(root, |context, root| {
+                let root = root.ok_or_else(|| Command::Claim(request.task).too_late())?;
+                core::preview_task(context, root, actor, request.task, request.values.checked()?)
+            })
         })
     }
 

@@ -19,7 +19,7 @@ impl Engine {
         self.idempotent(&"tick", |request| remember(&*self.runtime.store, request, self.runtime.tick()?))
     }
 
-    /// Deletes the root instances that ended before this time, with their children, history and request ids.
+    /// Deletes the root instances that ended before this time, with their children, history, files and request ids.
     /// Gives their number. For the operator.
     #[tracing::instrument(level = "debug", skip_all, fields(%before))]
     pub fn purge(&self, before: Timestamp) -> Result<u64> {

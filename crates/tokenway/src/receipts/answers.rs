@@ -228,3 +228,14 @@ struct StoredProcessVersion {
     process: String,
     version: u32,
 }
+
+/// It is also a value that instances hold, so its JSON cannot change.
+impl Answer for tokenway_core::FileInfo {
+    fn store<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.serialize(serializer)
+    }
+
+    fn restore<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer)
+    }
+}

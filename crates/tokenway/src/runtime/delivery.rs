@@ -337,6 +337,7 @@ impl<'a> Dispatcher<'a> {
     fn preconditions(&self, claim: Claim) -> Preconditions<'static> {
         let multiplies = self.chain_length >= MULTIPLYING_CHAIN && self.chained_deliveries >= MULTIPLYING_DELIVERIES;
         Preconditions {
+            files: Vec::new(),
             request: None,
             claim: Some(claim),
             ends_chain: self.chain_length >= LONGEST_CHAIN || multiplies,

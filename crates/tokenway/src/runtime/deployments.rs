@@ -68,7 +68,7 @@ impl Runtime {
                     return Ok(answer);
                 }
                 Written::Repeated => return Err(id_in_use()),
-                Written::Stale | Written::KeyInUse | Written::Taken => {}
+                Written::Stale | Written::KeyInUse | Written::Taken | Written::FileGone => {}
             }
         }
     }

@@ -217,6 +217,7 @@ impl Scheduler<'_> {
             Work::Sweep => {
                 self.runtime.recheck_unreadable()?;
                 self.runtime.sweep_outbox()?;
+                self.runtime.store.drop_expired_uploads(self.runtime.now())?;
             }
             Work::Start(start) => {
                 self.runtime.fire_starts(vec![start])?;

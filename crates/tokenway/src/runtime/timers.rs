@@ -56,7 +56,7 @@ impl Runtime {
         self.deployments()?;
         // Each part is done even if one before it has failed.
         let rechecked = self.recheck_unreadable();
-        let swept = self.sweep_outbox();
+        let swept = self.sweep_outbox().and(self.store.drop_expired_uploads(now));
         let started = self.due_starts(now).and_then(|starts| Ok((self.fire_starts(starts.due)?, starts.next_due)));
         let fired = self.fire_timers(now);
         rechecked.and(swept)?;

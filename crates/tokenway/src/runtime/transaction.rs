@@ -36,6 +36,8 @@ pub(crate) struct Preconditions<'a> {
     pub claim: Option<Claim>,
     /// The command is one link too many in a chain of messages or timers, so its tokens stop with incidents.
     pub ends_chain: bool,
+    /// They must still exist.
+    pub files: Vec<core::FileId>,
 }
 
 impl<'a> Preconditions<'a> {
@@ -62,6 +64,7 @@ struct Change {
     revision: u64,
     effects: Effects,
     claim: Option<Claim>,
+    needed_files: Vec<core::FileId>,
     receipt: Option<Receipt>,
 }
 
@@ -121,7 +124,14 @@ impl Runtime {
                     Ok(answer) => receipt(preconditions.request, answer)?,
                     Err(_) => None,
                 };
-                let change = Change { root: id, revision, effects, claim: preconditions.claim.clone(), receipt };
+                let change = Change {
+                    root: id,
+                    revision,
+                    effects,
+                    claim: preconditions.claim.clone(),
+                    needed_files: preconditions.files.clone(),
+                    receipt,
+                };
                 match self.commit(store, &host.memory, context, cached, change)? {
                     Attempt::Done(follow_up) => Ok(Attempt::Done(Committed { answer: answer?, follow_up })),
                     Attempt::LostRace => Ok(Attempt::LostRace),
@@ -165,8 +175,14 @@ impl Runtime {
                 let (answer, root, effects) = start(context)?;
                 same_key = effects.instances.first().and_then(running_with_same_key);
                 let receipt = receipt(preconditions.request, &answer)?;
-                let change =
-                    Change { root: root.id, revision: 0, effects, claim: preconditions.claim.clone(), receipt };
+                let change = Change {
+                    root: root.id,
+                    revision: 0,
+                    effects,
+                    claim: preconditions.claim.clone(),
+                    needed_files: preconditions.files.clone(),
+                    receipt,
+                };
                 Ok::<_, Error>((answer, self.commit_new(context, &host.memory, root, change)?))
             })?;
             if let (answer, Attempt::Done(follow_up)) = attempt {
@@ -245,7 +261,7 @@ impl Runtime {
         cached: &mut CachedRoot,
         change: Change,
     ) -> Result<Attempt<FollowUp>> {
-        let Change { root, revision, mut effects, claim, receipt } = change;
+        let Change { root, revision, mut effects, claim, needed_files, receipt } = change;
         let has_changed = !effects.history.is_empty() || cached.root.as_ref().is_some_and(Root::has_unstored_changes);
         if !has_changed && claim.is_none() && receipt.is_none() {
             cached.revision = revision;
@@ -270,7 +286,10 @@ impl Runtime {
         let running = cached.root.iter().flat_map(|root| running_instances(context.catalog, root));
         let log = TokenLog::new(root, &effects, running);
 
+        // Every transaction then takes its locks in the same order.
+        effects.files.sort_unstable();
         let commit = Commit {
+            needed_files,
             revision,
             history_length,
             state,
@@ -285,6 +304,10 @@ impl Runtime {
             Written::Done => {}
             Written::Stale | Written::KeyInUse => return Ok(Attempt::LostRace),
             Written::Repeated => return Err(id_in_use()),
+            Written::FileGone => {
+                let message = "a file was removed while it was being submitted; upload it again";
+                return Err(Error::new(ErrorCode::InvalidInput, message));
+            }
             Written::Taken => return Err(Error::new(ErrorCode::Conflict, "another engine has already done this")),
         }
         cached.revision = revision + u64::from(has_changed);

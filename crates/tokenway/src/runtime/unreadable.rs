@@ -146,7 +146,7 @@ impl Runtime {
         match self.store.commit(commit)? {
             Written::Done => {}
             Written::Repeated => return Err(id_in_use()),
-            Written::Stale | Written::KeyInUse | Written::Taken => {
+            Written::Stale | Written::KeyInUse | Written::Taken | Written::FileGone => {
                 return Err(Error::new(
                     ErrorCode::Conflict,
                     format!("another engine has just changed the instance {root}"),

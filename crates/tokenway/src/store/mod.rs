@@ -7,6 +7,7 @@
 #![cfg_attr(not(all(feature = "accounts", any(feature = "sqlite", feature = "postgres"))), allow(dead_code))]
 
 mod deployments;
+mod files;
 mod instances;
 mod maintenance;
 mod outbox;
@@ -28,6 +29,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub(crate) use deployments::{DeploymentStore, DirectoryChange, Stamp, Updates};
+pub(crate) use files::{FileStore, StoredFile};
 pub(crate) use instances::{HistoryPart, InstanceStore, VisitEntry, VisitRecord};
 pub(crate) use maintenance::MaintenanceStore;
 pub(crate) use outbox::{Expired, OutboxMessage, OutboxStore, Recipient};
@@ -51,6 +53,7 @@ pub(crate) trait Store:
     + OutboxStore
     + ReceiptStore
     + RecordStore
+    + FileStore
     + MaintenanceStore
     + Send
     + Sync
@@ -69,6 +72,8 @@ pub(crate) enum Written {
     Repeated,
     /// Another commit has used the [`Claim`] up.
     Taken,
+    /// A file that the command needs has been removed since it was looked up.
+    FileGone,
 }
 
 pub(crate) fn to_json<T: Serialize + ?Sized>(value: &T) -> Result<String> {

@@ -48,6 +48,8 @@ pub(crate) struct Commit {
     pub titles: Vec<TitleRow>,
     pub outbox: Vec<OutboxMessage>,
     pub claim: Option<Claim>,
+    /// Those of the effects' files that must still exist. Any other may be a map that only looks like a file.
+    pub needed_files: Vec<tokenway_core::FileId>,
     pub receipt: Option<Receipt>,
 }
 
@@ -66,6 +68,7 @@ impl Commit {
             titles: Vec::new(),
             outbox: Vec::new(),
             claim: None,
+            needed_files: Vec::new(),
             receipt: None,
         }
     }

@@ -127,6 +127,7 @@ impl Outside<'_> {
             caller = self.engine.as_user(user);
         }
         let subject = Subject {
+            caller: &caller,
             preview: &|values| caller.preview_action(request(values)),
             submit: &|values| caller.act(request(values)),
         };

@@ -6,10 +6,11 @@
 use std::collections::HashSet;
 
 use tokenway::{
-    Error, ErrorCode, Field, FieldError, FieldType, Form, Instance, Preview, Shown, Value, Values, read_as,
+    Engine, Error, ErrorCode, Field, FieldError, FieldType, Form, Instance, Preview, Shown, Value, Values, read_as,
 };
 
 use super::hints::{as_count, as_typed, hint, item, lists_users, option_lines, picked};
+use super::nested::is_nested;
 use super::people::People;
 use super::secrets;
 use super::terminal::{Prompt, Stop, Terminal};
@@ -21,6 +22,8 @@ const ACROSS_FIELDS: [&str; 2] = ["rule", "expression"];
 
 /// The start or the task that the form belongs to.
 pub struct Subject<'a> {
+    /// Whoever fills it in, and so uploads its files.
+    pub caller: &'a Engine,
     pub preview: &'a dyn Fn(Values) -> Result<Preview, Error>,
     pub submit: &'a dyn Fn(Values) -> Result<Instance, Error>,
 }
@@ -48,12 +51,12 @@ pub fn fill(terminal: &Terminal, people: &mut People, subject: &Subject) -> Resu
     }
 }
 
-struct Filling<'a> {
-    terminal: &'a Terminal<'a>,
-    people: &'a People,
-    subject: &'a Subject<'a>,
+pub(super) struct Filling<'a> {
+    pub terminal: &'a Terminal<'a>,
+    pub people: &'a People,
+    pub subject: &'a Subject<'a>,
     /// A field that was left empty is answered but has no value here, so the engine applies its default.
-    values: Values,
+    pub values: Values,
     answered: HashSet<String>,
     /// What the form showed when it was last printed.
     shown: Vec<Shown>,
@@ -77,7 +80,8 @@ impl Filling<'_> {
 
     /// Everyone sees the terminal, so a running sum stops at the first secret answer.
     fn show_changes(&mut self, form: &Form) {
-        if form.fields.iter().any(|field| field.secret && self.values.contains_key(&field.name)) {
+        if form.fields.iter().any(|field| field.has_any(&|inner| inner.secret) && self.values.contains_key(&field.name))
+        {
             return;
         }
         let changed = form.show.iter().filter(|shown| !self.shown.contains(shown));
@@ -97,8 +101,12 @@ impl Filling<'_> {
         option_lines(item(field)).iter().for_each(|line| self.terminal.line(format_args!("  {}", inline(line))));
         loop {
             self.values.remove(&field.name);
-            let answer = self.ask(field, self.users(fields))?;
-            self.values.extend(answer.map(|value| (field.name.clone(), value)));
+            if is_nested(field) {
+                self.ask_nested(field, &field.name)?;
+            } else {
+                let answer = self.ask(field, self.users(fields))?;
+                self.values.extend(answer.map(|value| (field.name.clone(), value)));
+            }
             let mut problems = match (self.subject.preview)(self.values.clone()) {
                 Ok(preview) => preview.problems,
                 Err(error) if matches!(error.code(), ErrorCode::Limit | ErrorCode::Forbidden) => {
@@ -117,7 +125,7 @@ impl Filling<'_> {
     }
 
     /// `None` leaves the field out. `named` are the users whom this form names already.
-    fn ask(&self, field: &Field, named: Vec<String>) -> Result<Option<Value>, Stop> {
+    pub fn ask(&self, field: &Field, named: Vec<String>) -> Result<Option<Value>, Stop> {
         let default = field.default.as_ref().filter(|default| !default.is_null());
         let offers_names = field.required && default.is_none() && !field.secret;
         let offered = match field.kind {
@@ -196,6 +204,7 @@ impl Filling<'_> {
             let masked = || secrets::masked(problem, fields, &self.values, self.subject);
             let field = fields.iter().find(|field| field.name == problem.field);
             let label = field.map_or("The form", |field| field.label.trim_end_matches(':'));
+            let label = problem.path.as_deref().filter(|path| path.contains('.')).unwrap_or(label);
             // A field's own checks never quote the answer, and their messages go on from its label.
             let message = match problem.code.as_str() {
                 "rule" | "role" => masked(),

@@ -14,6 +14,8 @@ pub fn hint(field: &Field, people: &People) -> String {
         FieldType::Date => Some("YYYY-MM-DD".to_owned()),
         FieldType::Datetime => Some("YYYY-MM-DD HH:MM in UTC".to_owned()),
         FieldType::User => people.hint(field.group.as_deref()),
+        FieldType::File if field.accept.is_empty() => Some("a file's path".to_owned()),
+        FieldType::File => Some(format!("a file's path; {}", field.accept.join(" or "))),
         FieldType::List if lists_users(field) => Some("names with commas, or how many".to_owned()),
         FieldType::List => Some("a list with commas".to_owned()),
         _ => field.format.map(|it| if it == TextFormat::Email { "email address" } else { "web address" }.to_owned()),

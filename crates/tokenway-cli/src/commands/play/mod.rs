@@ -9,6 +9,7 @@ mod events;
 mod form;
 mod hints;
 mod keyboard;
+mod nested;
 mod people;
 mod secrets;
 mod terminal;
@@ -188,6 +189,7 @@ impl Play<'_> {
             self.terminal.heading("Start");
         }
         let subject = Subject {
+            caller: &caller,
             preview: &|values| caller.preview_start(request(values)),
             submit: &|values| caller.start(request(values)),
         };
@@ -236,6 +238,7 @@ impl Play<'_> {
         }
         let request = |values| Complete::new(task.id).values(values);
         let subject = Subject {
+            caller: &caller,
             preview: &|values| caller.preview_task(request(values)),
             submit: &|values| caller.complete(request(values)),
         };

@@ -24,11 +24,29 @@ pub fn masked(problem: &FieldError, fields: &[Field], values: &Values, subject: 
             quoted.extend([typed, &read].into_iter().chain(read.as_list().unwrap_or_default()).map(Value::to_string));
         }
     }
+    for field in fields.iter().filter(|field| !field.secret) {
+        quoted.extend(values.get(&field.name).into_iter().flat_map(|value| secrets_inside(field, value)));
+    }
     quoted.retain(|text| !text.is_empty());
     quoted.sort_by_key(|text| std::cmp::Reverse(text.len()));
     // Through a mark that no answer holds, so that the stand-in is not masked in its turn.
     let marked = quoted.iter().fold(problem.message.clone(), |message, text| message.replace(text, "\u{fffc}"));
     marked.replace('\u{fffc}', HIDDEN)
+}
+
+/// The secret answers in a record or a list, as they were typed and as they are read.
+fn secrets_inside(field: &Field, value: &Value) -> Vec<String> {
+    if field.secret {
+        return [Some(value.clone()), read_as(field.kind, value).ok()].iter().flatten().map(Value::to_string).collect();
+    }
+    let mut found = Vec::new();
+    for inner in &field.fields {
+        found.extend(value.get(&inner.name).into_iter().flat_map(|entry| secrets_inside(inner, entry)));
+    }
+    if let (Some(item), Some(items)) = (&field.of, value.as_list()) {
+        found.extend(items.iter().flat_map(|it| secrets_inside(item, it)));
+    }
+    found
 }
 
 /// Other answers that are likely to pass the field's own checks too.

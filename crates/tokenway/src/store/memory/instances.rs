@@ -151,6 +151,7 @@ impl InstanceStore for Memory {
             data.receipts.purge(&roots, before);
             data.waits.purge(&roots);
             data.tasks.purge(&roots);
+            data.files.purge(&roots);
             roots.len() as u64
         })
     }

@@ -4,6 +4,7 @@
 //! stores them as a database does, so that several engines can work on it and outlive each other's crashes.
 
 mod deployments;
+mod files;
 mod instances;
 mod maintenance;
 mod outbox;
@@ -46,6 +47,7 @@ struct Data {
     outbox: outbox::Outbox,
     receipts: receipts::Receipts,
     records: records::Records,
+    files: files::Files,
     writes: u64,
 }
 

@@ -70,6 +70,9 @@ impl Data {
         if commit.state.is_some() && self.roots.get(&commit.root).map_or(0, |row| row.revision) != commit.revision {
             return Written::Stale;
         }
+        if !commit.needed_files.iter().all(|&id| self.files.contains(id)) {
+            return Written::FileGone;
+        }
         let is_unclaimed = match &commit.claim {
             None => true,
             Some(Claim::Message(id)) => self.outbox.contains(*id),
@@ -99,6 +102,7 @@ impl Data {
             }
         }
         self.outbox.add(outbox);
+        self.files.attach(root, effects.files);
         self.receipts.add(receipt, Some(root));
         for wait in effects.waits {
             if !wait.open && wait.topic.kind() == WaitKind::Task {

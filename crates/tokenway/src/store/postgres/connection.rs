@@ -216,6 +216,7 @@ fn parameter<'a>((cell, kind): (&'a Cell, &Type)) -> Option<&'a (dyn ToSql + Syn
         (Cell::Integer(integer), &Type::INT8) => integer,
         (Cell::Text(text), &Type::TEXT) => text,
         (Cell::Id(id), &Type::UUID) => id,
+        (Cell::Bytes(bytes), &Type::BYTEA) => bytes,
         (Cell::Null, &Type::INT8) => &None::<i64>,
         (Cell::Null, &Type::TEXT) => &None::<&str>,
         (Cell::Null, &Type::UUID) => &None::<Uuid>,
@@ -228,6 +229,7 @@ fn cells(row: &tokio_postgres::Row) -> Result<Row, ClientError> {
         let cell = match *column.type_() {
             Type::INT8 => row.try_get::<_, Option<i64>>(index)?.map(Cell::Integer),
             Type::INT4 => row.try_get::<_, Option<i32>>(index)?.map(|integer| Cell::Integer(integer.into())),
+            Type::BYTEA => row.try_get::<_, Option<Vec<u8>>>(index)?.map(Cell::Bytes),
             Type::UUID => row.try_get::<_, Option<Uuid>>(index)?.map(Cell::Id),
             _ => row.try_get::<_, Option<String>>(index)?.map(Cell::Text),
         };

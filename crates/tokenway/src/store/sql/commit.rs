@@ -2,7 +2,7 @@
 
 use tokenway_core::{Effects, InstanceId};
 
-use super::{Cell, Statement, history, instances, outbox, receipts, tasks, waits};
+use super::{Cell, Statement, files, history, instances, outbox, receipts, tasks, waits};
 use crate::errors::Result;
 use crate::store::{Claim, Commit, StateWrite, Written};
 
@@ -20,9 +20,10 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
         titles,
         outbox,
         claim,
+        needed_files,
         receipt,
     } = commit;
-    let Effects { history, instances, waits, participants, .. } = effects;
+    let Effects { history, instances, waits, participants, files, .. } = effects;
 
     let mut statements = receipts::begin(receipt, Some(root));
     // One that is ended by force has no revision either, if its row is lost.
@@ -38,6 +39,7 @@ pub(super) fn statements(commit: Commit) -> Result<Vec<Statement>> {
         Some(Claim::Message(id)) => statements.push(outbox::claim(id)),
         Some(Claim::Schedule(id, next)) => statements.push(waits::claim_schedule(&id, &next)?),
     }
+    statements.extend(files::attach(root, &files, &needed_files));
 
     if closes_all_waits {
         // These scan their tables. That is rare, while an index by root would cost at every command.

@@ -16,6 +16,7 @@ pub(crate) enum Cell {
     Integer(i64),
     Text(String),
     Id(Uuid),
+    Bytes(Vec<u8>),
 }
 
 pub(crate) type Row = Vec<Cell>;

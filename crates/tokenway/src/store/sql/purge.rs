@@ -40,6 +40,13 @@ pub(super) fn purge(database: &impl Database, before: Timestamp) -> Result<u64> 
     requests.delete(database, vec!["".into()], (&is_over, Some(before)), |ids| {
         Statement::for_rows("DELETE FROM tokenway_requests WHERE id IN ({rows})", ids)
     })?;
+
+    let uses = Table { name: "file_uses", key: "file, root", rows: "reader = ''" };
+    uses.delete(database, vec![Cell::Id(Uuid::nil()); 2], (HAS_NO_INSTANCE, None), |keys| {
+        let sql = "DELETE FROM tokenway_file_uses WHERE file = $1 AND root = $2";
+        keys.into_iter().map(|key| Statement::new(sql, key)).collect()
+    })?;
+    super::files::drop_unused(database)?;
     Ok(purged)
 }
 

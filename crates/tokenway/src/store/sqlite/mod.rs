@@ -102,6 +102,7 @@ impl ToSql for Cell {
             Self::Integer(number) => ValueRef::Integer(*number),
             Self::Text(text) => ValueRef::Text(text.as_bytes()),
             Self::Id(id) => ValueRef::Blob(id.as_bytes()),
+            Self::Bytes(bytes) => ValueRef::Blob(bytes),
         }))
     }
 }
@@ -115,7 +116,7 @@ fn read_rows(connection: &Connection, sql: &str, parameters: &[Cell]) -> rusqlit
     let cell = |value: ValueRef| match value {
         ValueRef::Integer(number) => Cell::Integer(number),
         ValueRef::Text(bytes) => std::str::from_utf8(bytes).map_or(Cell::Null, Cell::from),
-        ValueRef::Blob(bytes) => Uuid::from_slice(bytes).map_or(Cell::Null, Cell::Id),
+        ValueRef::Blob(bytes) => Uuid::from_slice(bytes).map_or_else(|_| Cell::Bytes(bytes.to_vec()), Cell::Id),
         ValueRef::Null | ValueRef::Real(_) => Cell::Null,
     };
     let mut statement = prepare(connection, sql)?;

@@ -81,3 +81,26 @@ CREATE TABLE tokenway_signal_values (
     topic TEXT NOT NULL,
     signal_values TEXT NOT NULL
 );
+
+-- Uploaded files. One that has not been submitted expires. `claims` counts the commits that have named it.
+CREATE TABLE tokenway_files (
+    id {id} PRIMARY KEY,
+    uploader TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    expires BIGINT,
+    claims BIGINT NOT NULL,
+    record TEXT NOT NULL
+) {small_rows};
+CREATE INDEX tokenway_files_by_expiry ON tokenway_files (expires) WHERE expires IS NOT NULL;
+CREATE INDEX tokenway_files_by_uploader ON tokenway_files (uploader, expires) WHERE expires IS NOT NULL;
+
+-- SQLite keeps bytes as they are, whatever their column's type is called.
+CREATE TABLE tokenway_file_contents (id {id} PRIMARY KEY, content BYTEA NOT NULL);
+
+-- A root that holds a file has a row with an empty reader, and one for each user who did a task there that showed it.
+CREATE TABLE tokenway_file_uses (
+    file {id} NOT NULL,
+    root {id} NOT NULL,
+    reader TEXT NOT NULL,
+    PRIMARY KEY (file, root, reader)
+) {small_rows};

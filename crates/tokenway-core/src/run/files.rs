@@ -1,0 +1,21 @@
+//! The files that a root comes to hold, and who keeps the right to one once their task is done.
+
+use tokenway_script::{Name, Value};
+
+use super::Run;
+use crate::{FileUse, TokenIx, files_in, files_shown};
+
+impl Run<'_> {
+    /// For all values that come from outside.
+    pub(crate) fn keep_files(&mut self, values: &[(Name, Value)]) {
+        let files = files_in(values.iter().map(|(_, value)| value));
+        self.effects.files.extend(files.into_iter().map(|file| FileUse { file, reader: None }));
+    }
+
+    /// Call it while the task is still open. One without texts of its own shows no values, and so no files.
+    pub(crate) fn keep_files_shown(&mut self, ix: TokenIx, user: Option<&Name>) {
+        let Some(texts) = self.root[ix].task().and_then(|task| task.texts.as_ref()) else { return };
+        let uses = files_shown(&texts.form).into_iter().map(|file| FileUse { file, reader: user.cloned() });
+        self.effects.files.extend(uses);
+    }
+}
