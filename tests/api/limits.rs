@@ -240,3 +240,12 @@ fn while_nothing_can_be_written_it_says_so_and_can_be_stopped() {
     wait_until(|| server.child.try_wait().unwrap().is_some());
     assert!(server.child.wait().unwrap().success() && began.elapsed() < Duration::from_secs(35));
 }
+
+#[test]
+fn a_file_over_the_limit_is_refused_as_soon_as_that_is_known() {
+    let server = Server::start();
+    let (route, key) = ("POST /api/v1/files?name=scan.pdf", &server.admin);
+    assert_eq!(status(&begin(&server, route, key, &format!("Content-Length: {}", 25 * MIB + 1))), 413);
+    assert_eq!(status(&send_chunked(&server, route, key, &"x".repeat(25 * MIB + 1))), 413);
+    assert_eq!(status(&send(&server, route, key, &"x".repeat(25 * MIB))), 201);
+}

@@ -7,6 +7,7 @@ mod forms;
 mod games;
 mod inbox;
 mod live;
+mod records;
 mod secrets;
 mod site;
 mod typing;

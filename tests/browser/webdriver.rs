@@ -1,7 +1,7 @@
 //! Headless Chromium, driven through chromedriver on loopback.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
@@ -126,7 +126,34 @@ impl Browser {
     #[track_caller]
     pub fn fill(&self, name: &str, text: &str) {
         // Control and A select what is there.
-        self.type_into(&format!("input[name={name}]"), &format!("\u{e009}a\u{e000}{text}"));
+        self.type_into(&format!("input[name='{name}']"), &format!("\u{e009}a\u{e000}{text}"));
+    }
+
+    /// Presses a table's button for a new row. Rows are named from 0 in the order in which they appear: `lines[1].day`.
+    #[track_caller]
+    pub fn add_row(&self, table: &str) {
+        self.click(&format!(".add-row[value='{table}']"));
+    }
+
+    /// Chooses a file for a field, such as `lines[0].receipt`, and does not wait for its upload.
+    #[track_caller]
+    pub fn choose_file(&self, field: &str, path: &Path) {
+        self.type_into(&format!("[data-field='{field}'] input[type=file]"), path.to_str().unwrap());
+    }
+
+    /// Chooses a file, and waits until it is uploaded.
+    #[track_caller]
+    pub fn attach(&self, field: &str, path: &Path) {
+        self.choose_file(field, path);
+        self.wait_until(&format!("!!document.querySelector(\"[data-field='{field}'] .file-link\")"));
+    }
+
+    /// The status and the length in bytes that whoever is signed in gets for an address, such as a file's.
+    #[track_caller]
+    pub fn fetch(&self, address: &str) -> (u16, usize) {
+        let fetch =
+            format!("fetch({}).then(async it => [it.status, (await it.arrayBuffer()).byteLength])", json!(address));
+        serde_json::from_value(self.evaluate(&fetch)).unwrap()
     }
 
     pub fn devtools(&self, command: &str, parameters: Value) -> Value {

@@ -15,7 +15,8 @@ function saveDraft(box) {
   const textsOf = (field) =>
     inputsOf(field).filter((input) => input.type !== "radio" || input.checked).map((input) => input.value);
   const fields = all("[data-field]:not([data-untouched])", box).map((field) => [field.dataset.field, textsOf(field)]);
-  const draft = { fields, nonce: hiddenInput(box, "form-nonce").value, pressed: hiddenInput(box, "form-pressed")?.value };
+  const [nonce, pressed] = ["form-nonce", "form-pressed"].map((name) => hiddenInput(box, name)?.value);
+  const draft = { fields, tables: editedTables(box), nonce, pressed };
   withStorage((storage) => storage.setItem(DRAFT_PREFIX + box.dataset.draft, JSON.stringify(draft)));
 }
 
@@ -29,6 +30,7 @@ function restoreDraft(box) {
   hiddenInput(box, "form-nonce").value = draft.nonce;
   const pressed = hiddenInput(box, "form-pressed");
   if (pressed) pressed.value = draft.pressed ?? "";
+  restoreTables(box, draft.tables ?? []);
   const saved = new Map(draft.fields);
   for (const field of all("[data-field]", box)) {
     if (saved.has(field.dataset.field)) restoreField(field, saved.get(field.dataset.field));
@@ -47,6 +49,7 @@ function restoreField(field, texts) {
     if (input.type === "radio") input.checked = input.value === texts[0];
     else setValue(input, texts[row] ?? "");
   });
+  all(".file", field).forEach(showFile);
   markEdited(field.querySelector(".control"));
 }
 

@@ -3,7 +3,7 @@
 const boxOf = (element) => Element.prototype.closest.call(element, ".generated");
 const within = (selector, root) => [...(root.matches?.(selector) ? [root] : []), ...all(selector, root)];
 const hiddenInput = (box, name) => box.querySelector(`input[type=hidden][name="${name}"]`);
-const inputsOf = (field) => all(INPUTS, field.querySelector(".control"));
+const inputsOf = (field) => all(INPUTS, field.querySelector(".control")).filter((input) => input.type !== "file");
 
 /** Posts to a form's own address. Gives the response and its page, and throws if there is no answer. */
 async function post(form, body) {
@@ -27,7 +27,7 @@ async function post(form, body) {
 /** What a form holds. The fields that `followDefault` selects are left out, so they get their defaults. */
 function answersOf(form, followDefault) {
   const body = new URLSearchParams(new FormData(form));
-  for (const field of all(followDefault, form.parentElement)) body.delete(field.dataset.field);
+  for (const field of all(followDefault, form.parentElement)) body.delete(field.dataset.field ?? field.dataset.group);
   body.delete("form-offered");
   body.delete("form-unseen");
   return body;
@@ -51,8 +51,13 @@ function showRefusal(box, fresh) {
     const marked = inputsOf(twin);
     inputsOf(field).forEach((input, row) => (input.ariaInvalid = marked[row]?.ariaInvalid ?? null));
   }
-  const refused = box.querySelector(".problems .error")?.closest("[data-field]");
-  const first = refused?.querySelector("[aria-invalid]") ?? refused?.querySelector(`${INPUTS}, button`);
+  for (const [group, twin] of pairGroups(box, fresh)) {
+    updateGroup(group, twin);
+    copyContent(partOf(group, ".group-problems"), partOf(twin, ".group-problems"));
+  }
+  const refused = box.querySelector(":is(.problems, .group-problems) .error")?.closest("[data-field], [data-group]");
+  const [marked, any] = ["[aria-invalid]", `${INPUTS}, button`].map((it) => `:is(${it}):not([hidden])`);
+  const first = refused?.querySelector(marked) ?? refused?.querySelector(any);
   (first ?? box.querySelector(".refusal .error"))?.focus();
   saveDraft(box);
 }
@@ -86,6 +91,7 @@ async function sendAnswers(box, form, button) {
 
 async function submitGenerated(box, form, button) {
   if (form.hasAttribute("aria-busy") || form.hasAttribute("data-sent")) return;
+  if (box.querySelector("[data-uploading]")) return tell(box, "A file is still being uploaded. Send the form once it is done.");
   // A browser would send half a date as no date at all.
   const unfinished = all("[data-field]:not([hidden]) input", box).find((input) => input.validity.badInput);
   if (unfinished) return unfinished.reportValidity();
@@ -106,6 +112,7 @@ function markEdited(element) {
   const field = element.closest("[data-field]");
   field?.removeAttribute("data-untouched");
   field?.removeAttribute("data-behind");
+  for (const group of groupsAround(element)) group.removeAttribute("data-untouched");
 }
 
 function edited(element) {
@@ -114,6 +121,10 @@ function edited(element) {
   if (!box) return;
   saveDraft(box);
   previewSoon(box);
+}
+
+function focusFirst(root) {
+  all(INPUTS, root).find((input) => !input.closest("[hidden]"))?.focus();
 }
 
 function addRow(field) {
@@ -132,7 +143,7 @@ function changeList(button) {
   const items = field.querySelector(".items");
   if (button.name === "list-remove") button.closest(".item").remove();
   if (button.name === "list-add" || !items.children.length) addRow(field);
-  items.lastElementChild.querySelector(INPUTS).focus();
+  focusFirst(items.lastElementChild);
   limitRows(field);
   edited(items);
 }
@@ -164,7 +175,8 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest(".generated button");
   if (button?.name === "list-add" || button?.name === "list-remove") {
     event.preventDefault();
-    changeList(button);
+    if (button.matches(".add-row, .remove-row")) changeTable(button);
+    else changeList(button);
   } else if (button && event.detail > 1) {
     // The second half of a double click could land on the next task's button.
     event.preventDefault();

@@ -53,6 +53,10 @@ function copyContent(part, twin) {
 function applyPreview(box, fresh) {
   copyContent(box.querySelector(".form-show"), fresh.querySelector(".form-show"));
   box.querySelector(".send").hidden = fresh.querySelector(".send").hidden;
+  for (const [group, twin] of pairGroups(box, fresh)) {
+    if (group.hasAttribute("data-untouched")) followDefaultRows(group, twin);
+    updateGroup(group, twin);
+  }
   for (const [field, twin] of pairFields(box, fresh)) {
     if (field.hasAttribute("data-untouched")) followDefault(field, twin);
     updateField(field, twin);

@@ -13,6 +13,7 @@ const STYLE: &str = concat!(
     include_str!("../../assets/style/base.css"),
     include_str!("../../assets/style/diagram.css"),
     include_str!("../../assets/style/forms.css"),
+    include_str!("../../assets/style/records.css"),
     include_str!("../../assets/style/tasks.css"),
 );
 const SCRIPT: &str = concat!(
@@ -24,6 +25,8 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/script/preview.js"),
     include_str!("../../assets/script/drafts.js"),
     include_str!("../../assets/script/picker.js"),
+    include_str!("../../assets/script/tables.js"),
+    include_str!("../../assets/script/uploads.js"),
 );
 
 /// Changes with the content, so browsers may keep what they have for good.

@@ -5,6 +5,7 @@ mod assets;
 mod demo;
 mod diagram;
 mod error;
+mod files;
 mod form;
 mod frame;
 mod history;
@@ -53,6 +54,8 @@ pub(crate) fn routes() -> Router<App> {
         .route("/instances", get(instances::list))
         .route("/instances/{id}", get(instance::show))
         .route("/instances/{id}/events", get(live::instance))
+        .route("/files", post(files::upload))
+        .route("/files/{id}", get(files::download))
         .route("/assets/{name}", get(assets::serve))
         .merge(admin::routes())
         .fallback(async || no_such_page())

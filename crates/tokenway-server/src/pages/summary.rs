@@ -1,8 +1,9 @@
 //! What a process says of an instance: its summary, and values with labels.
 
 use maud::{Markup, html};
-use tokenway::{Shown, Summary, Value};
+use tokenway::{FileInfo, Shown, Summary, Value};
 
+use super::files;
 use super::form::Notation;
 use super::parts::with_moments;
 
@@ -15,10 +16,11 @@ pub(super) fn summary(summary: &Summary, notation: Notation) -> Option<Markup> {
     if text.is_empty() && show.is_empty() && rows.is_empty() {
         return None;
     }
+    let rows: Vec<Vec<Markup>> = rows.iter().map(|row| row.iter().map(|cell| with_moments(cell)).collect()).collect();
     Some(html! {
         @if !text.is_empty() { p.prose { (with_moments(text)) } }
         (shown(show, notation))
-        @if !rows.is_empty() { (table("Summary table", columns, rows, highlighted)) }
+        @if !rows.is_empty() { (table("Summary table", columns, &rows, highlighted)) }
     })
 }
 
@@ -36,6 +38,9 @@ fn labelled(label: &str, value: &Value) -> Markup {
     if let Some((columns, rows)) = as_table(value) {
         return html! { div.wide { dt { (label) } dd { (table(label, &columns, &rows, &[])) } } };
     }
+    if has_file(value) {
+        return html! { div.wide { dt { (label) } dd { (cell(value)) } } };
+    }
     let text = words(value);
     let is_figure = text.chars().count() <= LONGEST_FIGURE;
     let is_picture = is_figure && text.chars().all(|letter| !letter.is_ascii() && !letter.is_alphanumeric());
@@ -50,9 +55,32 @@ fn words(value: &Value) -> String {
     }
 }
 
+fn has_file(value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(has_file),
+        Value::Map(entries) => FileInfo::from_value(value).is_some() || entries.values().any(has_file),
+        _ => false,
+    }
+}
+
+/// A file is a link, wherever in the value it is.
+fn cell(value: &Value) -> Markup {
+    if let Some(file) = FileInfo::from_value(value) {
+        return files::link(&file);
+    }
+    match value {
+        Value::List(items) if has_file(value) => html! { @for item in items.iter() { div { (cell(item)) } } },
+        Value::Map(entries) if has_file(value) => {
+            html! { @for (key, entry) in entries.iter() { div { (key) ": " (cell(entry)) } } }
+        }
+        _ => with_moments(&words(value)),
+    }
+}
+
 /// The headings and cells of a list of maps.
-fn as_table(value: &Value) -> Option<(Vec<String>, Vec<Vec<String>>)> {
-    let maps = value.as_list()?.iter().map(Value::as_map).collect::<Option<Vec<_>>>()?;
+fn as_table(value: &Value) -> Option<(Vec<String>, Vec<Vec<Markup>>)> {
+    let items = value.as_list().filter(|items| items.iter().all(|item| FileInfo::from_value(item).is_none()))?;
+    let maps = items.iter().map(Value::as_map).collect::<Option<Vec<_>>>()?;
     let mut columns: Vec<String> = Vec::new();
     for (key, _) in maps.iter().flat_map(|map| map.iter()) {
         if !columns.contains(key) {
@@ -61,12 +89,12 @@ fn as_table(value: &Value) -> Option<(Vec<String>, Vec<Vec<String>>)> {
     }
     let mut rows = Vec::new();
     for map in maps {
-        rows.push(columns.iter().map(|column| map.get(column).map(words).unwrap_or_default()).collect());
+        rows.push(columns.iter().map(|column| map.get(column).map(cell).unwrap_or_default()).collect());
     }
     Some((columns, rows))
 }
 
-fn table(label: &str, columns: &[String], rows: &[Vec<String>], highlighted: &[usize]) -> Markup {
+fn table(label: &str, columns: &[String], rows: &[Vec<Markup>], highlighted: &[usize]) -> Markup {
     html! {
         .scroll tabindex="0" role="group" aria-label=(label) {
             table.table {
@@ -75,7 +103,7 @@ fn table(label: &str, columns: &[String], rows: &[Vec<String>], highlighted: &[u
                     @for (place, row) in rows.iter().enumerate() {
                         @let stands_out = highlighted.contains(&place);
                         tr.highlight[stands_out] aria-current=[stands_out.then_some("true")] {
-                            @for cell in row { td { (with_moments(cell)) } }
+                            @for cell in row { td { (cell) } }
                         }
                     }
                 }

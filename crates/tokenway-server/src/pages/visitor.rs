@@ -17,6 +17,8 @@ use crate::{App, body};
 /// No field of a process's form can have this name.
 pub(super) const CSRF_FIELD: &str = "csrf-token";
 
+pub(super) const MOST_FIELDS: usize = 20_000;
+
 /// Someone who is signed in.
 #[derive(Clone)]
 pub(crate) struct Visitor {
@@ -158,7 +160,12 @@ impl FromRequest<App> for Posted {
     async fn from_request(request: Request, app: &App) -> PageResult<Self> {
         let (mut parts, body) = request.into_parts();
         let visitor = Visitor::from_request_parts(&mut parts, app).await?;
-        let (fields, room) = read_fields(&visitor.app, Request::from_parts(parts, body)).await?;
+        let request = Request::from_parts(parts, body);
+        let (fields, room) = if body::is_multipart(&request) {
+            super::files::read_fields(&visitor, request).await?
+        } else {
+            read_fields(&visitor.app, request).await?
+        };
         let posted = Self { visitor, fields, _room: room };
         posted.visitor.check_csrf(posted.get(CSRF_FIELD).unwrap_or_default())?;
         Ok(posted)
@@ -166,13 +173,16 @@ impl FromRequest<App> for Posted {
 }
 
 pub(super) async fn read_fields(app: &App, request: Request) -> PageResult<(Vec<(String, String)>, Share)> {
-    const MOST_FIELDS: usize = 20_000;
     let (body, room) = body::read(app, request).await?;
     let fields: Vec<_> = form_urlencoded::parse(&body).into_owned().take(MOST_FIELDS + 1).collect();
     if fields.len() > MOST_FIELDS {
-        return Err(Error::new(ErrorCode::Limit, format!("a form may hold at most {MOST_FIELDS} values")).into());
+        return Err(too_many_fields().into());
     }
     Ok((fields, room))
+}
+
+pub(super) fn too_many_fields() -> Error {
+    Error::new(ErrorCode::Limit, format!("a form may hold at most {MOST_FIELDS} values"))
 }
 
 pub(super) fn first<'a>(fields: &'a [(String, String)], name: &str) -> Option<&'a str> {

@@ -1,11 +1,12 @@
 //! The input for each kind of field. None of them validates: the engine alone does.
 
 use maud::{Markup, html};
-use tokenway::{Field, FieldType, TextFormat};
+use tokenway::{Field, FieldType, FileInfo, TextFormat, Value};
 
 use super::problems::Problem;
 use super::reader::item_of;
 use super::typed::{ADD, REMOVE};
+use crate::pages::files::{self, CHOSEN, CLEARED};
 
 /// A list that needs more items than this begins with this many rows.
 const MOST_EMPTY_ROWS: u64 = 10;
@@ -18,13 +19,14 @@ pub(super) struct Control<'a> {
     pub problems: &'a [Problem],
     /// The row that has the focus.
     pub focus: Option<usize>,
+    pub in_table: bool,
 }
 
 impl Control<'_> {
     pub fn render(&self) -> Markup {
         match self.field.kind {
             _ if self.field.buttons => self.buttons(),
-            FieldType::Boolean => self.radios(),
+            FieldType::Boolean if !self.in_table => self.radios(),
             FieldType::List => self.list(),
             _ => self.input(Some(0)),
         }
@@ -91,6 +93,22 @@ impl Control<'_> {
         let is_refused = |problem: &Problem| if is_list { problem.row == row } else { true };
         let invalid = (row.is_some() && self.problems.iter().any(is_refused)).then_some("true");
         let focus = row.is_some() && self.focus == row;
+        if item.kind == FieldType::File {
+            let file = Value::from_json(text).ok().and_then(|value| FileInfo::from_value(&value));
+            let accept = (!item.accept.is_empty()).then(|| item.accept.join(","));
+            return html! {
+                .file data-most=(FileInfo::MAX_SIZE) {
+                    // Not of the type `hidden`, so that it is kept and marked as any other answer is.
+                    input.held hidden name=(name) value=(text) aria-invalid=[invalid];
+                    .chosen { @if let Some(file) = &file { (files::link(file)) } }
+                    @if file.is_some() {
+                        noscript { label { input type="checkbox" name={ (CLEARED) (name) }; "Remove" } }
+                    }
+                    input id=[id] type="file" name={ (CHOSEN) (name) } accept=[accept] aria-labelledby=(label)
+                        aria-describedby=(notes) autofocus[focus];
+                }
+            };
+        }
         if matches!(item.kind, FieldType::Boolean | FieldType::Choice) {
             let mut options = answers(item);
             // An answer stays, even if a change to an earlier field has withdrawn it.

@@ -12,7 +12,8 @@ use super::zone::Doubled;
 pub(super) fn render(control: &Control, reader: &Reader) -> Markup {
     let Control { field, id, texts, problems, .. } = *control;
     let is_untouched = reader.typed.get(&field.name).is_none() || field.buttons;
-    let is_group = field.buttons || matches!(field.kind, FieldType::Boolean | FieldType::List);
+    let is_group =
+        field.buttons || field.kind == FieldType::List || (field.kind == FieldType::Boolean && !control.in_table);
     let is_time = item_of(field).kind == FieldType::Datetime;
     let title = html! { (field.label) @if !field.required { " " span.muted { "(optional)" } } };
     let (hint, mark) = (hint(field, reader), mark(&field.name, texts));

@@ -32,5 +32,6 @@ fn limits(field: &Field, reader: &Reader) -> Vec<String> {
     // An author's own help says it better than a regular expression.
     let pattern = field.pattern.as_ref().filter(|_| field.help.is_none()).map(|text| format!("must match {text}"));
     let unique = field.unique.then(|| "no repeats".to_owned());
-    [range, length, pattern, unique].into_iter().flatten().collect()
+    let accept = (!field.accept.is_empty()).then(|| format!("takes {}", field.accept.join(", ")));
+    [range, length, pattern, unique, accept].into_iter().flatten().collect()
 }

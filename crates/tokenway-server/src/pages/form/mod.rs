@@ -9,6 +9,8 @@ mod people;
 pub(super) mod picker;
 mod problems;
 mod reader;
+mod records;
+mod table;
 mod target;
 mod typed;
 mod zone;
@@ -23,7 +25,9 @@ use super::summary::shown;
 use controls::Control;
 pub(super) use notation::Notation;
 pub(super) use people::People;
-use reader::{Reader, item_of};
+use reader::Reader;
+use records::{SentRows, has_records};
+use table::Records;
 pub(super) use target::Target;
 pub(super) use typed::Typed;
 use typed::{ADD, PRESSED, UPDATE, ZONE};
@@ -40,6 +44,8 @@ pub(super) struct Filled {
     form: Form,
     reader: Reader,
     refusal: Option<Error>,
+    refused_rows: SentRows,
+    previewed_rows: SentRows,
 }
 
 impl Filled {
@@ -51,9 +57,14 @@ impl Filled {
         typed: Typed,
         refusal: Option<Error>,
     ) -> tokenway::Result<Self> {
+        let mut refused_rows = SentRows::new();
+        if refusal.is_some() && blank.fields.iter().any(has_records) {
+            refused_rows = Reader::new(visitor, &typed, blank)?.values_and_rows(blank).1;
+        }
         let typed = typed.following_defaults();
         let mut reader = Reader::new(visitor, &typed, blank)?;
-        let form = match target.preview(&visitor.engine, reader.values(blank)) {
+        let (values, previewed_rows) = reader.values_and_rows(blank);
+        let form = match target.preview(&visitor.engine, values) {
             Ok(preview) => preview.form,
             // An admin may look at a task that is not theirs to do, and a task may close at any moment.
             Err(error) if is_about_the_form(&error) || error.code() == ErrorCode::Conflict => blank.clone(),
@@ -63,7 +74,7 @@ impl Filled {
         if reader.people().all().is_empty() {
             reader = Reader::new(visitor, &typed, &form)?;
         }
-        Ok(Self { target, form, reader, refusal })
+        Ok(Self { target, form, reader, refusal, refused_rows, previewed_rows })
     }
 
     pub fn status(&self) -> StatusCode {
@@ -92,14 +103,16 @@ impl Filled {
         let Form { fields, show, .. } = &self.form;
         let buttons = fields.iter().find(|field| field.buttons);
         let only_buttons_submit = buttons.is_some_and(|field| field.applies && field.required);
-        let has_times = fields.iter().any(|field| item_of(field).kind == FieldType::Datetime);
+        let has = |kind| fields.iter().any(|field| field.has_any(&|inner| inner.kind == kind));
+        let has_times = has(FieldType::Datetime);
         let has_inputs = fields.iter().any(|field| !field.buttons);
-        let can_change = has_inputs && (fields.len() > 1 || !show.is_empty() || has_times);
+        let can_change = has_inputs && (fields.len() > 1 || !show.is_empty() || has_times || has(FieldType::Record));
         let typed = &self.reader.typed;
         html! {
             // The script reads this wrapper, since fields hide the form's own properties of the same name.
             .generated data-draft={ (visitor.account.name) " " (self.id()) } data-preview[can_change] {
-                form method="post" action=(action) novalidate autocomplete="off" {
+                form method="post" action=(action) novalidate autocomplete="off"
+                    enctype=[has(FieldType::File).then_some("multipart/form-data")] {
                     (visitor.csrf_field())
                     (once::field_with(&self.nonce()))
                     @if has_times { input type="hidden" name=(ZONE) value=(self.reader.zone.name()); }
@@ -107,7 +120,7 @@ impl Filled {
                         input type="hidden" name=(PRESSED) value=[typed.first(&field.name).or(typed.first(PRESSED))];
                     }
                     // Enter presses the first button, which must neither be one of a list's nor choose an answer.
-                    @if has_inputs && (buttons.is_some() || fields.iter().any(|field| field.kind == FieldType::List)) {
+                    @if has_inputs && (buttons.is_some() || has(FieldType::List)) {
                         button.offscreen tabindex="-1" aria-hidden="true" disabled[buttons.is_some()] {}
                     }
                     .refusal { (self.general_problems()) }
@@ -178,10 +191,17 @@ impl Filled {
     }
 
     fn field(&self, field: &Field) -> Markup {
-        let texts = &self.reader.texts(field);
         let refused = if field.applies { self.refused() } else { &[] };
+        let is_first_refused = self.first_refused().is_some_and(|first| first.name == field.name);
+        if has_records(field) {
+            let Self { reader, refused_rows, previewed_rows, .. } = self;
+            let wants_focus = is_first_refused.into();
+            return Records { field, id: &self.id(), reader, refused, refused_rows, previewed_rows, wants_focus }
+                .render();
+        }
+        let texts = &self.reader.texts(field);
         let problems = &problems::of_field(field, texts, refused, &self.reader);
-        let focus = if self.first_refused().is_some_and(|first| first.name == field.name) {
+        let focus = if is_first_refused {
             Some(problems.iter().find_map(|problem| problem.row).unwrap_or(0))
         } else if self.reader.typed.first(ADD) == Some(&field.name) {
             texts.len().checked_sub(1)
@@ -189,6 +209,6 @@ impl Filled {
             None
         };
         let id = &format!("{}-field-{}", self.id(), field.name);
-        field::render(&Control { field, id, texts, problems, focus }, &self.reader)
+        field::render(&Control { field, id, texts, problems, focus, in_table: false }, &self.reader)
     }
 }

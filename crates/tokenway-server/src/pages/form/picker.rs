@@ -2,11 +2,11 @@
 
 use axum::response::{Html, IntoResponse, Response};
 use maud::{Markup, html};
-use tokenway::{Engine, ErrorCode, FieldError, FieldType, Preview, TaskId, Value};
+use tokenway::{Engine, ErrorCode, FieldError, FieldType, Form, Preview, TaskId, Value};
 
 use super::people::{People, search};
 use super::reader::Reader;
-use super::typed::{PICK, SEARCH};
+use super::typed::{PICK, SEARCH, is_blank};
 use super::{Target, Typed};
 use crate::pages::Visitor;
 use crate::pages::parts::sentence;
@@ -25,7 +25,7 @@ pub(crate) fn offer_for_field(visitor: &Visitor, target: &Target, typed: &Typed)
     let reader = Reader::with_people(visitor, typed, People::load(engine)?);
     let name = typed.first(PICK).unwrap_or_default();
     let Some(field) = form.fields.iter().find(|field| field.name == name) else {
-        return Err(vec![FieldError::new(name, "unknown", "is not a field of this form")].into());
+        return offer_inside_record(engine, target, &form, reader);
     };
     let is_list = field.kind == FieldType::List;
     let values = reader.values(&form);
@@ -52,6 +52,34 @@ pub(crate) fn offer_for_field(visitor: &Visitor, target: &Target, typed: &Typed)
         }
     };
     offer(engine, reader.people(), field.of.as_deref().unwrap_or(field).group.as_deref(), typed, objection)
+}
+
+/// Only what is refused at the picker's own place counts against a person.
+fn offer_inside_record(
+    engine: &Engine,
+    target: &Target,
+    form: &Form,
+    mut reader: Reader,
+) -> tokenway::Result<Response> {
+    let typed = reader.typed.clone();
+    let name = typed.first(PICK).unwrap_or_default();
+    // Any text keeps the row from being left out as empty.
+    reader.typed = typed.with(name, "?");
+    let (values, sent) = reader.values_and_rows(form);
+    let found = form.fields.iter().find_map(|field| reader.find_inside(field, field.name.clone(), name, &sent));
+    let Some((field, mut path)) = found else {
+        return Err(vec![FieldError::new(name, "unknown", "is not a field of this form")].into());
+    };
+    if field.kind == FieldType::List {
+        path += &format!("[{}]", typed.get(name).unwrap_or_default().iter().filter(|text| !is_blank(text)).count());
+    }
+    let objection = |id: &str| {
+        let mut values = values.clone();
+        tokenway::set_at_path(&mut values, &path, id.into())?;
+        let problem = target.preview(engine, values)?.problems.into_iter().find(|it| it.path.as_ref() == Some(&path));
+        Ok(problem.map(|problem| super::problems::describe(&field.label, &problem.code, &problem.message)))
+    };
+    offer(engine, reader.people(), field.of.as_deref().unwrap_or(&field).group.as_deref(), &typed, objection)
 }
 
 /// For giving a task to someone.

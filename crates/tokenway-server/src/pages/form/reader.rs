@@ -4,6 +4,7 @@ use tokenway::{Field, FieldType, Form, Value, Values};
 
 use super::Notation;
 use super::people::People;
+use super::records::{SentRows, has_records};
 use super::typed::{PRESSED, Typed, is_blank};
 use super::zone::Zone;
 use crate::pages::Visitor;
@@ -24,7 +25,8 @@ impl Reader {
     pub fn new(visitor: &Visitor, typed: &Typed, form: &Form) -> tokenway::Result<Self> {
         let names_someone = |field: &Field| {
             let is_typed = typed.get(&field.name).is_some_and(|texts| texts.iter().any(|text| !is_blank(text)));
-            item_of(field).kind == FieldType::User && (is_typed || field.default.is_some())
+            let may_be_filled = is_typed || field.default.is_some() || has_records(field);
+            may_be_filled && field.has_any(&|inner| inner.kind == FieldType::User)
         };
         let people =
             if form.fields.iter().any(names_someone) { People::load(&visitor.engine)? } else { People::default() };
@@ -41,10 +43,19 @@ impl Reader {
 
     /// The values for the engine to judge. A field that was not sent gets its default.
     pub fn values(&self, form: &Form) -> Values {
-        form.fields.iter().filter_map(|field| Some((field.name.clone(), self.value(field)?))).collect()
+        self.values_and_rows(form).0
     }
 
-    fn value(&self, field: &Field) -> Option<Value> {
+    pub fn values_and_rows(&self, form: &Form) -> (Values, SentRows) {
+        let mut sent = SentRows::new();
+        let values = form.fields.iter().filter_map(|field| Some((field.name.clone(), self.value(field, &mut sent)?)));
+        (values.collect(), sent)
+    }
+
+    pub(super) fn value(&self, field: &Field, sent: &mut SentRows) -> Option<Value> {
+        if has_records(field) {
+            return self.records_value(field, sent);
+        }
         let read = |text: &str| self.read(field, text).unwrap_or(UNREADABLE);
         if field.buttons && !self.typed.is_final() {
             return self.typed.first(PRESSED).filter(|text| !text.is_empty()).map(read);
@@ -82,9 +93,13 @@ impl Reader {
         if let Some(typed) = self.typed.get(&field.name) {
             return typed.to_vec();
         }
+        self.default_texts(field)
+    }
+
+    pub fn default_texts(&self, field: &Field) -> Vec<String> {
         let text = |value: &Value| match (item_of(field).kind, value) {
             // An item that is itself a list may hold commas.
-            (_, Value::List(_)) => value.to_json(),
+            (_, Value::List(_)) | (FieldType::File, Value::Map(_)) => value.to_json(),
             (FieldType::Integer | FieldType::Decimal, _) => self.notation.show(value),
             (FieldType::Datetime, _) => self.zone.show(value),
             (FieldType::User, Value::Text(id)) => self.people.label(id),

@@ -79,6 +79,20 @@ impl Typed {
         self.0.get(name).map(Vec::as_slice)
     }
 
+    /// Whether anything was sent for this record or table.
+    pub(super) fn has_inside(&self, name: &str) -> bool {
+        let has_prefix =
+            |prefix: String| self.0.range(prefix.clone()..).next().is_some_and(|(it, _)| it.starts_with(&prefix));
+        self.0.contains_key(name) || has_prefix(format!("{name}.")) || has_prefix(format!("{name}["))
+    }
+
+    /// With one more text under a name.
+    pub(super) fn with(&self, name: &str, text: &str) -> Self {
+        let mut typed = self.clone();
+        typed.0.entry(name.to_owned()).or_default().push(text.to_owned());
+        typed
+    }
+
     /// The same for the same answers, in whichever session they are sent.
     pub(super) fn digest(&self) -> String {
         let answers = self.0.iter().filter(|(name, _)| ![CSRF_FIELD, NONCE, PRESSED].contains(&name.as_str()));
