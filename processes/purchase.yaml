@@ -4,6 +4,9 @@ description: >-
   A purchase needs two of three approvers, and nobody approves their own. Those who have not voted are reminded
   each day, and after three days a director decides instead. A payment that the bank declines goes to accounts.
 
+title: ${item} for ${user(requester).name}
+viewers: { users: approvers }
+
 roles:
   requester: { name: Requester }
   director: { name: Director, group: directors, except: [requester] }
@@ -20,7 +23,7 @@ functions: |
   fn without(people, others) { people.filter(|person| person !in others) }
 
 summary:
-  text: ${requester} asks for ${item} from ${supplier}, at ${amount}. Votes cast so far, ${voted.len()} of 3.
+  text: ${user(requester).name} asks for ${item} from ${supplier}, at ${amount}. Votes cast so far, ${voted.len()} of 3.
 
 nodes:
   request:
@@ -49,8 +52,9 @@ nodes:
   vote:
     type: user_task
     name: Vote on the purchase
-    description: ${requester} asks for ${item} from ${supplier}, at ${amount}.
+    description: ${user(requester).name} asks for ${item} from ${supplier}, at ${amount}.
     role: approver
+    except: [requester]
     lane: Approvers
     each:
       in: approvers
@@ -59,7 +63,7 @@ nodes:
       until: two_say(votes, true) || two_say(votes, false)
     form:
       fields:
-        agree: { type: boolean, label: Approve }
+        agree: { type: boolean, label: Your vote, buttons: true, labels: [Approve, Refuse] }
     output:
       voted: voted + [approver]
     boundary:
@@ -84,12 +88,12 @@ nodes:
     type: user_task
     name: Decide for the approvers
     description: >-
-      ${requester} asks for ${item} from ${supplier}, at ${amount}.
-      There is still no vote from ${without(approvers, voted)}.
+      ${user(requester).name} asks for ${item} from ${supplier}, at ${amount}.
+      There is still no vote from ${without(approvers, voted).map(|id| user(id).name)}.
     role: director
     form:
       fields:
-        approved: { type: boolean, label: Approve }
+        approved: { type: boolean, label: Your decision, buttons: true, labels: [Approve, Refuse] }
     next: outcome
 
   count_votes:
@@ -121,11 +125,11 @@ nodes:
   look_into_payment:
     type: user_task
     name: Look into the payment
-    description: The bank declined to pay ${amount} to ${supplier}. If you give up, let ${requester} know why.
+    description: The bank declined to pay ${amount} to ${supplier}. If you give up, let ${user(requester).name} know why.
     role: clerk
     form:
       fields:
-        try_again: { type: boolean, label: Try the payment again }
+        try_again: { type: boolean, label: What now?, buttons: true, labels: [Try the payment again, Give up] }
     next: pay_again
 
   pay_again:

@@ -6,10 +6,13 @@ groups:
   # May watch any game of Blotto or Greed.
   spectators: [sofia]
 
-  # Purchase approval
+  # Purchases and expense claims
   approvers: [anna, boris, vera, gleb]
   directors: [dina, oleg]
   accounts: [egor, nina]
+
+  # Leave requests
+  hr: [inna, sofia]
 
   # Employee onboarding
   recruiters: [inna]
@@ -18,14 +21,14 @@ groups:
 
 users:
   host: The host
-  anna: Anna
-  boris: Boris
-  vera: Vera
-  gleb: Gleb
-  dina: Dina
-  oleg: Oleg
-  egor: Egor
-  nina: Nina
-  inna: Inna
-  kirill: Kirill
-  sofia: Sofia
+  anna: { name: Anna, email: anna@example.com, manager: boris }
+  boris: { name: Boris, email: boris@example.com, manager: dina }
+  vera: { name: Vera, email: vera@example.com, manager: dina }
+  gleb: { name: Gleb, email: gleb@example.com, manager: vera }
+  dina: { name: Dina, email: dina@example.com, manager: oleg }
+  oleg: { name: Oleg, email: oleg@example.com }
+  egor: { name: Egor, email: egor@example.com, manager: dina }
+  nina: { name: Nina, email: nina@example.com, manager: egor }
+  inna: { name: Inna, email: inna@example.com, manager: dina }
+  kirill: { name: Kirill, email: kirill@example.com, manager: vera }
+  sofia: { name: Sofia, email: sofia@example.com, manager: inna }

@@ -8,7 +8,7 @@ use tokenway::{Error, ErrorCode};
 use super::parts::{query, sentence};
 use super::{PageResult, Posted, Visitor, session};
 
-/// In characters. The operator may set any password.
+/// In characters. The command line sets any password.
 const SHORTEST_PASSWORD: usize = 8;
 
 pub(super) async fn show(visitor: Visitor) -> Response {
@@ -22,10 +22,7 @@ pub(super) async fn submit(posted: Posted) -> PageResult {
         if new != again {
             return Err(Error::new(ErrorCode::InvalidInput, "the two new passwords differ"));
         }
-        if new.chars().count() < SHORTEST_PASSWORD {
-            let message = format!("the new password must have at least {SHORTEST_PASSWORD} characters");
-            return Err(Error::new(ErrorCode::InvalidInput, message));
-        }
+        check_length(&new)?;
         engine.change_password(&account.name, &current, &new)?;
         // That has ended every session of the account, this one too.
         app.engine.open_session(&account.name)
@@ -37,6 +34,14 @@ pub(super) async fn submit(posted: Posted) -> PageResult {
         }
         Err(error) => Err(error.into()),
     }
+}
+
+pub(super) fn check_length(password: &str) -> tokenway::Result<()> {
+    if password.chars().count() >= SHORTEST_PASSWORD {
+        return Ok(());
+    }
+    let message = format!("the new password must have at least {SHORTEST_PASSWORD} characters");
+    Err(Error::new(ErrorCode::InvalidInput, message))
 }
 
 fn page(visitor: &Visitor, refusal: Option<&Error>) -> Response {

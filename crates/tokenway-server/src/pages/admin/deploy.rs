@@ -6,6 +6,7 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Request};
 use maud::{Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 use tokenway::{Deploy, Diagnostic, Loaded, Process};
+use tokenway_scenario::is_scenario_file;
 
 use super::{invalid, page, require_admin};
 use crate::body;
@@ -19,6 +20,8 @@ struct Upload {
     csrf: String,
     nonce: String,
     files: Vec<(String, Bytes)>,
+    /// The names of scenario files, which come along when a whole folder is chosen.
+    skipped: Vec<String>,
     text: String,
     strict: bool,
 }
@@ -36,7 +39,11 @@ impl Upload {
                 // With no file chosen, they send one part without a name.
                 Some("files") => {
                     if let Some(name) = part.file_name().filter(|name| !name.is_empty()).map(str::to_owned) {
-                        upload.files.push((name, part.bytes().await?));
+                        if is_scenario_file(name.as_ref()) {
+                            upload.skipped.push(name);
+                        } else {
+                            upload.files.push((name, part.bytes().await?));
+                        }
                     }
                 }
                 _ => {}
@@ -60,6 +67,9 @@ impl Upload {
 
     fn request(&self) -> tokenway::Result<Deploy> {
         let pasted = (!self.text.trim().is_empty()).then_some(("pasted text", self.text.as_bytes()));
+        if self.files.is_empty() && pasted.is_none() && !self.skipped.is_empty() {
+            return Err(invalid("files named *.test.yaml hold scenarios, not processes"));
+        }
         if self.files.is_empty() && pasted.is_none() {
             return Err(invalid("choose a file, or paste a process"));
         }
@@ -86,8 +96,8 @@ pub(super) async fn deploy(visitor: Visitor, request: Request) -> PageResult {
     let upload = Upload::read(parts).await.map_err(|error| unreadable(error.body_text()))?;
     visitor.check_csrf(&upload.csrf)?;
     let (engine, request) = (once::with_nonce(&visitor.engine, upload.request_id().as_deref()), upload.request());
-    let error = match visitor.app.run(move || engine.deploy(request?)).await {
-        Ok(loaded) => return render(&visitor, deployed(&loaded), &Upload::default()).await,
+    let error = match visitor.app.run(move || Ok((engine.processes()?, engine.deploy(request?)?))).await {
+        Ok((before, loaded)) => return render(&visitor, deployed(&before, &loaded, &upload), &Upload::default()).await,
         Err(error) => error,
     };
     let outcome = html! {
@@ -103,13 +113,17 @@ pub(super) async fn deploy(visitor: Visitor, request: Request) -> PageResult {
     Ok(response)
 }
 
-fn deployed(loaded: &Loaded) -> Markup {
+fn deployed(before: &[Process], loaded: &Loaded, upload: &Upload) -> Markup {
     html! {
         @for deployed in &loaded.processes {
+            @let is_new = !before.iter().any(|old| old.process == deployed.process && old.version >= deployed.version);
             p.notice role="status" {
-                a href=(process_path(&deployed.process)) { (deployed.process) } " is deployed as version " (deployed.version) "."
+                a href=(process_path(&deployed.process)) { (deployed.process) }
+                @if is_new { " is deployed" } @else { " is unchanged: it was already deployed" }
+                " as version " (deployed.version) "."
             }
         }
+        @if !upload.skipped.is_empty() { p.muted { "Skipped, since they hold scenarios: " (upload.skipped.join(", ")) } }
         (findings(&loaded.warnings))
     }
 }
