@@ -30,8 +30,13 @@ pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Resp
     } else {
         connection.set_busy();
     }
-    let mut response =
-        admit(&app, request, next).instrument(span.clone()).await.unwrap_or_else(|error| refusal(&error));
+    let accepted = request.headers().get(header::ACCEPT).and_then(|media| media.to_str().ok());
+    let wants_a_page = !route.starts_with("/api/") && accepted.is_some_and(|media| media.contains("text/html"));
+    let mut response = match admit(&app, request, next).instrument(span.clone()).await {
+        Ok(response) => response,
+        Err(error) if wants_a_page => crate::pages::refusal(error),
+        Err(error) => refusal(&error),
+    };
     span.in_scope(|| tracing::info!(status = response.status().as_u16(), elapsed = ?began.elapsed()));
     app.metrics.count(&method, route, response.status(), began.elapsed());
 

@@ -1,14 +1,15 @@
-// The cards of tasks on an instance's page. A live update adds and removes whole cards, and leaves the others untouched.
+// Cards with forms on an instance's page, such as its tasks. A live update adds and removes whole cards, and leaves the others untouched.
 
 const BUSY_FORM = "form[aria-busy], form[data-sent]";
 
 const holdsUnsentAnswers = (card) => card.querySelector("form[data-edited]:not([data-sent])");
 
-function updateTaskCards(region, fresh) {
+function updateCards(region, fresh) {
   const hadFocus = region.contains(document.activeElement) || document.activeElement === document.body;
   for (const card of [...region.children]) {
     const twin = card.dataset.keep && fresh.querySelector(`#${card.id}`);
-    const stays = twin ? twin.dataset.keep === card.dataset.keep || holdsUnsentAnswers(card) : holdsUnsentAnswers(card);
+    const isSame = twin && twin.dataset.keep === card.dataset.keep && !card.querySelector("form[data-sent]");
+    const stays = isSame || (holdsUnsentAnswers(card) && (twin || card.querySelector(".closed")));
     if (stays) markClosed(card, !twin && !card.querySelector(BUSY_FORM));
     else card.remove();
   }
@@ -22,12 +23,12 @@ function updateTaskCards(region, fresh) {
     }
     previous = kept || card;
   }
-  if (hadFocus && !region.contains(document.activeElement)) focusFirstCard();
+  if (region.id === "mine" && hadFocus && !region.contains(document.activeElement)) focusFirstCard();
 }
 
 // Somebody else has taken or done the task. What was typed stays, so that it can be copied.
 function markClosed(card, isClosed) {
-  card.querySelector(".closed").hidden = !isClosed;
+  card.querySelector(".closed")?.toggleAttribute("hidden", !isClosed);
 }
 
 function focusFirstCard() {

@@ -34,8 +34,8 @@ function update(page) {
   for (const region of all("[data-live]")) {
     const fresh = page.getElementById(region.id);
     if (!fresh) continue;
-    if (region.id === "mine") {
-      updateTaskCards(region, fresh);
+    if (region.hasAttribute("data-cards")) {
+      updateCards(region, fresh);
     } else if (fresh.innerHTML === served.get(region.id)) {
       continue;
     } else if (isBeingTypedIn(region)) {

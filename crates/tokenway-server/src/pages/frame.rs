@@ -16,6 +16,7 @@ pub(super) fn signed_in(visitor: &Visitor, title: &str, content: Markup) -> Resp
             (link("", "My tasks"))
             (link("start", "Start"))
             (link("instances", "My instances"))
+            (link("absences", "Absences"))
             @if visitor.is_admin() { (link("admin", "Admin")) }
         }
         .account {

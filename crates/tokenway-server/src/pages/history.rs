@@ -114,13 +114,14 @@ impl History {
                 div {
                     b { (self.subject(event)) } " " (happening(event.event))
                     @if let Some(assignee) = &event.assignee {
-                        @if event.event == EventKind::TaskAssigned {
+                        @if matches!(event.event, EventKind::TaskAssigned | EventKind::TaskDelegated) {
                             " to " (person(visitor, assignee))
                         } @else if event.assignee != event.user {
                             " for " (person(visitor, assignee))
                         }
                     }
                     @if let Some(user) = &event.user { " by " (person(visitor, user)) }
+                    @if let Some(user) = &event.on_behalf_of { " on behalf of " (person(visitor, user)) }
                     @if let Some(note) = &event.note { p.prose { (with_moments(note)) } }
                     @if let Some(message) = &event.message { p.muted { (message) } }
                     @if shows_values && !event.values.is_empty() {
@@ -152,6 +153,7 @@ fn happening(kind: EventKind) -> &'static str {
         EventKind::TaskClaimed => "claimed",
         EventKind::TaskReleased => "released",
         EventKind::TaskAssigned => "assigned",
+        EventKind::TaskDelegated => "delegated",
         EventKind::JobCreated => "offered to workers",
         EventKind::JobTaken => "taken",
         EventKind::JobExtended => "lease renewed",

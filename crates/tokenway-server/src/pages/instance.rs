@@ -9,7 +9,7 @@ use super::diagram::Levels;
 use super::history::History;
 use super::parts::{if_visible, moment, path_id, person, query, status, title_of, with_query, without_query};
 use super::summary::summary;
-use super::{PAGE, PageResult, Visitor, admin, next_steps, tokens};
+use super::{PAGE, PageResult, Visitor, actions, admin, next_steps, tokens};
 
 /// In an admin's address, asks for the values that may be secret.
 const SECRETS: &str = "secrets";
@@ -28,7 +28,7 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
     let is_running = instance.status == Status::Running;
     let events = is_running.then(|| format!("/instances/{id}/events?seen={seen}"));
 
-    let (tokens, own_tasks) = (engine.tokens(id)?, visitor.personal().tasks(tasks.clone())?);
+    let (tokens, own_tasks) = (engine.tokens(id)?, visitor.personal().tasks(tasks)?);
     let diagrams = match engine.draw(id) {
         Err(error) if error.code() == ErrorCode::Limit => Vec::new(),
         drawn => drawn?,
@@ -40,8 +40,9 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
 
     let content = html! {
         #heading data-live data-events=[events] { (heading(visitor, &instance)?) }
+        #actions data-live data-cards { @if is_running { (actions::cards(visitor, id)?) } }
         .pair {
-            #mine data-live { @if is_running { (next_steps::render(visitor, id, &own_tasks)?) } }
+            #mine data-live data-cards { @if is_running { (next_steps::render(visitor, id, &own_tasks)?) } }
             #summary data-live {
                 @if let Some(summary) = summary(&instance.summary, visitor.notation) { section.card { h2 { "Summary" } (summary) } }
             }
@@ -52,9 +53,7 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
         }
         @if visitor.is_admin() {
             @if has_secrets { (secrets_switch(visitor, shows_values)) }
-            #administration data-live {
-                (admin::instance_panel(visitor, &instance, &engine.tasks(tasks)?, shows_values))
-            }
+            #administration { (admin::instance_panel(visitor, &instance, shows_values)?) }
         }
         .pair {
             #tokens data-live { @if is_running { section.card { h2 { "Tokens" } (tokens::render(&levels)) } } }

@@ -1,13 +1,17 @@
 //! The web pages: HTML made on the server, which works without the script that makes it live.
 
+mod absences;
+mod actions;
 mod admin;
 mod assets;
+mod commands;
 mod demo;
 mod diagram;
 mod error;
 mod files;
 mod form;
 mod frame;
+mod handover;
 mod history;
 mod inbox;
 mod instance;
@@ -27,6 +31,7 @@ mod tokens;
 mod visitor;
 
 use axum::Router;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use tokenway::{Error, ErrorCode};
 
@@ -51,14 +56,22 @@ pub(crate) fn routes() -> Router<App> {
         .route("/tasks/{id}", get(task::show).post(task::submit))
         .route("/tasks/{id}/claim", post(task::claim))
         .route("/tasks/{id}/release", post(task::release))
+        .route("/tasks/{id}/delegate", post(handover::delegate))
+        .route("/absences", get(absences::show_own).post(absences::submit_own))
         .route("/instances", get(instances::list))
         .route("/instances/{id}", get(instance::show))
         .route("/instances/{id}/events", get(live::instance))
         .route("/files", post(files::upload))
         .route("/files/{id}", get(files::download))
+        .route("/instances/{id}/actions/{node}", get(actions::show).post(actions::submit))
         .route("/assets/{name}", get(assets::serve))
         .merge(admin::routes())
         .fallback(async || no_such_page())
+}
+
+/// A refusal of a request that never reached its page.
+pub(crate) fn refusal(error: Error) -> Response {
+    PageError::from(error).into_response()
 }
 
 fn no_such_page() -> PageError {

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use tokenway::{InstanceId, Task, TaskQuery};
 
-use super::parts::moment;
+use super::parts::{moment, person};
 use super::task_listing::task_list;
 use super::visitor::digest;
 use super::{PAGE, Visitor, demo, task};
@@ -57,7 +57,7 @@ fn card(doer: &Visitor, task: &Task, whose: &str) -> tokenway::Result<Markup> {
     let stamp = digest(&format!("{task:?}{}", doer.session));
     Ok(html! {
         section.card.task-card id={ "task-" (task.id) } data-keep=(stamp) {
-            p.turn { (whose) @if let Some(due) = task.due { span.muted { " · due " (moment(due)) } } }
+            p.turn { (whose) @if let Some(user) = &task.on_behalf_of { ", on behalf of " (person(doer, user)) } @if let Some(due) = task.due { span.muted { " · due " (moment(due)) } } }
             h2 { a.task href=(address) { (task.name) } }
             p.notice.closed role="status" hidden { "This task is no longer open to you. What you typed is still here." }
             (task::fresh_form(doer, task, &address)?)

@@ -1,21 +1,25 @@
 //! Open incidents, and retrying one.
 
 use axum::extract::Path;
+use axum::response::Response;
 use maud::{Markup, html};
-use tokenway::{ErrorCode, Incident, IncidentId, IncidentKind, IncidentQuery, Retry, Value, Values};
+use tokenway::{ErrorCode, Incident, IncidentId, IncidentKind, IncidentQuery, Retry, Timestamp, Value, Values};
 
-use super::{instance_path, invalid, page, refused, require_admin, short};
+use super::{instance_path, invalid, page, refused, require_admin};
 use crate::pages::form::once;
-use crate::pages::parts::{go_to_instance, pager, parsed_query, path_id};
+use crate::pages::parts::{go_to_instance, moment, pager, parsed_query, path_id, title_of};
 use crate::pages::{PAGE, PageResult, Posted, Visitor};
 
 pub(super) async fn list(visitor: Visitor) -> PageResult {
     require_admin(&visitor)?;
+    Ok(visitor.ask(render).await?)
+}
+
+fn render(visitor: &Visitor) -> tokenway::Result<Response> {
     let after = parsed_query(&visitor.address, "after")?;
     let query = after.into_iter().fold(IncidentQuery::new().limit(PAGE + 1), IncidentQuery::after);
-    let engine = visitor.engine.clone();
-    let mut incidents = visitor.app.run(move || engine.incidents(query)).await?;
-    let pages = pager(&visitor, &mut incidents, |incident| incident.id.to_string());
+    let mut incidents = visitor.engine.incidents(query)?;
+    let pages = pager(visitor, &mut incidents, |incident| incident.id.to_string());
     let content = html! {
         @if incidents.is_empty() {
             p.card.empty {
@@ -23,25 +27,33 @@ pub(super) async fn list(visitor: Visitor) -> PageResult {
                 " When a step fails, its token stops and is listed here until you retry it."
             }
         }
-        @for incident in &incidents { section.card { (describe(&visitor, incident)) } }
+        @for incident in &incidents { section.card { (describe(visitor, incident)) } }
         (pages)
     };
-    Ok(page(&visitor, "Incidents", content))
+    Ok(page(visitor, "Incidents", content))
 }
 
-/// An incident's place and cause, with the form that retries it.
+/// An incident's place and cause, with the form that retries it. It calls the engine.
 pub(super) fn describe(visitor: &Visitor, incident: &Incident) -> Markup {
     if incident.kind == IncidentKind::Unreadable {
         return unreadable(visitor, incident);
     }
+    let title = visitor.engine.instance(incident.instance).map(|instance| title_of(&instance));
     html! {
         p {
-            span.badge.incident { (incident.kind) } " at " code { (incident.node) } " in instance "
-            a href=(instance_path(incident.instance)) { (short(incident.instance)) }
+            span.badge.incident { (incident.kind) } " at " code { (incident.node) } " in "
+            a href=(instance_path(incident.instance)) { (title.as_deref().unwrap_or("an instance")) }
+            @if let Some(at) = raised_at(incident.id) { span.muted { " · " (moment(at)) } }
         }
         pre.pre.wrapped { (incident.message) }
         (form(visitor, incident.id, ""))
     }
+}
+
+/// An id begins with the time of its making.
+fn raised_at(incident: IncidentId) -> Option<Timestamp> {
+    let (seconds, nanoseconds) = uuid::Uuid::from(incident).get_timestamp()?.to_unix();
+    Timestamp::from_millis(i64::try_from(seconds).ok()? * 1000 + i64::from(nanoseconds / 1_000_000))
 }
 
 /// Such an instance has no page of its own, and nothing to retry.
@@ -91,9 +103,20 @@ pub(super) async fn retry(Path(id): Path<String>, posted: Posted) -> PageResult 
     require_admin(visitor)?;
     let (id, typed) = (path_id(&id)?, posted.get("values").unwrap_or_default());
     let (engine, text) = (once::engine(&posted), typed.to_owned());
-    match visitor.app.run(move || engine.retry(Retry::new(id).values(read_values(&text)?))).await {
-        Ok(instance) => Ok(go_to_instance(instance.id)),
-        Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::Conflict) => Err(error.into()),
-        Err(error) => Ok(refused(visitor, "Retry an incident", &error, form(visitor, id, typed))),
-    }
+    let answer = visitor.ask(move |visitor| {
+        let began = visitor.engine.now();
+        let instance = match read_values(&text).and_then(|values| engine.retry(Retry::new(id).values(values))) {
+            Ok(instance) => instance,
+            Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::Conflict) => return Err(error),
+            Err(error) => return Ok(refused(visitor, "Retry an incident", &error, form(visitor, id, &text))),
+        };
+        let is_new = |incident: &&Incident| raised_at(incident.id).is_some_and(|at| at >= began);
+        let Some(again) = instance.incidents.iter().find(is_new) else { return Ok(go_to_instance(instance.id)) };
+        let content = html! {
+            p.error.summary role="alert" { "It was retried, and has stopped again." }
+            section.card { (describe(visitor, again)) }
+        };
+        Ok(page(visitor, "Retry an incident", content))
+    });
+    Ok(answer.await?)
 }

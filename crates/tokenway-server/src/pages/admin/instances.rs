@@ -35,6 +35,7 @@ fn render(visitor: &Visitor) -> tokenway::Result<Response> {
         .append_pair("status", status.as_deref().unwrap_or_default())
         .finish();
     let content = html! {
+        (super::tasks::stranded_notice(visitor)?)
         form.row method="get" action="/admin" {
             select name="process" aria-label="Process" {
                 option value="" { "Any process" }

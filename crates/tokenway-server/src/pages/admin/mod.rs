@@ -1,9 +1,13 @@
-//! The pages for admins: all instances, incidents, deploying, and steering one instance.
+//! The pages for admins: all instances and tasks, incidents, people, deploying, and steering one instance.
 
 mod deploy;
+mod groups;
 mod incidents;
 mod instances;
+mod people;
+mod person;
 mod steer;
+mod tasks;
 
 use axum::Router;
 use axum::response::Response;
@@ -14,7 +18,7 @@ use tokenway::{AccountKind, Error, ErrorCode, InstanceId};
 pub(super) use steer::instance_panel;
 
 use super::parts::sentence;
-use super::{PageResult, Visitor};
+use super::{PageResult, Visitor, absences, handover};
 use crate::App;
 
 pub(super) fn routes() -> Router<App> {
@@ -26,11 +30,16 @@ pub(super) fn routes() -> Router<App> {
         .route("/admin/processes/{key}", get(deploy::diagrams))
         .route("/admin/instances/{id}/variables", post(steer::set))
         .route("/admin/instances/{id}/cancel", get(steer::confirm_cancel).post(steer::cancel))
-        .route("/admin/tasks/{id}/assign", post(steer::assign))
+        .route("/admin/tasks/{id}/assign", post(handover::assign))
+        .route("/admin/tasks", get(tasks::list))
+        .route("/admin/people", get(people::show).post(people::submit))
+        .route("/admin/person", get(person::show).post(person::submit))
+        .route("/admin/groups", get(groups::show).post(groups::submit))
+        .route("/admin/absences", get(absences::show_all).post(absences::submit_any))
 }
 
 /// The library guards every command. This keeps others from pages that would be of no use to them.
-fn require_admin(visitor: &Visitor) -> PageResult<()> {
+pub(super) fn require_admin(visitor: &Visitor) -> PageResult<()> {
     if visitor.account.kind == AccountKind::Admin {
         return Ok(());
     }
@@ -45,15 +54,9 @@ fn instance_path(id: InstanceId) -> String {
     format!("/instances/{id}")
 }
 
-/// Ids begin with the time, so their ends tell them apart best.
-fn short(id: InstanceId) -> String {
-    let id = id.to_string();
-    id[id.len().saturating_sub(8)..].to_owned()
-}
-
 /// One of the pages that the tabs lead to, or a page below them.
-fn page(visitor: &Visitor, title: &str, content: Markup) -> Response {
-    let tabs = [("/admin", "All instances"), ("/admin/incidents", "Incidents"), ("/admin/deploy", "Deploy")];
+pub(super) fn page(visitor: &Visitor, title: &str, content: Markup) -> Response {
+    let tabs = [("/admin", "All instances"), ("/admin/tasks", "All tasks"), ("/admin/incidents", "Incidents"), ("/admin/people", "People"), ("/admin/groups", "Groups"), ("/admin/absences", "All absences"), ("/admin/deploy", "Deploy")];
     let content = html! {
         nav.row aria-label="Administration" {
             @for (path, name) in tabs {

@@ -1,57 +1,71 @@
-//! What an admin can do to one instance: see and set its variables, assign its tasks, and cancel it.
+//! What an admin can do to one instance: see and set its variables, hand its tasks over, and cancel it.
 
 use axum::extract::Path;
 use maud::{Markup, html};
-use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, Task, Value};
+use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, TaskQuery, Value};
 
 use super::{incidents, instance_path, invalid, page, refused, require_admin};
-use crate::pages::form::{People, Typed, once, picker};
-use crate::pages::parts::{go_to_instance, path_id, person, title_of};
-use crate::pages::{PageResult, Posted, Visitor};
+use crate::pages::form::once;
+use crate::pages::parts::{go_to_instance, path_id, title_of};
+use crate::pages::visitor::digest;
+use crate::pages::{PageResult, Posted, Visitor, handover};
 
-/// The part of an instance's page that only admins get.
-pub(in crate::pages) fn instance_panel(
-    visitor: &Visitor,
-    instance: &Instance,
-    tasks: &[Task],
-    shows_values: bool,
-) -> Markup {
-    let running = instance.status == Status::Running;
-    html! {
-        @if !instance.incidents.is_empty() {
-            section.card {
-                h2 { "Incidents" }
-                @for incident in &instance.incidents { (incidents::describe(visitor, incident)) }
+/// Further tasks are handed over on their own pages.
+const MOST_TASKS: usize = 12;
+
+/// The part of an instance's page that only admins get. Each piece is live by itself, so that typing in one holds up
+/// no other.
+pub(in crate::pages) fn instance_panel(visitor: &Visitor, instance: &Instance, shows_values: bool) -> tokenway::Result<Markup> {
+    let is_running = instance.status == Status::Running;
+    let tasks = visitor.engine.tasks(TaskQuery::new().instance(instance.id).limit(MOST_TASKS + 1))?;
+    Ok(html! {
+        #incidents data-live data-cards {
+            @for incident in &instance.incidents {
+                section.card id={ "incident-" (incident.id) } data-keep="incident" {
+                    h2 { "Incident" }
+                    (incidents::describe(visitor, incident))
+                }
             }
         }
         section.card {
             h2 { "Variables" }
-            @if !shows_values {
-                p.muted { "Their values are hidden." }
-            } @else if instance.variables.is_empty() {
-                p.muted { "It has no variables." }
-            } @else {
-                div.field.scroll {
-                    table.table {
-                        thead { tr { th { "Name" } th { "Value" } } }
-                        tbody {
-                            @for (name, value) in &instance.variables {
-                                tr { td { (name) } td { code { (value.to_json()) } } }
-                            }
-                        }
+            #variables data-live { (variables(instance, shows_values)) }
+            #set-variable data-live { @if is_running { (variable_form(visitor, instance.id, "", "")) } }
+        }
+        #open-tasks .tiles data-live data-cards {
+            @for task in tasks.iter().take(MOST_TASKS) {
+                section.card id={ "holder-" (task.id) } data-keep=(digest(&format!("{task:?}"))) {
+                    h2 { a href={ "/tasks/" (task.id) } { (task.name) } }
+                    p.muted { (handover::whereabouts(visitor, task)) }
+                    (handover::form(visitor, task, ""))
+                }
+            }
+        }
+        #ending .row data-live {
+            @if tasks.len() > MOST_TASKS { a.button href={ "/admin/tasks?instance=" (instance.id) } { "All its tasks" } }
+            // A called instance ends only with its root.
+            @if is_running && instance.parent.is_none() {
+                a.button.danger href={ "/admin/instances/" (instance.id) "/cancel" } { "Cancel this instance…" }
+            }
+        }
+    })
+}
+
+fn variables(instance: &Instance, shows_values: bool) -> Markup {
+    html! {
+        @if !shows_values {
+            p.muted { "Their values are hidden." }
+        } @else if instance.variables.is_empty() {
+            p.muted { "It has no variables." }
+        } @else {
+            div.field.scroll tabindex="0" role="group" aria-label="Variables" {
+                table.table {
+                    thead { tr { th { "Name" } th { "Value" } } }
+                    tbody {
+                        @for (name, value) in &instance.variables { tr { td { (name) } td { code { (value.to_json()) } } } }
                     }
                 }
             }
-            @if running { (variable_form(visitor, instance.id, "", "")) }
-        }
-        @if !tasks.is_empty() {
-            section.card {
-                h2 { "Assign a task" }
-                @for task in tasks { (assign_form(visitor, task, "")) }
-            }
-        }
-        @if running {
-            p { a.button.danger href={ "/admin/instances/" (instance.id) "/cancel" } { "Cancel this instance…" } }
         }
     }
 }
@@ -68,34 +82,6 @@ fn variable_form(visitor: &Visitor, instance: InstanceId, name: &str, value: &st
                 button.button { "Set" }
             }
             p.hint { r#"The value is JSON, such as 700, true or "some text"."# }
-        }
-    }
-}
-
-fn assign_form(visitor: &Visitor, task: &Task, user: &str) -> Markup {
-    let id = format!("user-{}", task.id);
-    html! {
-        form method="post" action={ "/admin/tasks/" (task.id) "/assign" } {
-            (visitor.csrf_field())
-            (once::field())
-            div.field {
-                label for=(id) {
-                    (task.name) " "
-                    span.muted {
-                        @match (&task.assignee, &task.group) {
-                            (Some(assignee), _) => { "(with " (person(visitor, assignee)) ")" }
-                            (None, Some(group)) => { "(offered to " (group) ")" }
-                            (None, None) => "(offered to anyone)",
-                        }
-                    }
-                }
-                div.item {
-                    .picker {
-                        input id=(id) name="user" value=(user) required placeholder="Type a name" autocomplete="off";
-                    }
-                    button.button { "Assign" }
-                }
-            }
         }
     }
 }
@@ -117,31 +103,6 @@ pub(super) async fn set(Path(id): Path<String>, posted: Posted) -> PageResult {
     })
 }
 
-pub(super) async fn assign(Path(id): Path<String>, posted: Posted) -> PageResult {
-    let visitor = &posted.visitor;
-    require_admin(visitor)?;
-    let (id, typed) = (path_id(&id)?, posted.get("user").unwrap_or_default().trim());
-    let form = Typed::new(posted.fields.clone());
-    if form.is_search() {
-        return Ok(visitor.ask(move |visitor| picker::offer_for_assigning(&visitor.engine, id, &form)).await?);
-    }
-    let (engine, typed) = (once::engine(&posted), typed.to_owned());
-    let answer = visitor.ask(move |visitor| {
-        let assigned = match People::load(&visitor.engine)?.resolve(&typed) {
-            Ok(user) => engine.assign(id, user),
-            Err(why) => Err(invalid(format!("this {why}"))),
-        };
-        let error = match assigned {
-            Ok(task) => return Ok(go_to_instance(task.instance)),
-            Err(error) => error,
-        };
-        let task = visitor.engine.task(id)?;
-        let form = html! { (assign_form(visitor, &task, &typed)) (back(task.instance)) };
-        Ok(refused(visitor, "Assign a task", &error, form))
-    });
-    Ok(answer.await?)
-}
-
 fn back(instance: InstanceId) -> Markup {
     html! { p { a href=(instance_path(instance)) { "Back to the instance" } } }
 }
@@ -150,7 +111,7 @@ pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> 
     require_admin(&visitor)?;
     let (engine, id) = (visitor.engine.clone(), path_id(&id)?);
     let instance = visitor.app.run(move || engine.instance(id)).await?;
-    if instance.status != Status::Running {
+    if instance.status != Status::Running || instance.parent.is_some() {
         return Ok(go_to_instance(id));
     }
     let content = html! {
