@@ -31,6 +31,8 @@ fn deploying_shows_findings_and_keeps_refused_text() {
     admin.get("/admin/processes/stuck").is(404);
     admin.upload(&csrf, &[file]).is(200).shows("warning[deadlock]").shows("as version 1");
     admin.upload(&csrf, &[("text", &DEADLOCK.replace('\n', "\r\n"))]).is(200).shows("as version 1");
+    let scenarios = ("files\"; filename=\"stuck.test.yaml", "scenarios: []");
+    admin.upload(&csrf, &[file, scenarios]).is(200).shows("is unchanged").shows("Skipped");
     admin.get("/admin/processes/stuck").is(200).shows(r#"data-node="join""#);
 }
 
@@ -57,6 +59,8 @@ fn an_incident_is_retried_with_values() {
     for wrong in ["[4]", "{divisor"] {
         admin.submit(&retry, &[("values", wrong)]).is(422).shows(&format!(r#"value="{wrong}""#));
     }
+    let again = admin.submit(&retry, &[]);
+    let retry = again.shows("has stopped again").find(r#"action="(/admin/incidents/[^"]*)""#).remove(0);
     admin.submit(&retry, &[("values", r#"{"divisor": 4}"#)]).leads_to("/instances/");
     assert_eq!(site.ask(&["show", &id(&instance)])["variables"]["share"], 3);
     admin.get("/admin/incidents").shows("There are no incidents");

@@ -8,6 +8,7 @@ mod games;
 mod inbox;
 mod live;
 mod records;
+mod office;
 mod secrets;
 mod site;
 mod typing;

@@ -113,8 +113,10 @@ impl History {
             li {
                 div {
                     b { (self.subject(event)) } " " (happening(event.event))
-                    @if let Some(assignee) = &event.assignee {
-                        @if matches!(event.event, EventKind::TaskAssigned | EventKind::TaskDelegated) {
+                    @if event.event == EventKind::TaskDelegated {
+                        @if let Some(user) = event.delegate.as_ref().or(event.assignee.as_ref()) { " to " (person(visitor, user)) }
+                    } @else if let Some(assignee) = &event.assignee {
+                        @if event.event == EventKind::TaskAssigned {
                             " to " (person(visitor, assignee))
                         } @else if event.assignee != event.user {
                             " for " (person(visitor, assignee))

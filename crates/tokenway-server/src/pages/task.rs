@@ -6,11 +6,11 @@ use maud::{Markup, html};
 use tokenway::{Error, ErrorCode, Instance, Task, TaskId, TaskQuery};
 
 use super::form::{Filled, Target, Typed, is_about_the_form, once, picker};
-use super::parts::{go_to_instance, if_visible, moment, path_id, person, query, title_of, with_moments, with_query};
+use super::parts::{go_to_instance, if_visible, moment, path_id, query, title_of, with_moments, with_query};
 use super::session;
 use super::summary::summary;
 use super::task_listing::BACK;
-use super::{PageResult, Posted, Visitor};
+use super::{PageResult, Posted, Visitor, handover};
 
 pub(super) async fn show(visitor: Visitor, Path(id): Path<String>) -> PageResult {
     page(&visitor, path_id(&id)?, Typed::default(), None).await
@@ -161,17 +161,18 @@ fn ownership(visitor: &Visitor, task: &Task) -> Markup {
             "Opened " (moment(task.created))
             @if let Some(due) = task.due { " · due " (moment(due)) }
         }
-        @match &task.assignee {
-            None => {
-                p { "Open to " (task.group.as_deref().unwrap_or("anyone")) ". Claim it to keep it for yourself." }
-                (button("claim", "Claim"))
-            }
-            Some(user) if *user == visitor.account.name => {
-                p { "This task is yours." }
-                // A role without a group is one person's, so there is nobody to give it back to.
-                @if task.group.is_some() || task.role.is_none() { (button("release", "Release")) }
-            }
-            Some(user) => p { "Assigned to " (person(visitor, user)) "." },
+        p {
+            (handover::whereabouts(visitor, task))
+            @if task.assignee.is_none() { " Claim it to keep it for yourself." }
         }
+        @match &task.assignee {
+            None => (button("claim", "Claim")),
+            // A role without a group is one person's, so there is nobody to give it back to.
+            Some(user) if *user == visitor.account.name && (task.group.is_some() || task.role.is_none()) => {
+                (button("release", "Release"))
+            }
+            Some(_) => {}
+        }
+        (handover::form(visitor, task, ""))
     }
 }

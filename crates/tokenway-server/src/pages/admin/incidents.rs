@@ -53,7 +53,7 @@ pub(super) fn describe(visitor: &Visitor, incident: &Incident) -> Markup {
 /// An id begins with the time of its making.
 fn raised_at(incident: IncidentId) -> Option<Timestamp> {
     let (seconds, nanoseconds) = uuid::Uuid::from(incident).get_timestamp()?.to_unix();
-    Timestamp::from_millis(i64::try_from(seconds).ok()? * 1000 + i64::from(nanoseconds / 1_000_000))
+    Some(Timestamp::from_unix_micros(i64::try_from(seconds).ok()? * 1_000_000 + i64::from(nanoseconds / 1000)))
 }
 
 /// Such an instance has no page of its own, and nothing to retry.
@@ -104,7 +104,8 @@ pub(super) async fn retry(Path(id): Path<String>, posted: Posted) -> PageResult 
     let (id, typed) = (path_id(&id)?, posted.get("values").unwrap_or_default());
     let (engine, text) = (once::engine(&posted), typed.to_owned());
     let answer = visitor.ask(move |visitor| {
-        let began = visitor.engine.now();
+        // To the millisecond, like the time in an id.
+        let began = Timestamp::from_unix_micros(visitor.engine.now().unix_micros() / 1000 * 1000);
         let instance = match read_values(&text).and_then(|values| engine.retry(Retry::new(id).values(values))) {
             Ok(instance) => instance,
             Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::Conflict) => return Err(error),

@@ -24,7 +24,7 @@ use super::parts::sentence;
 use super::summary::shown;
 use controls::Control;
 pub(super) use notation::Notation;
-pub(super) use people::People;
+pub(super) use people::{People, search as search_people};
 use reader::Reader;
 use records::{SentRows, has_records};
 use table::Records;
@@ -77,6 +77,12 @@ impl Filled {
         Ok(Self { target, form, reader, refusal, refused_rows, previewed_rows })
     }
 
+    /// Gives the button this label, unless the form has one of its own.
+    pub fn named(mut self, label: &str) -> Self {
+        self.form.submit.get_or_insert_with(|| label.to_owned());
+        self
+    }
+
     pub fn status(&self) -> StatusCode {
         self.refusal.as_ref().map_or(StatusCode::OK, crate::status)
     }
@@ -96,6 +102,7 @@ impl Filled {
         match &self.target {
             Target::Start(process) => format!("start-{process}"),
             Target::Task(id) => format!("task-{id}"),
+            Target::Action(instance, node) => format!("action-{instance}-{node}"),
         }
     }
 

@@ -71,7 +71,7 @@ fn name_and_id(person: &Member) -> String {
 }
 
 /// Those whose name or id has every word of the text, best first. Case and accents do not count.
-pub(super) fn search<'a>(people: &'a [Member], text: &str) -> Vec<&'a Member> {
+pub(crate) fn search<'a>(people: &'a [Member], text: &str) -> Vec<&'a Member> {
     const MOST_WORDS: usize = 10;
     let text = without_accents(text);
     let words: Vec<&str> = text.split([' ', '(', ')']).filter(|word| !word.is_empty()).take(MOST_WORDS).collect();

@@ -2,7 +2,7 @@
 
 use axum::response::{Html, IntoResponse, Response};
 use maud::{Markup, html};
-use tokenway::{Engine, ErrorCode, FieldError, FieldType, Form, Preview, TaskId, Value};
+use tokenway::{Engine, ErrorCode, FieldError, FieldType, Form, Preview, Task, TaskId, Value};
 
 use super::people::{People, search};
 use super::reader::Reader;
@@ -82,13 +82,25 @@ fn offer_inside_record(
     offer(engine, reader.people(), field.of.as_deref().unwrap_or(&field).group.as_deref(), &typed, objection)
 }
 
-/// For giving a task to someone.
-pub(crate) fn offer_for_assigning(engine: &Engine, task: TaskId, typed: &Typed) -> tokenway::Result<Response> {
-    let objection = |id: &str| match engine.check_assignment(task, id) {
-        Err(error) if error.code() == ErrorCode::Forbidden => Ok(Some(sentence(error.message()))),
+/// For handing a task over, to someone whom `check` accepts.
+pub(crate) fn offer_for_handing_over(
+    engine: &Engine,
+    task: TaskId,
+    typed: &Typed,
+    check: fn(&Engine, TaskId, &str) -> tokenway::Result<()>,
+) -> tokenway::Result<Response> {
+    let objection = |id: &str| match check(engine, task, id) {
+        Err(error) if matches!(error.code(), ErrorCode::Forbidden | ErrorCode::InvalidInput) => Ok(Some(sentence(error.message()))),
         outcome => outcome.map(|()| None),
     };
-    offer(engine, &People::load(engine)?, engine.task(task)?.group.as_deref(), typed, objection)
+    // A task that nobody holds can only be assigned, and that takes a member of its group.
+    let Task { assignee, group, .. } = engine.task(task)?;
+    let group = if assignee.is_none() { group } else { None };
+    offer(engine, &People::load(engine)?, group.as_deref(), typed, objection)
+}
+
+pub(crate) fn offer_anyone(engine: &Engine, typed: &Typed) -> tokenway::Result<Response> {
+    offer(engine, &People::load(engine)?, None, typed, |_| Ok(None))
 }
 
 fn all_problems(preview: Preview) -> Vec<FieldError> {
