@@ -31,7 +31,7 @@ scenarios:
       - expect: { tokens: [pay], tasks: { vera: [] }, variables: { votes: [true, null, true] } }
       - &bank_pays { finish_job: payment, input: { payee: Ural Tools, total: 4200.50 }, with: { reference: R-17 } }
       - { complete: read_receipt, as: anna }
-      - expect: { status: completed, variables: { receipt: R-17 }, ran: { bought: 1 } }
+      - expect: { outcome: bought, variables: { receipt: R-17 } }
 
   - name: two votes against end it too
     steps:
@@ -40,7 +40,19 @@ scenarios:
       - { complete: vote, as: gleb, with: { agree: false } }
       - expect: { tasks: { anna: [read_refusal], boris: [] } }
       - { complete: read_refusal, as: anna }
-      - expect: { status: completed, ran: { pay: 0, refused: 1 } }
+      - expect: { outcome: refused, ran: { pay: 0 } }
+
+  - name: whoever a vote is handed to, two different people other than the requester must agree
+    steps:
+      - *anna_asks
+      - { assign: vote, of: boris, to: anna, refused: forbidden }
+      - { delegate: vote, as: boris, to: anna, refused: forbidden }
+      - { delegate: vote, as: boris, to: vera, refused: forbidden }
+      - { delegate: vote, as: boris, to: dina }
+      - { complete: vote, as: dina, with: { agree: true } }
+      - { assign: vote, of: vera, to: dina, refused: forbidden }
+      - { assign: vote, of: vera, to: boris, refused: forbidden }
+      - expect: { tokens: [vote, vote] }
 
   - name: the third vote settles a tie
     steps:

@@ -26,7 +26,7 @@ pub(super) async fn submit(posted: Posted) -> PageResult {
 
 fn run(visitor: &Visitor, engine: &Engine, sent: &Sent) -> tokenway::Result<Done> {
     let group = query(&visitor.address, "group").unwrap_or_else(|| sent.text("group").trim().to_owned());
-    match sent.command() {
+    let _changed = match sent.command() {
         "add" => engine.add_member(&group, &sent.person(&visitor.engine, "user")?)?,
         "remove" => engine.remove_member(&group, sent.text("id"))?,
         _ => return Err(unknown_command()),
