@@ -36,14 +36,19 @@ scenarios:
 
   - name: over 1000 a director other than the manager approves too
     steps:
-      - start: expenses
+      - &large_claim
+        start: expenses
         as: boris
         with: { lines: [{ day: 2026-01-02, purpose: Flight, amount: 1000.01 }] }
         files: { "lines[0].receipt": { name: flight.pdf } }
-      - { complete: manager_approves, as: dina, with: { approved: true } }
+      - &dina_approves { complete: manager_approves, as: dina, with: { approved: true } }
       - expect: { tasks: { dina: [], oleg: [director_approves] } }
       - { complete: director_approves, as: oleg, with: { approved: false, comment: Take the train. } }
       - expect: { outcome: refused, ran: { book: 0 } }
+      - *large_claim
+      - *dina_approves
+      - { complete: director_approves, as: oleg, with: { approved: true } }
+      - expect: { tokens: [book] }
 
   - name: a refusal needs a reason
     steps:

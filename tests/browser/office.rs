@@ -27,7 +27,11 @@ fn a_deputy_is_named_and_decides_on_the_managers_behalf() {
     let away = |to, deputy| [("command", "add"), ("from", "2020-01-01"), ("to", to), ("deputy", deputy)];
     boris.submit("/absences", &away("2019-01-01", "Vera")).is(422).shows(r#"value="2019-01-01""#);
     boris.submit("/absences", &away("2099-01-01", "Vra")).is(422).shows("names nobody");
-    vera.submit("/absences", &[&[("command", "add-for"), ("user", "boris")], &away("2099-01-01", "vera")[1..]].concat()).is(403);
+    vera.submit(
+        "/absences",
+        &[&[("command", "add-for"), ("user", "boris")], &away("2099-01-01", "vera")[1..]].concat(),
+    )
+    .is(403);
     vera.get(&task).is(403);
 
     boris.submit("/absences", &away("2099-01-01", "Vera")).leads_to("/absences");

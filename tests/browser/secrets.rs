@@ -117,7 +117,19 @@ fn markup_stays_text_on_every_page() {
     }
     let steer = format!("/admin{page}");
     let cancel = format!("{steer}/cancel");
-    for path in ["/admin", "/admin/incidents", "/admin/deploy", "/admin/processes/marked", "/admin/tasks", "/admin/people", "/admin/groups", "/admin/groups?group=%3Cxss%3E", "/admin/person?user=%3Cxss%3E", &page, &cancel] {
+    for path in [
+        "/admin",
+        "/admin/incidents",
+        "/admin/deploy",
+        "/admin/processes/marked",
+        "/admin/tasks",
+        "/admin/people",
+        "/admin/groups",
+        "/admin/groups?group=%3Cxss%3E",
+        "/admin/person?user=%3Cxss%3E",
+        &page,
+        &cancel,
+    ] {
         keep(admin.get(path), 200);
     }
     keep(admin.get("/admin?status=%3Cxss%3E"), 422);

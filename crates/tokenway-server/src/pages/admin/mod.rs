@@ -56,7 +56,15 @@ fn instance_path(id: InstanceId) -> String {
 
 /// One of the pages that the tabs lead to, or a page below them.
 pub(super) fn page(visitor: &Visitor, title: &str, content: Markup) -> Response {
-    let tabs = [("/admin", "All instances"), ("/admin/tasks", "All tasks"), ("/admin/incidents", "Incidents"), ("/admin/people", "People"), ("/admin/groups", "Groups"), ("/admin/absences", "All absences"), ("/admin/deploy", "Deploy")];
+    let tabs = [
+        ("/admin", "All instances"),
+        ("/admin/tasks", "All tasks"),
+        ("/admin/incidents", "Incidents"),
+        ("/admin/people", "People"),
+        ("/admin/groups", "Groups"),
+        ("/admin/absences", "All absences"),
+        ("/admin/deploy", "Deploy"),
+    ];
     let content = html! {
         nav.row aria-label="Administration" {
             @for (path, name) in tabs {

@@ -15,7 +15,11 @@ const MOST_TASKS: usize = 12;
 
 /// The part of an instance's page that only admins get. Each piece is live by itself, so that typing in one holds up
 /// no other.
-pub(in crate::pages) fn instance_panel(visitor: &Visitor, instance: &Instance, shows_values: bool) -> tokenway::Result<Markup> {
+pub(in crate::pages) fn instance_panel(
+    visitor: &Visitor,
+    instance: &Instance,
+    shows_values: bool,
+) -> tokenway::Result<Markup> {
     let is_running = instance.status == Status::Running;
     let tasks = visitor.engine.tasks(TaskQuery::new().instance(instance.id).limit(MOST_TASKS + 1))?;
     Ok(html! {

@@ -90,7 +90,9 @@ pub(crate) fn offer_for_handing_over(
     check: fn(&Engine, TaskId, &str) -> tokenway::Result<()>,
 ) -> tokenway::Result<Response> {
     let objection = |id: &str| match check(engine, task, id) {
-        Err(error) if matches!(error.code(), ErrorCode::Forbidden | ErrorCode::InvalidInput) => Ok(Some(sentence(error.message()))),
+        Err(error) if matches!(error.code(), ErrorCode::Forbidden | ErrorCode::InvalidInput) => {
+            Ok(Some(sentence(error.message())))
+        }
         outcome => outcome.map(|()| None),
     };
     // A task that nobody holds can only be assigned, and that takes a member of its group.

@@ -49,7 +49,9 @@ impl Target {
                     }
                 })
             }
-            Self::Task(id) => send_once(visitor, typed, id, |engine| engine.complete(Complete::new(*id).values(values()?))),
+            Self::Task(id) => {
+                send_once(visitor, typed, id, |engine| engine.complete(Complete::new(*id).values(values()?)))
+            }
             Self::Action(instance, node) => {
                 send_once(visitor, typed, node, |engine| engine.act(Act::new(*instance, node).values(values()?)))
             }
