@@ -3,9 +3,11 @@
 use serde_json::json;
 use tokenway_tests::{id, repository};
 
+use crate::records::open_as;
 use crate::site::{PASSWORD, Site};
+use crate::webdriver::Browser;
 
-pub fn office(users: &[&str]) -> Site {
+fn office(users: &[&str]) -> Site {
     let site = Site::new(users);
     let files = ["leave", "expenses"].map(|name| repository(&format!("processes/{name}.yaml")).display().to_string());
     site.ask(&["deploy", &files[0], &files[1]]);
@@ -17,6 +19,46 @@ fn ask_for_leave(site: &Site) -> (String, String) {
     let days = ["--set", "first_day=2098-03-03", "--set", "last_day=2098-03-07"];
     let instance = id(&site.ask(&[&["--as", "anna", "start", "leave"], &days[..]].concat()));
     (format!("/instances/{instance}"), format!("/tasks/{}", site.task_of("boris")))
+}
+
+#[test]
+fn a_claim_with_a_large_receipt_goes_through_a_deputy_to_payment() {
+    let Some(browser) = Browser::open() else { return };
+    let site = office(&["anna", "boris", "vera", "gleb"]);
+    let away = [("command", "add"), ("from", "2020-01-01"), ("to", "2099-01-01"), ("deputy", "Vera")];
+    site.signed_in("boris").submit("/absences", &away).is(303);
+
+    open_as(&browser, "anna", &format!("{}/start/expenses", site.url));
+    let lines = [("Train", "99.50", 1000), ("Hotel", "300", 20_000_000), ("Taxi", "12.25", 1000)];
+    for (row, (purpose, amount, bytes)) in lines.into_iter().enumerate() {
+        if row > 0 {
+            browser.add_row("lines");
+        }
+        let receipt = site.sandbox.path(&format!("{purpose}.pdf"));
+        std::fs::write(&receipt, vec![7; bytes]).unwrap();
+        browser.type_into(&format!("[name='lines[{row}].day']"), "02022020");
+        browser.fill(&format!("lines[{row}].purpose"), purpose);
+        browser.fill(&format!("lines[{row}].amount"), amount);
+        browser.attach(&format!("lines[{row}].receipt"), &receipt);
+    }
+    browser.wait_until("document.body.innerText.includes('411.75')");
+    browser.follow("#submit");
+
+    open_as(&browser, "vera", &site.url);
+    assert!(browser.text().contains("on behalf of Boris"), "{}", browser.text());
+    browser.follow("a.task");
+    let hotel = browser.each(".form-show .file-link", "pathname").remove(1);
+    assert_eq!(browser.fetch(&hotel), (200, 20_000_000));
+    site.signed_in("gleb").get(&hotel).is(404);
+    browser.follow("button[name=approved][value=true]");
+
+    for job in ["booking", "payment"] {
+        let job = &site.ask(&["jobs", "take", job])[0];
+        assert_eq!(job["values"], json!({ "payee": "anna", "total": 411.75 }));
+        site.ask(&["jobs", "finish", job["lease"].as_str().unwrap(), "--set", "reference=R-1"]);
+    }
+    open_as(&browser, "anna", &format!("{}/instances", site.url));
+    assert_eq!(browser.each(".badge", "innerText"), ["completed: Paid"]);
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn stored_lines(site: &Site) -> serde_json::Value {
     site.ask(&["show", &id(&site.ask(&["instances"])[0])])["variables"]["lines"].take()
 }
 
-fn open_as(browser: &Browser, user: &str, address: &str) {
+pub fn open_as(browser: &Browser, user: &str, address: &str) {
     browser.set_cookies(&json!([]));
     browser.go(address);
     browser.fill("name", user);
