@@ -31,7 +31,7 @@ scenarios:
         files: { "lines[0].receipt": { name: train.pdf }, "lines[1].receipt": { name: hotel.jpg } }
       - &boris_approves { complete: manager_approves, as: boris, with: { approved: true } }
       - &booked { finish_job: booking, input: { payee: anna, total: 1000 }, with: { reference: B-1 } }
-      - finish_job: payment
+      - &paid { finish_job: payment, with: { reference: T-1 } }
       - expect: { outcome: paid, title: "Anna, 1000.00" }
 
   - name: over 1000 a director other than the manager approves too
@@ -88,5 +88,5 @@ scenarios:
       - *undone
       - { complete: look_into_payment, as: egor, with: { try_again: true } }
       - *booked
-      - finish_job: payment
+      - *paid
       - expect: { outcome: paid, ran: { book: 2, undo_booking: 1 } }

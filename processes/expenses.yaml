@@ -13,8 +13,9 @@ roles:
   clerk: { name: Accounts, group: accounts, except: [employee] }
 
 variables:
-  booking: null  # The ledger's reference.
-  problem: null  # Why the payment failed.
+  booking: null   # The ledger's reference.
+  transfer: null  # The bank's.
+  problem: null   # Why the payment failed.
 
 functions: |
   fn total(lines) {
@@ -113,6 +114,7 @@ nodes:
     backoff: 10m
     on_failure: UNREACHABLE
     input: { payee: employee, total: total(lines) }
+    output: { transfer: reference }
     boundary:
       payment_failed:
         name: Payment failed

@@ -112,7 +112,8 @@ fn every_filter_and_order_agrees_with_a_plain_filter_over_all_tasks() {
         let is_overdue = |task: &Task| task.due.is_some_and(|due| due.unix_micros() <= 4 * HOUR);
         let is_of = |task: &Task, user: &str| [&task.assignee, &task.delegate].contains(&&Some(user.to_owned()));
         let is_smiths = |task: &Task| task.instance_title.as_deref() == Some("Case of Smith");
-        let filters: [(TaskQuery, &dyn Fn(&Task) -> bool); 11] = [
+        type Keeps<'a> = &'a dyn Fn(&Task) -> bool;
+        let filters: [(TaskQuery, Keeps); 11] = [
             (all(), &|_| true),
             (all().process("claims"), &|task| task.process == "claims"),
             (all().overdue(), &is_overdue),
