@@ -106,6 +106,50 @@ fn a_file_is_for_its_uploader_and_those_whose_task_shows_it() {
 }
 
 #[test]
+fn a_file_is_for_those_whose_action_shows_it() {
+    let process = r#"
+process: filing
+roles: { clerk: { group: clerks }, boss: { group: bosses } }
+nodes:
+  start: { type: start, form: { fields: { scan: { type: file } } }, next: wait }
+  wait: { type: event_gateway, next: [file, discard] }
+  file: { type: catch, action: File, role: clerk, form: { fields: { kept: { type: file, default: "${scan}" } } }, next: done }
+  discard: { type: catch, action: Discard, role: boss, next: done }
+  done: { type: end }
+"#;
+    on_every_store(|engine, _| {
+        engine.load_str(process).unwrap();
+        let anna = engine.as_user("anna");
+        let file = anna.upload("scan.pdf", "").unwrap();
+        let instance = anna.start(Start::new("filing").set("scan", file.clone())).unwrap().id;
+        let may_have = || ["clara", "carl", "boris"].map(|user| engine.as_user(user).download(file.id).is_ok());
+        assert_eq!(may_have(), [true, true, false]);
+        engine.as_user("clara").act(Act::new(instance, "file")).unwrap();
+        assert_eq!(FileInfo::from_value(&engine.instance(instance).unwrap().variables["kept"]), Some(file.clone()));
+        assert_eq!(may_have(), [true, false, false]);
+    });
+}
+
+#[test]
+fn someone_who_has_left_a_closed_directory_has_no_files() {
+    on_every_store(|engine, _| {
+        let file = engine.as_user("anna").upload("taxi.pdf", "").unwrap();
+        start(&engine.as_user("anna"), &file).unwrap();
+        do_task(engine, "clara");
+        engine.set_directory(&Roster::new().group("bosses", ["boris"]).closed(true)).unwrap();
+        for leaver in ["anna", "clara"].map(|user| engine.as_user(user)) {
+            assert_eq!(code(leaver.download(file.id)), ErrorCode::NotFound);
+            assert_eq!(code(leaver.upload("more.pdf", "")), ErrorCode::Forbidden);
+        }
+        assert!(engine.download(file.id).is_ok());
+        engine.add_account(NewAccount::new("robot").kind(AccountKind::Worker)).unwrap();
+        for uploader in [engine.as_user("boris"), engine.as_account("robot").unwrap()] {
+            assert!(uploader.download(uploader.upload("own.pdf", "").unwrap().id).is_ok());
+        }
+    });
+}
+
+#[test]
 fn only_the_id_of_a_submitted_file_is_believed() {
     on_every_store(|engine, _| {
         let (anna, gleb) = (engine.as_user("anna"), engine.as_user("gleb"));

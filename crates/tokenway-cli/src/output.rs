@@ -80,7 +80,9 @@ impl Output {
         } else if !error.fields().is_empty() {
             complain(format_args!("{label} the values are refused"));
             for problem in error.fields() {
-                let name = if problem.field.is_empty() { String::new() } else { inline(&problem.field) + ": " };
+                // The message about a plain item of a list already says which it is.
+                let place = problem.path.as_ref().filter(|path| path.contains('.')).unwrap_or(&problem.field);
+                let name = if place.is_empty() { String::new() } else { inline(place) + ": " };
                 complain(format_args!("  {}{}", style(name).bold().for_stderr(), inline(&problem.message)));
             }
         } else if error.diagnostics().is_empty() {

@@ -51,22 +51,32 @@ impl ValueFlags {
 
     /// For a form, which reads text by each field's type: `007` stays a code, and `1,200` becomes a number.
     pub fn for_form(&self) -> Result<Values> {
-        self.read(|_, text| Ok(text.into()))
+        let mut values = self.read()?;
+        for (place, text) in &self.set {
+            tokenway::set_at_path(&mut values, place, text.as_str().into())?;
+        }
+        Ok(values)
     }
 
     pub fn for_variables(&self) -> Result<Values> {
-        self.read(|name, text| match Value::from_json(text) {
-            Ok(value) => Ok(value),
-            // JSON that cannot be held, such as a number of too many digits, must not turn into text unnoticed.
-            Err(error) if serde_json::from_str::<IgnoredAny>(text).is_ok() => {
-                Err(invalid(format!("--set {name}: {error}; for text, put it in double quotes")))
-            }
-            Err(_) => Ok(text.into()),
-        })
+        let mut values = self.read()?;
+        for (name, text) in &self.set {
+            let value = match Value::from_json(text) {
+                Ok(value) => value,
+                // JSON that cannot be held, such as a number of too many digits, must not turn into text unnoticed.
+                Err(error) if serde_json::from_str::<IgnoredAny>(text).is_ok() => {
+                    return Err(invalid(format!("--set {name}: {error}; for text, put it in double quotes")));
+                }
+                Err(_) => text.as_str().into(),
+            };
+            values.insert(name.clone(), value);
+        }
+        Ok(values)
     }
 
-    fn read(&self, typed: impl Fn(&str, &str) -> Result<Value>) -> Result<Values> {
-        let mut values = match &self.values {
+    /// Those of `--values`.
+    fn read(&self) -> Result<Values> {
+        Ok(match &self.values {
             None => Values::new(),
             Some(given) => match given.strip_prefix('@') {
                 Some(file) => {
@@ -75,11 +85,7 @@ impl ValueFlags {
                 }
                 None => object(given)?,
             },
-        };
-        for (name, text) in &self.set {
-            values.insert(name.clone(), typed(name, text)?);
-        }
-        Ok(values)
+        })
     }
 }
 

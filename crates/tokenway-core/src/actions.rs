@@ -4,12 +4,18 @@ use tokenway_model::RoleRef;
 use tokenway_script::{Name, Value};
 
 use crate::roles::{check_role, excluded_users};
-use crate::{Actor, Awaits, Context, Error, ErrorCode, Root, TokenIx};
+use crate::{Actor, Awaits, Context, Error, ErrorCode, Root, Token, TokenIx};
+
+impl Token {
+    pub fn is_armed_action(&self) -> bool {
+        self.armed().is_some_and(|armed| matches!(armed.awaits, Awaits::Action))
+    }
+}
 
 /// Those of an instance, oldest first, and then those of the instances that it has called.
 pub fn armed_actions(root: &Root, top: TokenIx) -> Vec<TokenIx> {
     let mut triggers = root.subtree(top);
-    triggers.retain(|&ix| root[ix].armed().is_some_and(|armed| matches!(armed.awaits, Awaits::Action)));
+    triggers.retain(|&ix| root[ix].is_armed_action());
     triggers.sort_unstable_by_key(|&ix| (root[ix].instance, ix));
     triggers
 }

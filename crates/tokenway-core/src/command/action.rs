@@ -110,6 +110,8 @@ pub(super) fn act(run: &mut Run, top: TokenIx, node: &str, actor: &Actor, values
     }
     run.admit_writes(action_scope(run.context, run.root, trigger), &values, 0)?;
     run.keep_files(&values);
+    let form = action_form(run.context, run.root, trigger, actor)?;
+    run.keep_files_of_action(&form, actor.user.as_ref());
     if let Some(user) = &actor.user {
         if let Some(role) = filled_role(run.context, run.root, trigger) {
             run.root.declare(run.root[trigger].instance, role, Value::Text(user.clone()));

@@ -4,7 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use tokenway_core::{Context, Error, ErrorCode, FileId, FileInfo, Root, WaitKind, files_in, files_shown, job_values};
+use tokenway_core::{Actor, Context, Error, ErrorCode, FileId, FileInfo, Root, WaitKind};
+use tokenway_core::{action_form, files_in, files_shown, job_values, may_fire};
 
 use super::Engine;
 use super::tasks::is_open_to;
@@ -50,7 +51,9 @@ impl Engine {
     /// # Ok::<(), tokenway::Error>(())
     /// ```
     pub fn upload(&self, name: &str, content: impl Into<Vec<u8>>) -> Result<FileInfo> {
-        self.require_someone()?;
+        if !self.is_worker {
+            self.known_viewer()?;
+        }
         let (name, content) = (plain_name(name)?, content.into());
         if content.len() > FileInfo::MAX_SIZE {
             return Err(too_large(&name));
@@ -89,25 +92,20 @@ impl Engine {
         self.upload(&name, content)
     }
 
-    /// A file, for its uploader, the operator, whoever may do or did a task that shows it, and a worker while a job that
-    /// has it in its input is taken. To others it is `not_found`.
+    /// A file, for its uploader, the operator, whoever may do or did a task or an action that shows it, and a worker
+    /// while a job that has it in its input is taken. To others it is `not_found`, as it is to someone who has left a
+    /// closed directory.
     pub fn download(&self, id: FileId) -> Result<Download> {
-        self.require_someone()?;
-        if let Some(stored) = self.stored_file(id)?
+        let has_left =
+            !self.is_worker && self.viewer()?.is_some() && self.require_known(&*self.runtime.deployments()?).is_err();
+        if !has_left
+            && let Some(stored) = self.stored_file(id)?
             && self.may_read(&stored)?
             && let Some(content) = self.runtime.store.file_content(id)?
         {
             return Ok(Download { file: stored.file, content });
         }
         Err(not_found("file", id))
-    }
-
-    /// Workers have files too.
-    fn require_someone(&self) -> Result<()> {
-        if !self.is_worker {
-            self.viewer()?;
-        }
-        Ok(())
     }
 
     fn check_room_for_upload(&self, size: u64) -> Result<()> {
@@ -144,7 +142,7 @@ impl Engine {
                 Ok(if self.is_worker {
                     is_in_taken_job(context, root, id)
                 } else {
-                    is_in_task(context, root, id, user)
+                    is_in_task(context, root, id, user) || is_in_action(context, root, id, &self.caller)
                 })
             });
             if unless_unreadable(is_shown)? == Some(true) {
@@ -160,6 +158,13 @@ fn is_in_task(context: &Context, root: &Root, file: FileId, user: &str) -> bool 
         let texts = root[token].task().and_then(|task| task.texts.as_ref());
         texts.is_some_and(|texts| files_shown(&texts.form).contains(&file))
             && is_open_to(context, root, token, Some(user))
+    })
+}
+
+fn is_in_action(context: &Context, root: &Root, file: FileId, actor: &Actor) -> bool {
+    root.tokens().filter(|(_, token)| token.is_armed_action()).any(|(trigger, _)| {
+        may_fire(context, root, trigger, actor).is_ok()
+            && action_form(context, root, trigger, actor).is_ok_and(|form| files_shown(&form).contains(&file))
     })
 }
 
