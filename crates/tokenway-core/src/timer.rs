@@ -59,11 +59,25 @@ fn time(key: &str, value: &Value) -> Result<Timestamp, Fault> {
     time.map_err(|why| Fault::Failed(format!("`{key}` must be a time such as 2026-01-05T09:00:00Z: {why}")))
 }
 
-/// Null is no bound.
-fn bound(key: &str, template: Option<&Template>, evaluate: Evaluate) -> Result<Option<Timestamp>, Fault> {
+/// Null is no bound. A date alone means that day in the calendar's zone, at `time_of_day`.
+fn bound(
+    key: &str,
+    template: Option<&Template>,
+    time_of_day: &str,
+    calendar: &Calendar,
+    evaluate: Evaluate,
+) -> Result<Option<Timestamp>, Fault> {
     let Some(template) = template else { return Ok(None) };
     let value = evaluate(template)?;
-    if value.is_null() { Ok(None) } else { time(key, &value).map(Some) }
+    if value.is_null() {
+        return Ok(None);
+    }
+    let moment = time(key, &value)?;
+    let text = value.to_string();
+    if text.trim().len() > "2026-01-05".len() {
+        return Ok(Some(moment));
+    }
+    time(key, &format!("{}T{time_of_day}[{}]", text.trim(), calendar.zone_name()).into()).map(Some)
 }
 
 impl Timer {
@@ -94,8 +108,8 @@ impl Timer {
         evaluate: Evaluate,
     ) -> Result<Option<Self>, Fault> {
         let rhythm = evaluate(&schedule.rhythm)?;
-        let from = bound("from", schedule.from.as_ref(), evaluate)?;
-        let until = bound("until", schedule.until.as_ref(), evaluate)?;
+        let from = bound("from", schedule.from.as_ref(), "00:00:00", calendar, evaluate)?;
+        let until = bound("until", schedule.until.as_ref(), "23:59:59", calendar, evaluate)?;
         let first = if schedule.is_cron {
             Self::first_by_cron(&rhythm, from, now, calendar)?
         } else {

@@ -62,7 +62,25 @@ processes:
       note_weekly: { type: script_task, script: weekly.push(now());, next: done }
       done: { type: end }
 
+  - process: whole_days
+    variables: { fired: [] }
+    nodes:
+      start: { type: start, next: stay }
+      stay:
+        type: user_task
+        boundary:
+          twice_a_day: { cron: "30 0,23 * * *", from: 2026-01-07, until: 2026-01-07, interrupt: false, next: note }
+        next: done
+      note: { type: script_task, script: fired.push(now());, next: done }
+      done: { type: end }
+
 scenarios:
+  - name: a date in from or until takes in that whole local day
+    steps:
+      - start: whole_days
+      - advance: 5d
+      - expect: { variables: { fired: [2026-01-06T23:30:00Z, 2026-01-07T22:30:00Z] } }
+
   - name: the date functions go by the calendar
     steps:
       - advance: 14h 30m
