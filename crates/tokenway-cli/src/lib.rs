@@ -4,6 +4,7 @@
 
 mod commands;
 mod context;
+mod csv;
 mod output;
 mod paging;
 mod values;

@@ -51,6 +51,11 @@ impl Output {
         self.write(io::stdout(), &format!("{}\n", text.trim_end()));
     }
 
+    /// Rows from [`csv`](crate::csv), exactly as they are.
+    pub fn csv(&self, rows: &str) {
+        self.write(io::stdout(), rows);
+    }
+
     /// Part of a conversation, which must be seen even with `--json` and then goes to standard error.
     pub fn say(&self, text: &str) {
         if self.json { self.write(io::stderr(), text) } else { self.write(io::stdout(), text) }

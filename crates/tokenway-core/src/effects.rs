@@ -155,6 +155,9 @@ pub struct Detail {
     pub message: Option<Box<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<Box<str>>,
+    /// Why the operator stepped in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Box<str>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Variables,
 }

@@ -7,6 +7,7 @@ mod api;
 mod app;
 mod body;
 mod connections;
+pub mod csv;
 mod download;
 mod guard;
 mod guesses;

@@ -126,6 +126,7 @@ pub fn history(instance: InstanceId, events: &[Event]) -> String {
             .chain(it.delegate.as_ref().map(|user| format!("to {user}")))
             .chain(it.on_behalf_of.as_ref().map(|user| format!("on behalf of {user}")))
             .chain(it.note.clone())
+            .chain(it.reason.as_ref().map(|reason| format!("reason: {reason}")))
             .chain(it.message.clone())
             .chain(values)
             .collect();

@@ -125,6 +125,7 @@ impl History {
                     @if let Some(user) = &event.user { " by " (person(visitor, user)) }
                     @if let Some(user) = &event.on_behalf_of { " on behalf of " (person(visitor, user)) }
                     @if let Some(note) = &event.note { p.prose { (with_moments(note)) } }
+                    @if let Some(reason) = &event.reason { p.prose { "Reason: " (reason) } }
                     @if let Some(message) = &event.message { p.muted { (message) } }
                     @if shows_values && !event.values.is_empty() {
                         p.muted {

@@ -32,6 +32,9 @@ pub struct Event {
     /// What the node's `note` said as it completed. Participants see it too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Why the operator or an admin did it, if they said. Participants see it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The user who did it.
     pub user: Option<String>,
     /// The task's holder, if `user` acted as their delegate or deputy.
@@ -80,6 +83,7 @@ pub(crate) fn event(
         node: text(&entry.node),
         name,
         note: detail.note.as_deref().map(str::to_owned),
+        reason: detail.reason.as_deref().map(str::to_owned),
         user: text(&detail.user),
         on_behalf_of: text(&detail.on_behalf_of),
         task: detail.task,
