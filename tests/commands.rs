@@ -613,3 +613,25 @@ fn a_task_is_due_in_working_time() {
     // An hour on Friday, and three on Tuesday.
     assert_eq!(cli.json("tasks")[0]["due"], "2026-03-31T10:00:00Z");
 }
+
+#[test]
+fn instances_are_mended_found_and_counted() {
+    let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test")).with("expense.yaml", EXPENSE);
+    let run = |line: &str| sandbox.run(&line.split(' ').collect::<Vec<_>>());
+    let expense = id(&run("--json start expense.yaml --key =1+1 --set parts=0").json());
+    run("directory add managers anna").exits(0);
+    run(&format!("set {expense} --set note=Taxi --refresh --reason Forgotten")).exits(0);
+    let task = id(&run("--json tasks --search taxi").json()[0]);
+    run(&format!("--as anna complete {task} --set approved=true --set code=a")).exits(0);
+    run("incidents --process expense --node review").exits(0).shows(&["No open incident matches"]);
+    run("retry --all --node divide --reason Again").exits(0).shows(&["Retried 1 incident", "1 new incident"]);
+    for misuse in ["retry", "retry --node divide", "retry 12 --all", "retry --all --set parts=1"] {
+        run(misuse).exits(2);
+    }
+    run(&format!("history {expense}")).shows(&["reason: Forgotten", "reason: Again"]);
+    run("instances --version 1 --where parts==0 --csv").exits(0).shows(&["id,process,", &expense, ",'=1+1,"]);
+    run("instances --where part==0 --csv").exits(1).shows(&["did you mean `parts`"]).never_shows(&["id,process"]);
+    run("stats expense").exits(0).shows(&["1 running, 0 completed", "divide"]);
+    run("draw expense --heat -o heat.svg").exits(0);
+    assert!(fs::read_to_string(sandbox.path("heat.svg")).unwrap().contains(r#"data-tokens="1""#));
+}

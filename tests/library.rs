@@ -6,6 +6,8 @@ mod asynchronous;
 mod corrections;
 #[path = "library/files.rs"]
 mod files;
+#[path = "library/finding.rs"]
+mod finding;
 #[path = "library/functions.rs"]
 mod functions;
 #[path = "library/graph.rs"]
@@ -16,6 +18,8 @@ mod leavers;
 mod office_events;
 #[path = "library/people.rs"]
 mod people;
+#[path = "library/refresh.rs"]
+mod refresh;
 #[path = "library/scenario_checks.rs"]
 mod scenario_checks;
 #[path = "library/shown.rs"]

@@ -12,6 +12,7 @@ mod inputs;
 mod memory;
 mod page;
 mod scale;
+mod stats;
 mod task_lists;
 mod work;
 
@@ -28,6 +29,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("inbox", task_lists::first_pages),
     ("except", growth::inbox),
     ("tick", growth::tick),
+    ("stats", stats::of_many_instances),
     ("timers", background::timers),
     ("signal", background::signal),
     ("jobs", background::jobs),

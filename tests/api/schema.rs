@@ -31,6 +31,7 @@ pub fn check(document: &Value, schema: &Value, value: &Value) -> Result<(), Stri
         (None, _) | (Some("null"), Value::Null) => Ok(()),
         (Some("string"), Value::String(_)) | (Some("boolean"), Value::Bool(_)) => Ok(()),
         (Some("integer"), Value::Number(number)) if number.is_u64() => Ok(()),
+        (Some("number"), Value::Number(_)) => Ok(()),
         (Some("array"), Value::Array(items)) => {
             items.iter().try_for_each(|item| check(document, &schema["items"], item))
         }

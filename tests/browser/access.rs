@@ -47,6 +47,7 @@ fn every_page_as_each_kind_of_visitor() {
         ("/admin/people", [AWAY, 403, 403, 200]),
         ("/admin/person?user=host", [AWAY, 403, 403, 200]),
         ("/admin/tasks", [AWAY, 403, 403, 200]),
+        ("/admin/instances.csv", [AWAY, 403, 403, 200]),
         ("/admin/incidents", [AWAY, 403, 403, 200]),
         ("/admin/deploy", [AWAY, 403, 403, 200]),
         ("/admin/processes/blotto", [AWAY, 403, 403, 200]),

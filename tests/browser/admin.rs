@@ -127,3 +127,25 @@ fn an_unreadable_instance_is_counted_listed_and_cancelled_by_force() {
     admin.get("/admin/incidents").shows("There are no incidents");
     admin.get("/metrics").shows("tokenway_unreadable_instances 0");
 }
+
+#[test]
+fn incidents_are_filtered_and_retried_together_and_instances_are_found_and_counted() {
+    let site = Site::new(&[]);
+    let admin = site.signed_in("admin");
+    let first = id(&site.ask(&["start", "fragile", "--key", "=Straße"]));
+    let second = id(&site.ask(&["start", "fragile"]));
+    admin.get("/admin/incidents?process=fragile&node=").shows("divisor = 0").shows("Retry all");
+    admin.get("/admin/incidents?process=blotto").shows("No incident matches");
+    let set = [("name", "divisor"), ("value", "4"), ("reason", "<typo>")];
+    admin.submit(&format!("/admin/instances/{first}/variables"), &set).is(303);
+    admin.submit("/admin/incidents/retry", &[("process", "fragile")]).shows("Retried: 2. Stopped again: 1.");
+    admin.get(&format!("/instances/{first}")).shows("Reason: &lt;typo&gt;");
+
+    for filter in ["search=STRASSE", "where=divisor+%3E+1&version=1&since=2001-01-01&started_by="] {
+        admin.get(&format!("/admin?{filter}")).shows(&first).never_shows(&second);
+        admin.get(&format!("/admin/instances.csv?{filter}")).shows(",'=Straße,").never_shows(&second);
+    }
+    admin.get("/admin?where=divsor+%3E+1").is(422).shows("did you mean `divisor`").shows(r#"name="where""#);
+    admin.get("/admin/processes/fragile").shows("Time to complete").shows(r#"data-tokens="1""#);
+    admin.get("/admin/processes/fragile?since=2999-01-01").is(200).never_shows("data-tokens");
+}

@@ -33,6 +33,10 @@ where
         self.limit.map(|limit| limit.get().saturating_add(1))
     }
 
+    pub fn limit(&self) -> usize {
+        self.limit.map_or(usize::MAX, NonZeroUsize::get)
+    }
+
     pub fn show<T: Serialize, Last: Display>(
         &self,
         out: &Output,

@@ -2,6 +2,7 @@
 //!
 //! Every change goes through `insert`, `update`, `remove` or `edit`, so that neither the indexes nor the journal can drift.
 
+mod checkpoint;
 mod recount;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ use tokenway_model::FlowIx;
 use tokenway_script::{Dice, Name, Tally};
 use uuid::Uuid;
 
+pub(crate) use self::checkpoint::Checkpoint;
 use crate::except::ExceptWatch;
 use crate::state::{Instance, Standing};
 use crate::table::Table;

@@ -93,15 +93,17 @@ pub(crate) fn of_awaits(awaits: &Awaits) -> usize {
     }
 }
 
+pub(crate) fn of_task(task: &crate::Task) -> usize {
+    task.assignee.as_deref().map_or(0, of_name)
+        + task.delegate.as_deref().map_or(0, of_name)
+        + task.texts.as_deref().map_or(0, of_texts)
+}
+
 pub(crate) fn of_state(state: &State) -> usize {
     match state {
         State::Instance(instance) => instance.key.as_deref().map_or(0, of_name),
         State::Loop(state) => of_items(&state.items) + of_items(&state.results),
-        State::Task(task) => {
-            task.assignee.as_deref().map_or(0, of_name)
-                + task.delegate.as_deref().map_or(0, of_name)
-                + task.texts.as_deref().map_or(0, of_texts)
-        }
+        State::Task(task) => of_task(task),
         State::Job(job) => of_name(&job.kind),
         State::Received(values) => of_variables(values),
         State::Armed(armed) => of_awaits(&armed.awaits),

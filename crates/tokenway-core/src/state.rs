@@ -149,6 +149,9 @@ pub struct Task {
     pub id: TaskId,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assignee: Option<Name>,
+    /// Whether it was claimed, released or assigned, so that its role no longer says whose it is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub handed_over: bool,
     /// Whom the assignee has asked to do it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delegate: Option<Name>,
@@ -163,7 +166,7 @@ pub struct Task {
     pub texts: Option<Box<Texts>>,
 }
 
-/// What a task shows, worked out when it was created.
+/// What a task shows, worked out when it was created or last refreshed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Texts {
     pub name: String,

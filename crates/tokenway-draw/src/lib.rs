@@ -21,7 +21,7 @@ use tokenway_model::{Definition, FlowIx, NodeIx};
 
 pub use geometry::{Label, Lane, Layout, Line, Point, Rect, Shape};
 pub use style::style;
-pub use svg::{Overlay, render, svg};
+pub use svg::{Heat, Overlay, render, svg};
 
 /// The top level, or the inside of a subprocess.
 pub fn layout(definition: &Definition, subprocess: Option<NodeIx>) -> Layout {

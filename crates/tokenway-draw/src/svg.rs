@@ -16,6 +16,7 @@ const TAKEN: &str = "#1a6fc4";
 const TOKEN: &str = "#157a3c";
 const INCIDENT: &str = "#c62828";
 const PLACEHOLDER: &str = "#b86e00";
+const HEAT: [&str; 4] = ["#fff3d6", "#ffdca0", "#ffb877", "#ff8f66"];
 
 /// How an instance stands. It holds no values.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +26,22 @@ pub struct Overlay {
     pub incidents: HashSet<NodeIx>,
     pub nodes_taken: HashSet<NodeIx>,
     pub flows_taken: HashSet<FlowIx>,
+    pub heat: HashMap<NodeIx, Heat>,
+}
+
+/// How long work has waited at a node.
+#[derive(Debug, Clone)]
+pub struct Heat {
+    /// Its time as a share of the longest on its level, from 0 to 1.
+    pub share: f64,
+    pub median: Option<String>,
+}
+
+impl Heat {
+    fn fill(&self) -> &'static str {
+        let step = (self.share * HEAT.len() as f64) as usize;
+        HEAT[step.min(HEAT.len() - 1)]
+    }
 }
 
 pub fn svg(definition: &Definition, subprocess: Option<NodeIx>, overlay: &Overlay) -> String {
@@ -53,6 +70,7 @@ pub fn render(definition: &Definition, subprocess: Option<NodeIx>, layout: &Layo
     }
     parts.extend(layout.shapes.iter().map(|shape| node(definition, shape, overlay)));
     parts.extend(layout.shapes.iter().filter_map(|shape| badge(shape, overlay)));
+    parts.extend(layout.shapes.iter().filter_map(|shape| median_tag(shape, overlay)));
     parts.push("</svg>\n".to_owned());
     parts.join("\n")
 }
@@ -123,6 +141,7 @@ fn flow(definition: &Definition, line: &Line, parting: Option<&[Point; 2]>, take
 fn node(definition: &Definition, shape: &Shape, overlay: &Overlay) -> String {
     let node = &definition[shape.node];
     let (stroke, fill) = match shape.node {
+        ix if overlay.heat.contains_key(&ix) => (INK, overlay.heat[&ix].fill()),
         ix if overlay.incidents.contains(&ix) => (INCIDENT, "#fdecea"),
         ix if overlay.tokens.contains_key(&ix) => (TOKEN, "#e3f6e8"),
         ix if overlay.nodes_taken.contains(&ix) => (TAKEN, "#eef5fc"),
@@ -165,6 +184,21 @@ fn badge(shape: &Shape, overlay: &Overlay) -> Option<String> {
     let (x, y) = (shape.bounds.right() - inset, shape.bounds.y + inset);
     Some(format!(
         r##"<g data-tokens="{count}" transform="translate({x} {y})"><title>Tokens: {count}{words}</title><rect x="{}" y="-11" width="{width}" height="22" rx="11" fill="{colour}" stroke="#fff" stroke-width="2"/><text y="4" fill="#fff" font-weight="bold">{shown}</text></g>"##,
+        -width / 2
+    ))
+}
+
+/// At the top left, since boundary events sit on an activity's lower edge and the badge is at the right.
+fn median_tag(shape: &Shape, overlay: &Overlay) -> Option<String> {
+    let median = escape(overlay.heat.get(&shape.node)?.median.as_ref()?);
+    let width = 12 + 7 * median.len() as i32;
+    let (x, y) = if shape.bounds.width < 60 {
+        (shape.bounds.centre().x + 4 - width / 2, shape.bounds.y - 9)
+    } else {
+        (shape.bounds.x + 4 + width / 2, shape.bounds.y - 4)
+    };
+    Some(format!(
+        r##"<g data-median="{median}" transform="translate({x} {y})"><title>Median time: {median}</title><rect x="{}" y="-9" width="{width}" height="18" rx="4" fill="{INK}"/><text y="4" fill="#fff">{median}</text></g>"##,
         -width / 2
     ))
 }

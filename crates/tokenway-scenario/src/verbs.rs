@@ -2,8 +2,8 @@
 //!
 //! A step names a node or a job's type where a request has an id, so the request is finished when the step runs.
 
-use tokenway::NewAbsence;
 use tokenway::{Act, ExtendJob, FailJob, FinishJob, LeaseId, Message, SetVariables, Signal, TakeJobs};
+use tokenway::{Cancel, NewAbsence, RetryAll};
 use tokenway::{Complete, Engine, Error, ErrorCode, IncidentId, InstanceId, Retry, Start, TaskId, TaskQuery, Values};
 use tokenway_model::yaml::Node;
 
@@ -33,9 +33,10 @@ pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "directory_add", keys: &["user"], read: directory_add },
     Verb { word: "directory_remove", keys: &["user"], read: directory_remove },
     Verb { word: "act", keys: &["with", "instance"], read: act },
-    Verb { word: "retry", keys: &["with", "instance"], read: retry },
-    Verb { word: "cancel", keys: &["instance"], read: cancel },
-    Verb { word: "set", keys: &["instance"], read: set },
+    Verb { word: "retry", keys: &["with", "reason", "instance"], read: retry },
+    Verb { word: "retry_all", keys: &["process", "node", "reason"], read: retry_all },
+    Verb { word: "cancel", keys: &["reason", "instance"], read: cancel },
+    Verb { word: "set", keys: &["refresh", "reason", "instance"], read: set },
     Verb { word: "directory", keys: &[], read: directory },
     Verb { word: "advance", keys: &["name"], read: advance },
     // Before `message`, which is also one of its keys.
@@ -134,19 +135,41 @@ fn act(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
     command(move |call| Ok(call.caller.act(Act::new(call.instance()?, &node).values(call.values()))?))
 }
 
-fn retry(reader: &mut Reader, node: &Node, _: &Node) -> Option<Command> {
+fn retry(reader: &mut Reader, node: &Node, step: &Node) -> Option<Command> {
+    let reason = reader.optional_text(step, "reason").unwrap_or_default();
     let node = reader.text(node, NODE)?;
-    command(move |call| Ok(call.caller.retry(Retry::new(call.incident_at(&node)?).values(call.values()))?))
+    command(move |call| {
+        Ok(call.caller.retry(Retry::new(call.incident_at(&node)?).values(call.values()).reason(&reason))?)
+    })
 }
 
-fn cancel(reader: &mut Reader, flag: &Node, _: &Node) -> Option<Command> {
+fn retry_all(reader: &mut Reader, flag: &Node, step: &Node) -> Option<Command> {
+    let mut request = RetryAll::new().reason(reader.optional_text(step, "reason").unwrap_or_default());
+    if let Some(process) = reader.optional_text(step, "process") {
+        request = request.process(process);
+    }
+    if let Some(node) = reader.optional_text(step, "node") {
+        request = request.node(node);
+    }
     reader.one_of(flag, "value", &["true"])?;
-    command(move |call| Ok(call.caller.cancel(call.instance()?)?))
+    command(move |call| Ok(call.caller.retry_all(request.clone())?))
 }
 
-fn set(reader: &mut Reader, values: &Node, _: &Node) -> Option<Command> {
+fn cancel(reader: &mut Reader, flag: &Node, step: &Node) -> Option<Command> {
+    let reason = reader.optional_text(step, "reason").unwrap_or_default();
+    reader.one_of(flag, "value", &["true"])?;
+    command(move |call| Ok(call.caller.cancel_with(Cancel::new(call.instance()?).reason(&reason))?))
+}
+
+fn set(reader: &mut Reader, values: &Node, step: &Node) -> Option<Command> {
     let values = reader.values(values);
-    command(move |call| Ok(call.caller.set(SetVariables::new(call.instance()?).values(values.clone()))?))
+    let reason = reader.optional_text(step, "reason").unwrap_or_default();
+    let refresh = step.get("refresh").and_then(|flag| reader.one_of(flag, "value", &["true", "false"]));
+    let refresh = refresh.as_deref() == Some("true");
+    command(move |call| {
+        let request = SetVariables::new(call.instance()?).values(values.clone());
+        Ok(call.caller.set(request.refresh(refresh).reason(&reason))?)
+    })
 }
 
 fn directory(reader: &mut Reader, directory: &Node, _: &Node) -> Option<Command> {

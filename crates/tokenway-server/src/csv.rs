@@ -1,7 +1,5 @@
 //! Lists as CSV, for the pages and the command line. No cell can become a formula in a spreadsheet.
 
-use std::borrow::Cow;
-
 use tokenway::{Instance, printable};
 
 pub const INSTANCE_COLUMNS: [&str; 11] =
@@ -36,7 +34,7 @@ pub fn instance_row(instance: &Instance) -> String {
 /// Puts an apostrophe before what a spreadsheet would work out. Many split rows at semicolons or tabs, and then take
 /// no notice of our quotes, so what follows one of those or a line break counts as a cell too.
 fn harmless(cell: &str) -> String {
-    let text: Cow<str> = printable(cell).into();
+    let text = printable(cell);
     let mut safe = String::with_capacity(text.len());
     for part in text.split_inclusive([';', '\t', '\n']) {
         let start = part.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');

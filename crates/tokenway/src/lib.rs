@@ -149,6 +149,7 @@ pub use request::{Act, ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs,
 pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
+pub use request::{RetryAll, StatsQuery};
 pub use roster::Roster;
 pub use runtime::is_unreadable;
 pub use text::{printable, read_as, read_choice};
@@ -166,6 +167,7 @@ pub use view::{Action, Awaited, AwaitedKind, Delivery, Job, Tick, Token, Waiting
 pub use view::{
     Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,
 };
+pub use view::{Durations, NodeStats, RefusedIncident, Retried, Stats};
 pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 pub use view::{Reassigned, RefusedTask};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::json;
-use tokenway::{Diagram, Error, ErrorCode, Result};
+use tokenway::{Diagram, Error, ErrorCode, Result, StatsQuery, Timestamp};
 
 use super::Outcome;
 use super::bpmn::write_file;
@@ -23,10 +23,22 @@ pub struct Arguments {
     /// Where the top level goes. Each subprocess goes beside it, as OUT.SUBPROCESS.svg
     #[arg(short, long, value_name = "OUT.svg")]
     output: PathBuf,
+    /// Show on a deployed process where work waits: the time spent at each node, and the tokens there now
+    #[arg(long)]
+    heat: bool,
+    /// With --heat, only the instances that started at this time or later
+    #[arg(long, value_name = "TIME", requires = "heat")]
+    since: Option<Timestamp>,
 }
 
-pub fn run(context: &Context, Arguments { subject, output }: Arguments) -> Outcome {
-    let diagrams = if names_a_file(&subject) { tokenway::draw(&subject)? } else { stored(context, &subject)? };
+pub fn run(context: &Context, Arguments { subject, output, heat, since }: Arguments) -> Outcome {
+    let diagrams = if heat {
+        heat_map(context, &subject, since)?
+    } else if names_a_file(&subject) {
+        tokenway::draw(&subject)?
+    } else {
+        stored(context, &subject)?
+    };
     let paths = paths(&output, &diagrams);
     let original = fs::canonicalize(&subject).ok();
     if original.is_some() && paths.iter().any(|path| fs::canonicalize(path).ok() == original) {
@@ -47,6 +59,12 @@ fn names_a_file(subject: &Path) -> bool {
     subject.is_file()
         || subject.components().count() > 1
         || ["yaml", "yml", "json", "bpmn"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn heat_map(context: &Context, process: &Path, since: Option<Timestamp>) -> Result<Vec<Diagram>> {
+    let engine = context.open()?.engine;
+    let query = since.into_iter().fold(StatsQuery::new(process.to_string_lossy()), StatsQuery::since);
+    engine.draw_heat(&engine.stats(query)?)
 }
 
 /// A process's key wins over a part of an id.

@@ -2,14 +2,16 @@
 
 use std::process::ExitCode;
 
-use tokenway::{Event, HistoryQuery, Incident, IncidentQuery, Instance, InstanceQuery, Status, Token};
+use tokenway::{
+    Engine, Event, HistoryQuery, Incident, IncidentQuery, Instance, InstanceQuery, Status, Timestamp, Token,
+};
 
 use super::Outcome;
 use super::instances::One;
-use crate::Context;
 use crate::context::only_match;
 use crate::paging::Paging;
 use crate::views::{self, hint, short};
+use crate::{Context, csv};
 
 #[derive(clap::Args)]
 pub struct Instances {
@@ -22,13 +24,33 @@ pub struct Instances {
     /// Only those with this business key
     #[arg(long)]
     key: Option<String>,
+    /// Only those on this version of their process
+    #[arg(long, value_name = "V")]
+    version: Option<u32>,
+    /// Only those that this user started
+    #[arg(long, value_name = "USER")]
+    started_by: Option<String>,
+    /// Only those that started at this time or later, such as 2026-01-05T09:00:00Z or a date
+    #[arg(long, value_name = "TIME")]
+    since: Option<Timestamp>,
+    /// Only those with each of these words in their title or business key
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// Only those whose top-level variables meet a condition, such as 'amount > 500' (operator only)
+    #[arg(long = "where", value_name = "EXPR")]
+    condition: Option<String>,
+    /// Write the list as CSV
+    #[arg(long)]
+    csv: bool,
     #[command(flatten)]
     paging: Paging<String>,
 }
 
-pub fn instances(context: &Context, Instances { process, status, key, paging }: Instances) -> Outcome {
+pub fn instances(context: &Context, arguments: Instances) -> Outcome {
+    let Instances { process, status, key, version, started_by, since, search, condition, csv, paging } = arguments;
     let db = context.open()?;
-    let is_filtered = process.is_some() || status.is_some() || key.is_some();
+    let has_text_filter = [&process, &key, &started_by, &search, &condition].iter().any(|filter| filter.is_some());
+    let is_filtered = has_text_filter || status.is_some() || version.is_some() || since.is_some();
     let mut query = InstanceQuery::new();
     if let Some(process) = process {
         query = query.process(process);
@@ -39,11 +61,29 @@ pub fn instances(context: &Context, Instances { process, status, key, paging }: 
     if let Some(key) = key {
         query = query.key(key);
     }
+    if let Some(version) = version {
+        query = query.version(version);
+    }
+    if let Some(started_by) = started_by {
+        query = query.started_by(started_by);
+    }
+    if let Some(since) = since {
+        query = query.since(since);
+    }
+    if let Some(search) = search {
+        query = query.search(search);
+    }
+    if let Some(condition) = condition {
+        query = query.condition(condition);
+    }
     if let Some(limit) = paging.wanted() {
         query = query.limit(limit);
     }
     if let Some(last) = &paging.after {
         query = query.after(db.id(last)?);
+    }
+    if csv {
+        return instances_as_csv(context, &db.engine, query, paging.limit());
     }
     let for_people = |page: &[Instance]| match page {
         [] if is_filtered => "No instance matches.".to_owned(),
@@ -55,6 +95,22 @@ pub fn instances(context: &Context, Instances { process, status, key, paging }: 
         _ => views::instance::list(page),
     };
     paging.show(&context.out, &db.engine.instances(query)?, |it| it.id, for_people);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Writes a page at a time, so that a list of any length fits in memory.
+fn instances_as_csv(context: &Context, engine: &Engine, mut query: InstanceQuery, mut left: usize) -> Outcome {
+    const PAGE: usize = 200;
+    // The heading waits for the first page, so that a refused query writes nothing.
+    let mut rows = csv::row(csv::INSTANCE_COLUMNS);
+    while left > 0 && !context.out.is_closed() {
+        let page = engine.instances(query.clone().limit(left.min(PAGE)))?;
+        rows.extend(page.iter().map(csv::instance_row));
+        context.out.csv(&std::mem::take(&mut rows));
+        let Some(last) = page.get(PAGE - 1) else { break };
+        query = query.after(last.id);
+        left -= PAGE;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -122,9 +178,28 @@ pub fn history(context: &Context, History { which, paging }: History) -> Outcome
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn incidents(context: &Context, paging: Paging<String>) -> Outcome {
+#[derive(clap::Args)]
+pub struct Incidents {
+    /// Only those of this process
+    #[arg(long, value_name = "KEY")]
+    process: Option<String>,
+    /// Only those at this node
+    #[arg(long)]
+    node: Option<String>,
+    #[command(flatten)]
+    paging: Paging<String>,
+}
+
+pub fn incidents(context: &Context, Incidents { process, node, paging }: Incidents) -> Outcome {
     let db = context.open()?;
+    let is_filtered = process.is_some() || node.is_some();
     let mut query = IncidentQuery::new();
+    if let Some(process) = process {
+        query = query.process(process);
+    }
+    if let Some(node) = node {
+        query = query.node(node);
+    }
     if let Some(limit) = paging.wanted() {
         query = query.limit(limit);
     }
@@ -132,6 +207,7 @@ pub fn incidents(context: &Context, paging: Paging<String>) -> Outcome {
         query = query.after(db.id(last)?);
     }
     let for_people = |page: &[Incident]| match page {
+        [] if is_filtered => "No open incident matches.".to_owned(),
         [] => "There are no open incidents.".to_owned(),
         _ => views::instance::incidents_in(context, None, page),
     };

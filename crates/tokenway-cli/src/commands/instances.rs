@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use console::style;
 use serde_json::json;
-use tokenway::{Engine, Error, ErrorCode, Instance, Result, SetVariables, TaskQuery, Timestamp};
+use tokenway::{Engine, Error, ErrorCode, Instance, Result, RetryAll, SetVariables, TaskQuery, Timestamp};
 
 use super::Outcome;
 use super::definitions::{deployed, main_process};
 use crate::Context;
-use crate::output::{counted, shell_word};
+use crate::output::{counted, exit_code, inline, shell_word};
 use crate::values::ValueFlags;
 use crate::views;
 
@@ -18,6 +18,13 @@ use crate::views;
 pub struct One {
     /// The instance's id, or a unique part of it
     pub instance: String,
+}
+
+#[derive(clap::Args)]
+pub struct Reason {
+    /// Why, for the history, where participants see it too
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub reason: String,
 }
 
 #[derive(clap::Args)]
@@ -95,27 +102,67 @@ pub struct Cancel {
     /// End it even if its stored state cannot be read
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    why: Reason,
 }
 
 pub fn cancel(context: &Context, arguments: Cancel) -> Outcome {
     let db = context.open()?;
-    let request = tokenway::Cancel::new(db.id(&arguments.instance)?).force(arguments.force);
+    let request =
+        tokenway::Cancel::new(db.id(&arguments.instance)?).force(arguments.force).reason(arguments.why.reason);
     changed(context, &db.engine, "Cancelled", &db.engine.cancel_with(request)?)
 }
 
 #[derive(clap::Args)]
 pub struct Retry {
     /// The incident's id, or a unique part of it
-    incident: String,
+    #[arg(required_unless_present = "all", conflicts_with_all = ["all", "process", "node"])]
+    incident: Option<String>,
     #[command(flatten)]
     values: ValueFlags,
+    /// Retry every open incident, each once
+    #[arg(long, conflicts_with_all = ["values", "set", "file"])]
+    all: bool,
+    /// With --all, only those of this process
+    #[arg(long, value_name = "KEY")]
+    process: Option<String>,
+    /// With --all, only those at this node
+    #[arg(long)]
+    node: Option<String>,
+    #[command(flatten)]
+    why: Reason,
 }
 
 pub fn retry(context: &Context, arguments: Retry) -> Outcome {
+    let Some(incident) = &arguments.incident else { return retry_all(context, arguments) };
     let (values, db) = (arguments.values.for_variables()?, context.open()?);
     let values = arguments.values.with_files(values, context, &db.engine)?;
-    let request = tokenway::Retry::new(db.id(&arguments.incident)?).values(values);
+    let request = tokenway::Retry::new(db.id(incident)?).values(values).reason(arguments.why.reason);
     changed(context, &db.engine, "Retried a step of", &db.engine.retry(request)?)
+}
+
+fn retry_all(context: &Context, Retry { process, node, why, .. }: Retry) -> Outcome {
+    let mut request = RetryAll::new().reason(why.reason);
+    if let Some(process) = process {
+        request = request.process(process);
+    }
+    if let Some(node) = node {
+        request = request.node(node);
+    }
+    let outcome = context.open()?.engine.retry_all(request)?;
+    context.out.answer(&outcome, || {
+        let mut text = format!("{} {}", style("Retried").green(), counted(outcome.retried.len(), "incident"));
+        for refused in &outcome.refused {
+            let incident = views::short(refused.incident);
+            text += &format!("\n{} incident {incident}: {}", style("Refused").red(), inline(&refused.reason));
+        }
+        if outcome.raised.is_empty() {
+            return text;
+        }
+        let again = format!("That raised {}", counted(outcome.raised.len(), "new incident"));
+        views::sections([text, views::hint(&again, &context.suggest("incidents", None))])
+    });
+    Ok(exit_code(outcome.refused.is_empty()))
 }
 
 #[derive(clap::Args)]
@@ -124,12 +171,18 @@ pub struct Set {
     which: One,
     #[command(flatten)]
     values: ValueFlags,
+    /// Also work out again the open tasks, the message keys, and the inputs of jobs not yet taken
+    #[arg(long)]
+    refresh: bool,
+    #[command(flatten)]
+    why: Reason,
 }
 
 pub fn set(context: &Context, arguments: Set) -> Outcome {
     let (values, db) = (arguments.values.for_variables()?, context.open()?);
     let values = arguments.values.with_files(values, context, &db.engine)?;
-    let instance = db.engine.set(SetVariables::new(db.id(&arguments.which.instance)?).values(values))?;
+    let request = SetVariables::new(db.id(&arguments.which.instance)?).values(values);
+    let instance = db.engine.set(request.refresh(arguments.refresh).reason(arguments.why.reason))?;
     context.out.answer(&instance, || views::instance::details(context, &instance));
     Ok(ExitCode::SUCCESS)
 }

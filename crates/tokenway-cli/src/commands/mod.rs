@@ -18,6 +18,7 @@ mod jobs;
 mod play;
 mod schema;
 mod serve;
+mod stats;
 mod tasks;
 mod test;
 mod users;
@@ -76,7 +77,9 @@ pub enum Command {
     /// List what has happened in an instance
     History(inspect::History),
     /// List the open incidents of all instances, oldest first
-    Incidents(Paging<String>),
+    Incidents(inspect::Incidents),
+    /// Count a process's instances, and show how long they take and where work waits
+    Stats(stats::Arguments),
     /// List open tasks; with --as, those that the user may do
     Tasks(tasks::List),
     /// Show an open task and its form
@@ -151,6 +154,7 @@ impl Command {
             Self::Tokens(arguments) => inspect::tokens(context, arguments),
             Self::History(arguments) => inspect::history(context, arguments),
             Self::Incidents(arguments) => inspect::incidents(context, arguments),
+            Self::Stats(arguments) => stats::run(context, arguments),
             Self::Tasks(arguments) => tasks::list(context, arguments),
             Self::Task(arguments) => tasks::show(context, arguments),
             Self::Complete(arguments) => tasks::complete(context, arguments),

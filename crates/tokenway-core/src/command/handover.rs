@@ -113,7 +113,7 @@ pub(super) fn delegate(run: &mut Run, id: TaskId, actor: &Actor, user: &str) -> 
     Ok(())
 }
 
-fn set_assignee(run: &mut Run, ix: TokenIx, actor: &Actor, assignee: Option<Name>, event: EventKind) {
+pub(super) fn set_assignee(run: &mut Run, ix: TokenIx, actor: &Actor, assignee: Option<Name>, event: EventKind) {
     let Some(task) = run.root[ix].task() else { return };
     if task.assignee == assignee {
         return;
@@ -127,6 +127,7 @@ fn set_assignee(run: &mut Run, ix: TokenIx, actor: &Actor, assignee: Option<Name
     run.root.update(ix, |token| {
         if let State::Task(task) = &mut token.state {
             task.assignee = assignee;
+            task.handed_over = true;
             task.delegate = None;
         }
     });

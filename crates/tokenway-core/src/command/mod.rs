@@ -3,6 +3,7 @@
 mod action;
 mod handover;
 mod outside;
+mod refresh;
 mod start;
 mod task;
 
@@ -31,6 +32,8 @@ pub struct Actor {
     pub user: Option<Name>,
     pub privileged: bool,
     pub files: crate::KnownFiles,
+    /// Why they step in, for the history.
+    pub reason: Option<Box<str>>,
 }
 
 /// Its JSON identifies a repeated request.
@@ -67,6 +70,9 @@ pub enum Command<'a> {
     Set {
         instance: InstanceId,
         values: &'a Values,
+        /// Left out when false, so that the request ids of earlier releases still match their repeats.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        refresh: bool,
     },
     Act {
         instance: InstanceId,
@@ -143,9 +149,13 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
             let ix = live(run.root.find_instance(instance))?;
             cancel(&mut run, ix, actor)?;
         }
-        Command::Set { instance, values } => {
+        Command::Set { instance, values, refresh } => {
             let ix = live(run.root.find_instance(instance))?;
-            set(&mut run, ix, actor, values, EventKind::VariablesSet)?;
+            if refresh {
+                refresh::set_and_refresh(&mut run, ix, actor, values)?;
+            } else {
+                set(&mut run, ix, actor, values, EventKind::VariablesSet)?;
+            }
         }
         Command::Act { instance, node, values } => {
             let top = live(run.root.find_instance(instance))?;
@@ -199,6 +209,7 @@ fn cancel(run: &mut Run, ix: TokenIx, actor: &Actor) -> Result<(), Error> {
     }
     run.cancel_held(ix);
     run.end_instance(ix, Status::Cancelled, actor.user.clone(), None);
+    run.give_reason(actor.reason.as_deref());
     Ok(())
 }
 
@@ -232,5 +243,6 @@ fn set(run: &mut Run, ix: TokenIx, actor: &Actor, values: &Values, event: EventK
         }
     }
     run.record_with(ix, event, Detail { user: actor.user.clone(), values, ..Detail::default() });
+    run.give_reason(actor.reason.as_deref());
     Ok(())
 }

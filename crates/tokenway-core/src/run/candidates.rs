@@ -69,7 +69,7 @@ impl Run<'_> {
     }
 
     /// What a role's `user` gives. A slip there stops the token, even if the role has a group to fall back on.
-    fn work_out_user(&self, ix: TokenIx, role: &Role) -> Result<Option<Name>, Failure> {
+    pub(super) fn work_out_user(&self, ix: TokenIx, role: &Role) -> Result<Option<Name>, Failure> {
         let Some(code) = &role.user else { return Ok(None) };
         let place = format!("the `user` of `{}`", role.id);
         let value = self.evaluate(self.root[ix].instance, code).map_err(|fault| Failure::from(fault).at(&place))?;

@@ -14,6 +14,7 @@ mod loops;
 mod notes;
 mod participants;
 mod receive;
+mod refresh;
 mod retry;
 mod room;
 mod scopes;
@@ -34,6 +35,7 @@ use crate::{
 pub use flows::records_flows;
 pub use jobs::job_values;
 pub use joins::awaited;
+pub(crate) use refresh::Refreshed;
 pub(crate) use scopes::NewInstance;
 pub use throws::TIME_TO_LIVE;
 

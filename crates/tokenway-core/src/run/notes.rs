@@ -23,6 +23,13 @@ impl Run<'_> {
         Ok(if text.is_empty() { None } else { Some(shorten(text, LONGEST_NOTE).into()) })
     }
 
+    /// Adds the operator's reason to the event that has just been recorded.
+    pub fn give_reason(&mut self, reason: Option<&str>) {
+        if let (Some(reason), Some(entry)) = (reason, self.effects.history.last_mut()) {
+            entry.detail.get_or_insert_default().reason = Some(reason.into());
+        }
+    }
+
     pub(super) fn record_completion(&mut self, ix: TokenIx, note: Option<Box<str>>) {
         let mut detail = self.submitted.take();
         if note.is_some() {

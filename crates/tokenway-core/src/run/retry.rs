@@ -118,11 +118,17 @@ impl<'a> Run<'a> {
         code.uses().iter().any(|used| given.contains_key(&*used.name) && !self.is_input(ix, &used.name))
     }
 
-    fn is_input(&self, ix: TokenIx, name: &str) -> bool {
+    pub(super) fn is_input(&self, ix: TokenIx, name: &str) -> bool {
         self.node(ix).local_input().iter().any(|(found, _)| **found == *name)
     }
 
-    fn evaluate_input(&self, ix: TokenIx, code: &Code, now: Timestamp, given: &Values) -> Result<Value, Fault> {
+    pub(super) fn evaluate_input(
+        &self,
+        ix: TokenIx,
+        code: &Code,
+        now: Timestamp,
+        given: &Values,
+    ) -> Result<Value, Fault> {
         code.evaluate(&Setting { now, ..self.context.setting() }, &|name| self.read_for_input(ix, name, given))
     }
 

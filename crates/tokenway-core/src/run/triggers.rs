@@ -67,7 +67,7 @@ impl Run<'_> {
         Ok(value.to_string().into())
     }
 
-    fn add_trigger(&mut self, owner: TokenIx, node: NodeIx, awaits: Awaits) {
+    pub(super) fn add_trigger(&mut self, owner: TokenIx, node: NodeIx, awaits: Awaits) {
         self.effect_bytes += size::TOKEN + size::of_awaits(&awaits);
         let state = State::Armed(Box::new(Armed { id: (self.context.new_id)(), awaits }));
         let trigger = self.root.insert(Token { state, ..self.new_token_in(owner, node) });

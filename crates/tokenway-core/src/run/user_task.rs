@@ -1,7 +1,7 @@
 //! Opening a user task: what it shows, and when it is due.
 
 use tokenway_model::{FieldType, HIGHEST_PRIORITY, RoleRef, Template, read_as};
-use tokenway_script::{Fault, Timestamp};
+use tokenway_script::{Fault, Setting, Timestamp};
 
 use super::candidates::Candidates;
 use super::{Outcome, Run};
@@ -42,14 +42,15 @@ impl Run<'_> {
             texts = Some(Box::new(evaluate_texts(definition, node, &self.setting, &self.reader(ix))?));
         }
         let due = match due {
-            Some(due) => self.due(ix, due)?,
+            Some(due) => self.due(ix, due, self.context.now)?,
             None => None,
         };
         let priority = match priority {
             Some(priority) => self.priority(ix, priority)?,
             None => None,
         };
-        let task = Task { id: (self.context.new_id)().into(), assignee, delegate: None, group, due, priority, texts };
+        let id = (self.context.new_id)().into();
+        let task = Task { id, assignee, handed_over: false, delegate: None, group, due, priority, texts };
         let detail = Detail { task: Some(task.id), assignee: task.assignee.clone(), ..Detail::default() };
         let state = State::Task(Box::new(task));
         self.check_room(size::of_state(&state), 0)?;
@@ -59,20 +60,20 @@ impl Run<'_> {
         Ok(None)
     }
 
-    /// A time, or a duration from now. Null is no due time.
-    fn due(&self, ix: TokenIx, template: &Template) -> Result<Option<Timestamp>, Fault> {
-        let value = self.evaluate_template(ix, template)?;
+    /// A time, or a duration from `created`. Null is no due time.
+    pub(super) fn due(&self, ix: TokenIx, template: &Template, created: Timestamp) -> Result<Option<Timestamp>, Fault> {
+        let value = template.evaluate(&Setting { now: created, ..self.context.setting() }, &self.reader(ix))?;
         if value.is_null() {
             return Ok(None);
         }
         if let Ok(time) = value.to_string().parse() {
             return Ok(Some(time));
         }
-        Ok(Some(end_of_delay("due", &value, self.context.now, &self.setting.calendar())?))
+        Ok(Some(end_of_delay("due", &value, created, &self.setting.calendar())?))
     }
 
     /// Null is the default.
-    fn priority(&self, ix: TokenIx, template: &Template) -> Result<Option<u8>, Fault> {
+    pub(super) fn priority(&self, ix: TokenIx, template: &Template) -> Result<Option<u8>, Fault> {
         let value = self.evaluate_template(ix, template)?;
         if value.is_null() {
             return Ok(None);

@@ -45,6 +45,7 @@ pub(super) fn routes() -> Vec<Route> {
         ),
         Route::new("GET /incidents", "list_incidents", list_incidents, "List open incidents (admin)"),
         Route::new("POST /incidents/{id:incident}/retry", "retry", Engine::retry, "Resume a stopped token (admin)"),
+        Route::new("POST /incidents/retry", "retry_all", Engine::retry_all, "Retry many incidents, each once (admin)"),
         Route::new("POST /purge", "purge", purge, "Delete instances that ended before a time (admin)"),
         Route::new("POST /tick", "tick", tick, "Fire the timers that are due (admin)"),
     ]

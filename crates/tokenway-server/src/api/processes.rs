@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokenway::{Deploy, Engine, Graph, Loaded, Process, Result};
+use tokenway::{Deploy, Engine, Graph, Loaded, Process, Result, StatsQuery, Timestamp};
 
 use super::input::Upload;
 use super::paging::{Page, Paging};
@@ -28,6 +28,12 @@ pub(super) fn routes() -> Vec<Route> {
         .without(&["key", "seed"]),
         Route::new("GET /processes/{process}/diagram.svg", "draw_process", draw_process, "Draw a process"),
         Route::new("GET /processes/{process}/graph", "get_graph", get_graph, "List a process's nodes, flows and roles"),
+        Route::new(
+            "GET /processes/{process}/stats",
+            "get_stats",
+            Engine::stats,
+            "Count and time its instances (admin)",
+        ),
     ]
 }
 
@@ -75,8 +81,17 @@ struct Level {
     process: String,
     /// The id of a subprocess, to draw its inside.
     subprocess: Option<String>,
+    /// Shows where work waits, as a heat map. For an admin.
+    #[serde(default, deserialize_with = "switch")]
+    heat: bool,
+    /// With `heat`, only the instances that started at this time or later.
+    since: Option<Timestamp>,
 }
 
-fn draw_process(engine: &Engine, Level { process, subprocess }: Level) -> Result<Svg> {
+fn draw_process(engine: &Engine, Level { process, subprocess, heat, since }: Level) -> Result<Svg> {
+    if heat {
+        let stats = engine.stats(since.into_iter().fold(StatsQuery::new(process), StatsQuery::since))?;
+        return Svg::pick(engine.draw_heat(&stats)?, subprocess);
+    }
     Svg::pick(engine.draw_process(&process)?, subprocess)
 }

@@ -35,7 +35,7 @@ fn page(visitor: &Visitor, id: InstanceId) -> tokenway::Result<Response> {
     };
     let levels = Levels { instance: id, page: &visitor.address, diagrams: &diagrams, tokens: &tokens };
     let has_secrets = visitor.is_admin() && engine.may_hold_secrets(id)?;
-    let shows_values = !has_secrets || query(&visitor.address, SECRETS).is_some();
+    let shows_values = !has_secrets || asks_for_secrets(visitor);
     let history = History::read(visitor, &instance)?;
 
     let content = html! {
@@ -84,6 +84,14 @@ fn heading(visitor: &Visitor, instance: &Instance) -> tokenway::Result<Markup> {
     })
 }
 
+pub(super) fn asks_for_secrets(visitor: &Visitor) -> bool {
+    query(&visitor.address, SECRETS).is_some()
+}
+
+pub(super) fn with_secrets(address: &str) -> String {
+    with_query(address, SECRETS, "shown")
+}
+
 /// An admin may be watching a game on a projector, so secret answers are not even sent until they ask.
 fn secrets_switch(visitor: &Visitor, are_shown: bool) -> Markup {
     html! {
@@ -93,7 +101,7 @@ fn secrets_switch(visitor: &Visitor, are_shown: bool) -> Markup {
                 a href={ (without_query(&visitor.address, SECRETS)) "#secrets" } { "Hide the values" }
             } @else {
                 "This process takes secret answers, so its values are hidden. "
-                a href={ (with_query(&visitor.address, SECRETS, "shown")) "#secrets" } { "Show the values" }
+                a href={ (with_secrets(&visitor.address)) "#secrets" } { "Show the values" }
             }
         }
     }

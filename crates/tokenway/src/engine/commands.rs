@@ -16,6 +16,8 @@ use crate::view::{self, Instance, Summary};
 
 /// Business keys are indexed, and databases bound the size of an index entry.
 const KEY_BYTES: usize = 500;
+/// In characters.
+const LONGEST_REASON: usize = 1000;
 
 impl Engine {
     /// Starts an instance, and runs it until every token waits.
@@ -72,9 +74,10 @@ impl Engine {
         self.require_operator("cancel an instance")?;
         let root = self.root_of_instance(request.instance)?;
         let command = Command::Cancel(request.instance);
-        match self.run_command(root, command) {
-            Err(error) if request.force && is_unreadable(&error) && root == request.instance => self
-                .idempotent(&command, |id| self.runtime.abandon(root, &self.caller, id, |record| self.ended(record))),
+        let engine = self.with_reason(request.reason.as_deref())?;
+        match engine.run_command(root, command) {
+            Err(error) if request.force && is_unreadable(&error) && root == request.instance => engine
+                .idempotent(&command, |id| self.runtime.abandon(root, &engine.caller, id, |record| self.ended(record))),
             outcome => outcome,
         }
     }
@@ -85,7 +88,7 @@ impl Engine {
         self.require_operator("retry an incident")?;
         let root = self.root_of_wait("incident", request.incident)?;
         let given_before = &self.retried_under_schema_1(root)?;
-        self.run_command(
+        self.with_reason(request.reason.as_deref())?.run_command(
             root,
             Command::Retry { incident: request.incident, values: request.values.checked()?, given_before },
         )
@@ -96,8 +99,21 @@ impl Engine {
     pub fn set(&self, request: SetVariables) -> Result<Instance> {
         self.require_operator("set variables")?;
         let instance = request.instance;
-        let command = Command::Set { instance, values: request.values.checked()? };
-        self.run_command_showing(self.root_of_instance(instance)?, command, instance)
+        let command = Command::Set { instance, values: request.values.checked()?, refresh: request.refresh };
+        let root = self.root_of_instance(instance)?;
+        self.with_reason(request.reason.as_deref())?.run_command_showing(root, command, instance)
+    }
+
+    /// A handle whose command records this reason. A blank one is none.
+    pub(super) fn with_reason(&self, reason: Option<&str>) -> Result<Self> {
+        let reason = reason.map(str::trim).filter(|reason| !reason.is_empty());
+        if reason.is_some_and(|reason| reason.chars().count() > LONGEST_REASON) {
+            let message = format!("a reason may have at most {LONGEST_REASON} characters");
+            return Err(Error::new(ErrorCode::InvalidInput, message));
+        }
+        let mut engine = self.clone();
+        engine.caller.reason = reason.map(Into::into);
+        Ok(engine)
     }
 
     /// Applies a command, and answers with the root instance.

@@ -1,9 +1,10 @@
 //! Diagrams of deployed processes and of instances.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use tokenway_core::{Context, DefIx, EventKind, InstanceId, Root, TokenIx, declared_role, find, holder};
-use tokenway_draw::Overlay;
+use tokenway_draw::{Heat, Overlay};
 use tokenway_model::Definition;
 use tokenway_script::{Name, Value};
 
@@ -11,6 +12,7 @@ use super::Engine;
 use super::trail::{Step, Trail};
 use crate::diagram::{Diagram, People, diagrams, require_drawable};
 use crate::errors::Result;
+use crate::view::{Durations, Stats};
 
 /// Running children that are drawn along with an instance. Any other can be drawn by its own id.
 const CHILDREN: usize = 20;
@@ -25,6 +27,35 @@ impl Engine {
         self.viewer()?;
         let catalog = &self.runtime.deployments()?.catalog;
         diagrams(&catalog[catalog.latest(key)?], None, &Overlay::default(), &People::default())
+    }
+
+    /// Draws the latest version of a process with its [`stats`](Self::stats) as a heat map. For the operator.
+    ///
+    /// The more time tokens have spent at a node, the deeper its colour. It also shows its median time, and how many
+    /// tokens wait there now.
+    pub fn draw_heat(&self, stats: &Stats) -> Result<Vec<Diagram>> {
+        self.require_operator("see statistics")?;
+        let catalog = &self.runtime.deployments()?.catalog;
+        let definition = &catalog[catalog.latest(&stats.process)?];
+        let nodes: Vec<_> = stats.nodes.iter().filter_map(|node| Some((definition.find(&node.node)?, node))).collect();
+        // Each level has a scale of its own, since a subprocess holds the time of all that is in it.
+        let mut most = HashMap::new();
+        for (ix, node) in &nodes {
+            let longest = most.entry(definition[*ix].parent).or_insert(Duration::ZERO);
+            *longest = node.total.max(*longest);
+        }
+        let mut overlay = Overlay::default();
+        for (ix, node) in nodes {
+            if node.waiting > 0 {
+                overlay.tokens.insert(ix, usize::try_from(node.waiting).unwrap_or(usize::MAX));
+            }
+            if !node.total.is_zero() {
+                let share = node.total.div_duration_f64(most[&definition[ix].parent]);
+                let median = node.median.filter(|median| !median.is_zero()).map(Durations::in_words);
+                overlay.heat.insert(ix, Heat { share, median });
+            }
+        }
+        diagrams(definition, None, &overlay, &People::default())
     }
 
     /// Draws an instance with its tokens, incidents and trail, but no values: its top level, its subprocesses, and

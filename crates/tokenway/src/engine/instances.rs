@@ -3,17 +3,14 @@
 use std::collections::BTreeMap;
 
 use tokenway_core::{
-    Context, Directory, ErrorCode, InstanceId, InstanceRecord, Participant, Root, Status, TokenIx, Topic, WaitKind,
+    Context, Directory, ErrorCode, InstanceId, InstanceRecord, Participant, Root, Status, TokenIx, WaitKind,
 };
 
 use super::Engine;
-use super::list_budget::ListBudget;
 use super::tasks::is_open_to;
 use crate::errors::{Result, not_found};
-use crate::request::{IncidentQuery, InstanceQuery};
 use crate::runtime::is_unreadable;
-use crate::store::{OpenWait, WaitQuery};
-use crate::view::{self, Incident, Instance, Token};
+use crate::view::{self, Instance, Token};
 
 /// An instance's root and its token there, unless it has ended.
 pub(super) fn running(root: Option<&Root>, id: InstanceId) -> Option<(&Root, TokenIx)> {
@@ -55,26 +52,7 @@ impl Engine {
         }
     }
 
-    /// Instances, in order of starting.
-    pub fn instances(&self, query: InstanceQuery) -> Result<Vec<Instance>> {
-        let mut instances = Vec::new();
-        let mut budget = self.list_budget("instances");
-        let mut seen_by = None;
-        if let Some(user) = self.viewer()? {
-            let deployments = self.runtime.deployments()?;
-            self.require_known(&deployments)?;
-            let mut participants = groups_of(self.runtime.directory(&deployments), user);
-            participants.push(Participant::User(user.into()));
-            seen_by = Some(participants);
-        }
-        self.runtime.store.visit_instances(&query, seen_by.as_deref(), &mut |record| {
-            instances.push(budget.admit(self.listed(&record)?)?);
-            Ok(())
-        })?;
-        Ok(instances)
-    }
-
-    fn listed(&self, record: &InstanceRecord) -> Result<Instance> {
+    pub(super) fn listed(&self, record: &InstanceRecord) -> Result<Instance> {
         if record.status != Status::Running {
             return self.ended(record);
         }
@@ -86,68 +64,6 @@ impl Engine {
             }
             shown => shown,
         }
-    }
-
-    /// The open incidents of all instances, oldest first. For the operator.
-    pub fn incidents(&self, query: IncidentQuery) -> Result<Vec<Incident>> {
-        self.require_operator("list incidents")?;
-        loop {
-            let unreadable = self.runtime.unreadable.ids();
-            let incidents = self.list_incidents(&query)?;
-            // Listing may have come upon an unreadable root, whose own incident belongs earlier in the list.
-            if self.runtime.unreadable.ids().iter().all(|root| unreadable.contains(root)) {
-                return Ok(incidents);
-            }
-        }
-    }
-
-    fn list_incidents(&self, query: &IncidentQuery) -> Result<Vec<Incident>> {
-        let limit = query.limit.unwrap_or(usize::MAX);
-        let mut after = query.after.map(|after| (0, after.into()));
-        let mut incidents = Vec::new();
-        let mut budget = self.list_budget("incidents");
-        // Some may be closed meanwhile, so a page can take more than one look.
-        while incidents.len() < limit {
-            let wanted = limit - incidents.len();
-            let open = self.runtime.store.waits(&WaitQuery { after, ..WaitQuery::on(&Topic::Incident, wanted) })?;
-            let is_last = open.len() < wanted;
-            after = open.last().map(|last| (last.due, last.id));
-            for (root, waits) in by_root(open, |wait| wait.root) {
-                incidents.extend(self.incidents_of(root, &waits, &mut budget)?);
-            }
-            if is_last {
-                break;
-            }
-        }
-        incidents.sort_unstable_by_key(|incident| incident.id);
-        Ok(incidents)
-    }
-
-    fn incidents_of(&self, id: InstanceId, waits: &[OpenWait], budget: &mut ListBudget) -> Result<Vec<Incident>> {
-        let found = self.runtime.read(id, |context, root| {
-            let Some(root) = root else { return Ok(Vec::new()) };
-            let tokens = waits.iter().filter_map(|wait| root.find_wait(WaitKind::Incident, wait.id));
-            let incidents = tokens.filter_map(|token| view::incident(context, root, token, true));
-            incidents.map(|incident| budget.admit(incident)).collect()
-        });
-        let is_listed_as_unreadable = waits.iter().any(|wait| InstanceId::from(wait.id) == id);
-        match found {
-            Err(error) if is_unreadable(&error) => {
-                Ok(Vec::from_iter(is_listed_as_unreadable.then(|| view::unreadable_incident(id, &error, true))))
-            }
-            Ok(incidents) if is_listed_as_unreadable => {
-                self.runtime.set_unreadable_incident(id, false);
-                Ok(incidents)
-            }
-            found => found,
-        }
-    }
-
-    /// The root instances that this engine has found it cannot read. It does not ask the database, so it suits a
-    /// metric; [`incidents`](Self::incidents) lists those that any engine has found, with the cause. For the operator.
-    pub fn unreadable_instances(&self) -> Result<Vec<InstanceId>> {
-        self.require_operator("list unreadable instances")?;
-        Ok(self.runtime.unreadable.ids())
     }
 
     /// Where the tokens of an instance and its children are, and why each waits.
@@ -225,7 +141,7 @@ impl Engine {
     }
 }
 
-fn groups_of(directory: &dyn Directory, user: &str) -> Vec<Participant> {
+pub(super) fn groups_of(directory: &dyn Directory, user: &str) -> Vec<Participant> {
     directory.groups(user).into_iter().map(|group| Participant::Group(group.into())).collect()
 }
 

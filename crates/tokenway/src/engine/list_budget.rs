@@ -82,10 +82,18 @@ impl Listed for Incident {
 
 impl Listed for Event {
     fn size(&self) -> usize {
-        let texts =
-            [&self.message, &self.note, &self.name, &self.user, &self.on_behalf_of, &self.assignee, &self.delegate]
-                .into_iter()
-                .flatten();
+        let texts = [
+            &self.message,
+            &self.reason,
+            &self.note,
+            &self.name,
+            &self.user,
+            &self.on_behalf_of,
+            &self.assignee,
+            &self.delegate,
+        ]
+        .into_iter()
+        .flatten();
         values_size(&self.values) + texts.map(|text| text_size(text)).sum::<usize>()
     }
 }

@@ -12,7 +12,7 @@ use tokenway_script::{Timestamp, Values};
 use crate::errors::{Result, bad_json};
 use crate::store::to_json;
 use crate::view::{Delivery, Incident, Instance, Job, Outcome, ProcessVersion, Summary, Task, Tick, Withheld};
-use crate::view::{Reassigned, RefusedTask};
+use crate::view::{Reassigned, RefusedIncident, RefusedTask, Retried};
 
 /// What a command gives back, in the form that a receipt holds.
 pub(crate) trait Answer: Sized {
@@ -82,6 +82,9 @@ stored_as! {
     Absence => Absence,
     Reassigned => StoredReassigned,
     RefusedTask => StoredRefusedTask,
+    IncidentId => IncidentId,
+    Retried => StoredRetried,
+    RefusedIncident => StoredRefusedIncident,
     Instance => StoredInstance,
     Outcome => StoredOutcome,
     Incident => StoredIncident,
@@ -190,6 +193,22 @@ struct StoredReassigned {
 #[serde(remote = "RefusedTask")]
 struct StoredRefusedTask {
     task: TaskId,
+    reason: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Retried")]
+struct StoredRetried {
+    retried: Vec<IncidentId>,
+    raised: Vec<IncidentId>,
+    #[serde(serialize_with = "Answer::store", deserialize_with = "Answer::restore")]
+    refused: Vec<RefusedIncident>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RefusedIncident")]
+struct StoredRefusedIncident {
+    incident: IncidentId,
     reason: String,
 }
 

@@ -23,7 +23,10 @@ pub(crate) struct Request {
 impl Request {
     pub fn new(caller: &Actor, id: &str, command: &impl Serialize, at: Timestamp) -> Result<Self> {
         let id = stored_id(caller, id)?;
-        let fingerprint = digest(&to_json(&(caller.privileged, command))?);
+        let fingerprint = digest(&match &caller.reason {
+            Some(reason) => to_json(&(caller.privileged, command, reason))?,
+            None => to_json(&(caller.privileged, command))?,
+        });
         Ok(Self { id, at, fingerprint })
     }
 

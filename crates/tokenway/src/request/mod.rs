@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use absence::NewAbsence;
 use given::GivenValues;
 pub use outside::{ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs};
-pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, TaskOrder, TaskQuery};
+pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, StatsQuery, TaskOrder, TaskQuery};
 use serde::{Deserialize, Serialize};
 
 use crate::{IncidentId, InstanceId, IntoValue, Result, TaskId};
@@ -46,6 +46,19 @@ macro_rules! takes_values {
 }
 
 takes_values!(Act, Start, Complete, Retry, SetVariables, Message, Signal, FinishJob);
+
+macro_rules! takes_a_reason {
+    ($($request:ident),+) => {$(
+        impl $request {
+            /// Says why, in up to 1,000 characters. It is kept in the history, where participants see it too.
+            pub fn reason(self, reason: impl Into<String>) -> Self {
+                Self { reason: Some(reason.into()), ..self }
+            }
+        }
+    )+};
+}
+
+takes_a_reason!(Cancel, Retry, RetryAll, SetVariables);
 
 /// A request to start an instance. Its values go through the start's form; without a form, the operator
 /// may set any declared variable.
@@ -143,12 +156,14 @@ pub struct Cancel {
     /// Ends it even if its stored state cannot be read. Its variables are then lost.
     #[serde(default)]
     pub(crate) force: bool,
+    /// Why, for the history, where participants see it too. Up to 1,000 characters.
+    pub(crate) reason: Option<String>,
 }
 
 impl Cancel {
     /// Cancels this instance.
     pub fn new(instance: InstanceId) -> Self {
-        Self { instance, force: false }
+        Self { instance, force: false, reason: None }
     }
 
     /// Ends it even if its stored state cannot be read. Its variables are then lost, but its history stays.
@@ -168,12 +183,45 @@ pub struct Retry {
     /// Variables to set first, by name.
     #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: GivenValues,
+    /// Why, for the history, where participants see it too. Up to 1,000 characters.
+    pub(crate) reason: Option<String>,
 }
 
 impl Retry {
     /// Retries the step that raised this incident.
     pub fn new(incident: IncidentId) -> Self {
-        Self { incident, values: GivenValues::default() }
+        Self { incident, values: GivenValues::default(), reason: None }
+    }
+}
+
+/// A request to retry every incident that is open now, or those of one process or node.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct RetryAll {
+    /// Only those of this process.
+    pub(crate) process: Option<String>,
+    /// Only those at the node with this id.
+    pub(crate) node: Option<String>,
+    /// Why, for the history, where participants see it too. Up to 1,000 characters.
+    pub(crate) reason: Option<String>,
+}
+
+impl RetryAll {
+    /// Those of all instances.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only those of this process. An incident in a called process belongs to that one.
+    pub fn process(self, process: impl Into<String>) -> Self {
+        Self { process: Some(process.into()), ..self }
+    }
+
+    /// Only those at the node with this id.
+    pub fn node(self, node: impl Into<String>) -> Self {
+        Self { node: Some(node.into()), ..self }
     }
 }
 
@@ -188,12 +236,23 @@ pub struct SetVariables {
     /// The new values, by name. Other variables stay as they are.
     #[serde(default, deserialize_with = "fields::values")]
     pub(crate) values: GivenValues,
+    /// Also works out again the open tasks, the message keys, and the inputs of jobs not yet taken.
+    #[serde(default, deserialize_with = "fields::or_default")]
+    pub(crate) refresh: bool,
+    /// Why, for the history, where participants see it too. Up to 1,000 characters.
+    pub(crate) reason: Option<String>,
 }
 
 impl SetVariables {
     /// Sets variables of this instance.
     pub fn new(instance: InstanceId) -> Self {
-        Self { instance, values: GivenValues::default() }
+        Self { instance, values: GivenValues::default(), refresh: false, reason: None }
+    }
+
+    /// Also works out again what waits in the instance: the texts, limits and holders of tasks, the keys of messages,
+    /// and the inputs of jobs not yet taken. If any of that fails, nothing is set.
+    pub fn refresh(self, refresh: bool) -> Self {
+        Self { refresh, ..self }
     }
 }
 

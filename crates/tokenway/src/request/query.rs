@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{IncidentId, InstanceId, Status, TaskId};
+use crate::{IncidentId, InstanceId, Status, TaskId, Timestamp};
 
 macro_rules! pages {
     ($query:ident, $cursor:ty) => {
@@ -31,6 +31,10 @@ pages!(IncidentQuery, IncidentId);
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct IncidentQuery {
+    /// Only those of this process.
+    pub(crate) process: Option<String>,
+    /// Only those at the node with this id.
+    pub(crate) node: Option<String>,
     /// The most to give.
     pub(crate) limit: Option<usize>,
     /// Continues after this incident: the last one of the page before.
@@ -41,6 +45,40 @@ impl IncidentQuery {
     /// Those of all instances.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Only those of this process. An incident in a called process belongs to that one.
+    pub fn process(self, process: impl Into<String>) -> Self {
+        Self { process: Some(process.into()), ..self }
+    }
+
+    /// Only those at the node with this id.
+    pub fn node(self, node: impl Into<String>) -> Self {
+        Self { node: Some(node.into()), ..self }
+    }
+}
+
+/// Which instances to count and measure.
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[must_use]
+pub struct StatsQuery {
+    /// The process's key.
+    pub(crate) process: String,
+    /// Only the instances that started at this time or later.
+    pub(crate) since: Option<Timestamp>,
+}
+
+impl StatsQuery {
+    /// The instances of all versions of this process, called ones included.
+    pub fn new(process: impl Into<String>) -> Self {
+        Self { process: process.into(), since: None }
+    }
+
+    /// Only those that started at this time or later.
+    pub fn since(self, time: Timestamp) -> Self {
+        Self { since: Some(time), ..self }
     }
 }
 
@@ -160,6 +198,17 @@ pub struct InstanceQuery {
     pub(crate) status: Option<Status>,
     /// Only those with this business key.
     pub(crate) key: Option<String>,
+    /// Only those on this version of their process.
+    pub(crate) version: Option<u32>,
+    /// Only those that this user started.
+    pub(crate) started_by: Option<String>,
+    /// Only those that started at this time or later.
+    pub(crate) since: Option<Timestamp>,
+    /// Only those with each of these words in their title or business key.
+    pub(crate) search: Option<String>,
+    /// Only those whose top-level variables meet this condition, such as `amount > 500`. For an admin.
+    #[serde(rename = "where")]
+    pub(crate) condition: Option<String>,
     /// The most to give.
     pub(crate) limit: Option<usize>,
     /// Continues after this instance: the last one of the page before.
@@ -187,6 +236,35 @@ impl InstanceQuery {
     /// Only those with this business key.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
+    }
+
+    /// Only those on this version of their process.
+    pub fn version(self, version: u32) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// Only those that this user started.
+    pub fn started_by(self, user: impl Into<String>) -> Self {
+        Self { started_by: Some(user.into()), ..self }
+    }
+
+    /// Only those that started at this time or later.
+    pub fn since(self, time: Timestamp) -> Self {
+        Self { since: Some(time), ..self }
+    }
+
+    /// Only those with each word of this text in their title or business key, as in [`TaskQuery::search`].
+    pub fn search(self, text: impl Into<String>) -> Self {
+        Self { search: Some(text.into()), ..self }
+    }
+
+    /// Only those whose top-level variables meet this condition, such as `amount > 500`. For the operator.
+    ///
+    /// An instance does not match if the condition cannot be worked out because a variable is still null. Any other
+    /// failure refuses the list, and so does a name that is no variable.
+    #[doc(alias = "where")]
+    pub fn condition(self, expression: impl Into<String>) -> Self {
+        Self { condition: Some(expression.into()), ..self }
     }
 
     /// Lists the newest first, and not the oldest.

@@ -173,7 +173,12 @@ fn cancel_by_force<'a>(
         token: 0,
         event: EventKind::InstanceCancelled,
         node: None,
-        detail: Some(Box::new(Detail { user: actor.user.clone(), message: Some(message.into()), ..Detail::default() })),
+        detail: Some(Box::new(Detail {
+            user: actor.user.clone(),
+            reason: actor.reason.clone(),
+            message: Some(message.into()),
+            ..Detail::default()
+        })),
     });
     effects.instances.push(InstanceRecord { status: Status::Cancelled, ended_at: Some(now), ..record });
     &effects.instances[effects.instances.len() - 1]

@@ -2,8 +2,8 @@
 
 use axum::body::Bytes;
 use axum::extract::multipart::MultipartError;
-use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Request};
-use maud::{Markup, PreEscaped, html};
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
+use maud::{Markup, html};
 use sha2::{Digest, Sha256};
 use tokenway::{Deploy, Diagnostic, Loaded, Process};
 use tokenway_scenario::is_scenario_file;
@@ -186,24 +186,4 @@ fn table(processes: &[Process]) -> Markup {
             }
         }
     }
-}
-
-pub(super) async fn diagrams(Path(key): Path<String>, visitor: Visitor) -> PageResult {
-    require_admin(&visitor)?;
-    let engine = visitor.engine.clone();
-    let (process, diagrams) = visitor.app.run(move || Ok((engine.process(&key)?, engine.draw_process(&key)?))).await?;
-    let content = html! {
-        p.muted {
-            code { (process.process) } ", version " (process.version) ". "
-            a href={ "/admin?process=" (process.process) } { "Its instances" }
-        }
-        @if let Some(description) = &process.description { p { (description) } }
-        @for diagram in &diagrams {
-            section.card {
-                h2 { (diagram.name) }
-                div.diagram.scroll tabindex="0" { (PreEscaped(&diagram.svg)) }
-            }
-        }
-    };
-    Ok(page(&visitor, &process.name, content))
 }

@@ -6,28 +6,33 @@ mod incidents;
 mod instances;
 mod people;
 mod person;
+mod process;
 mod steer;
 mod tasks;
+
+use std::str::FromStr;
 
 use axum::Router;
 use axum::response::Response;
 use axum::routing::{get, post};
 use maud::{Markup, html};
-use tokenway::{AccountKind, Error, ErrorCode, InstanceId};
+use tokenway::{AccountKind, Error, ErrorCode, InstanceId, Process};
 
 pub(super) use steer::instance_panel;
 
-use super::parts::sentence;
+use super::parts::{query, sentence};
 use super::{PageResult, Visitor, absences, handover};
 use crate::App;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/admin", get(instances::list))
+        .route("/admin/instances.csv", get(instances::export))
         .route("/admin/incidents", get(incidents::list))
+        .route("/admin/incidents/retry", post(incidents::retry_all))
         .route("/admin/incidents/{id}/retry", post(incidents::retry))
         .route("/admin/deploy", get(deploy::show).post(deploy::deploy))
-        .route("/admin/processes/{key}", get(deploy::diagrams))
+        .route("/admin/processes/{key}", get(process::show))
         .route("/admin/instances/{id}/variables", post(steer::set))
         .route("/admin/instances/{id}/cancel", get(steer::confirm_cancel).post(steer::cancel))
         .route("/admin/tasks/{id}/assign", post(handover::assign))
@@ -48,6 +53,38 @@ pub(super) fn require_admin(visitor: &Visitor) -> PageResult<()> {
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::InvalidInput, message)
+}
+
+/// A filter in the address. A form sends those that were left empty too.
+fn filter(visitor: &Visitor, name: &str) -> Option<String> {
+    query(&visitor.address, name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn parsed_filter<T: FromStr>(visitor: &Visitor, name: &str) -> tokenway::Result<Option<T>> {
+    let malformed = |_| invalid(format!("the address has a malformed `{name}`"));
+    filter(visitor, name).map(|text| text.parse().map_err(malformed)).transpose()
+}
+
+fn process_filter(visitor: &Visitor, processes: &[Process]) -> Markup {
+    let chosen = filter(visitor, "process");
+    html! {
+        select name="process" aria-label="Process" {
+            option value="" { "Any process" }
+            @for known in processes {
+                option value=(known.process) selected[chosen.as_ref() == Some(&known.process)] { (known.name) }
+            }
+        }
+    }
+}
+
+/// `id` must be the only one on its page.
+fn reason_field(id: &str, typed: &str) -> Markup {
+    html! {
+        div.field {
+            label for=(id) { "Reason, which participants see in the history (optional)" }
+            input id=(id) type="text" name="reason" value=(typed) maxlength="1000";
+        }
+    }
 }
 
 fn instance_path(id: InstanceId) -> String {

@@ -4,7 +4,7 @@ use axum::extract::Path;
 use maud::{Markup, html};
 use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, TaskQuery, Value};
 
-use super::{incidents, instance_path, invalid, page, refused, require_admin};
+use super::{incidents, instance_path, invalid, page, reason_field, refused, require_admin};
 use crate::pages::form::once;
 use crate::pages::parts::{go_to_instance, path_id, title_of};
 use crate::pages::visitor::digest;
@@ -34,7 +34,7 @@ pub(in crate::pages) fn instance_panel(
         section.card {
             h2 { "Variables" }
             #variables data-live { (variables(instance, shows_values)) }
-            #set-variable data-live { @if is_running { (variable_form(visitor, instance.id, "", "")) } }
+            #set-variable data-live { @if is_running { (variable_form(visitor, instance.id, ["", "", ""], false)) } }
         }
         #open-tasks .tiles data-live data-cards {
             @for task in tasks.iter().take(MOST_TASKS) {
@@ -74,7 +74,12 @@ fn variables(instance: &Instance, shows_values: bool) -> Markup {
     }
 }
 
-fn variable_form(visitor: &Visitor, instance: InstanceId, name: &str, value: &str) -> Markup {
+fn variable_form(
+    visitor: &Visitor,
+    instance: InstanceId,
+    [name, value, reason]: [&str; 3],
+    was_refused: bool,
+) -> Markup {
     html! {
         form.field method="post" action={ "/admin/instances/" (instance) "/variables" } {
             (visitor.csrf_field())
@@ -85,7 +90,10 @@ fn variable_form(visitor: &Visitor, instance: InstanceId, name: &str, value: &st
                 input name="value" value=(value) required aria-label="Value" placeholder="Value" autocapitalize="none";
                 button.button { "Set" }
             }
-            p.hint { r#"The value is JSON, such as 700, true or "some text"."# }
+            p.hint { r#"The value is JSON, such as 700, true or "some text". "# "Open tasks, message keys and jobs not yet taken follow it." }
+            (reason_field("variable-reason", reason))
+            // What waits may be the very thing that cannot be worked out until more is set.
+            @if was_refused { button.button name="refresh" value="false" { "Set it, and leave what waits as it is" } }
         }
     }
 }
@@ -94,16 +102,21 @@ pub(super) async fn set(Path(id): Path<String>, posted: Posted) -> PageResult {
     let visitor = &posted.visitor;
     require_admin(visitor)?;
     let id = path_id(&id)?;
-    let [name, typed] = ["name", "value"].map(|field| posted.get(field).unwrap_or_default().trim());
+    let [name, typed, reason] = ["name", "value", "reason"].map(|field| posted.get(field).unwrap_or_default().trim());
     let request = Value::from_json(typed)
-        .map(|value| SetVariables::new(id).set(name, value))
+        .map(|value| {
+            SetVariables::new(id).set(name, value).refresh(posted.get("refresh") != Some("false")).reason(reason)
+        })
         .map_err(|error| invalid(format!("the value is not JSON, in which text has double quotes: {error}")));
     let engine = once::engine(&posted);
     Ok(match visitor.app.run(move || engine.set(request?)).await {
         Ok(_) => go_to_instance(id),
-        Err(error) => {
-            refused(visitor, "Set a variable", &error, html! { (variable_form(visitor, id, name, typed)) (back(id)) })
-        }
+        Err(error) => refused(
+            visitor,
+            "Set a variable",
+            &error,
+            html! { (variable_form(visitor, id, [name, typed, reason], true)) (back(id)) },
+        ),
     })
 }
 
@@ -126,6 +139,7 @@ pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> 
                 "This removes every token and open task of " strong { (title_of(&instance)) }
                 " and of the instances that it called. It cannot be undone."
             }
+            (reason_field("reason", ""))
             div.row {
                 button #submit .button.danger { "Cancel the instance" }
                 a.button href=(instance_path(id)) { "Keep it running" }
@@ -138,7 +152,8 @@ pub(super) async fn confirm_cancel(Path(id): Path<String>, visitor: Visitor) -> 
 pub(super) async fn cancel(Path(id): Path<String>, posted: Posted) -> PageResult {
     require_admin(&posted.visitor)?;
     let (engine, id) = (once::engine(&posted), path_id(&id)?);
-    let request = Cancel::new(id).force(posted.get("force") == Some("true"));
+    let request =
+        Cancel::new(id).force(posted.get("force") == Some("true")).reason(posted.get("reason").unwrap_or_default());
     posted.visitor.app.run(move || engine.cancel_with(request)).await?;
     Ok(go_to_instance(id))
 }

@@ -1,0 +1,109 @@
+//! The `where` of a list of instances. A mistake in it is refused, since an empty list would pass for an answer.
+
+use std::collections::BTreeSet;
+
+use tokenway_core::{Error, ErrorCode};
+use tokenway_script::{Code, Fault, Functions, Value, nearest};
+
+use super::Engine;
+use crate::errors::Result;
+use crate::request::InstanceQuery;
+use crate::view::Instance;
+
+/// In characters.
+const LONGEST_CONDITION: usize = 2000;
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorCode::InvalidInput, message)
+}
+
+impl Engine {
+    pub(super) fn condition(&self, text: &str, query: &InstanceQuery) -> Result<Code> {
+        self.require_operator("find instances by their variables")?;
+        if text.trim().is_empty() || text.chars().count() > LONGEST_CONDITION {
+            return Err(invalid(format!("`where` must have 1 to {LONGEST_CONDITION} characters")));
+        }
+        let (code, problems) = Code::expression(text, &Functions::default());
+        if let Some(problem) = problems.first() {
+            let place = text.char_indices().take_while(|(offset, _)| *offset < problem.offset).count() + 1;
+            return Err(invalid(format!("in `where`, at character {place}: {}", problem.message)));
+        }
+        self.check_names(&code, query.process.as_deref())?;
+        Ok(code)
+    }
+
+    /// Each name must be a top-level variable in some version of the process, or of any process if none is named.
+    fn check_names(&self, code: &Code, process: Option<&str>) -> Result<()> {
+        let catalog = &self.runtime.deployments()?.catalog;
+        if let Some(process) = process {
+            catalog.latest(process)?;
+        }
+        let mut declared = BTreeSet::new();
+        let mut not_strict = BTreeSet::new();
+        for key in catalog.keys().filter(|key| process.is_none_or(|process| process == *key)) {
+            let latest = catalog.newest(key).map_or(0, |deployed| deployed.version);
+            for ix in (1..=latest).filter_map(|version| catalog.version(key, version).ok()) {
+                declared.extend(catalog[ix].top.variables.iter().map(|(name, _)| &**name));
+                if !catalog[ix].strict {
+                    not_strict.insert(key);
+                }
+            }
+        }
+        let names: BTreeSet<&str> = code.uses().iter().map(|used| &*used.name).collect();
+        for &name in names.difference(&declared) {
+            if !self.any_instance_has(&not_strict, name)? {
+                let whose = process.map_or("any process".to_owned(), |process| format!("`{process}`"));
+                let near = nearest(name, declared.iter().copied()).map(|near| format!("; did you mean `{near}`?"));
+                let hint = near.unwrap_or_default();
+                return Err(invalid(format!("in `where`: `{name}` is not a top-level variable of {whose}{hint}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// With `strict: false`, only the instances tell which variables there are.
+    fn any_instance_has(&self, processes: &BTreeSet<&str>, name: &str) -> Result<bool> {
+        for &process in processes {
+            let mut is_found = false;
+            self.scan_instances(&InstanceQuery::new().process(process), None, |record| {
+                is_found = self.listed(&record)?.variables.contains_key(name);
+                Ok(!is_found)
+            })?;
+            if is_found {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub(super) fn meets(&self, instance: &Instance, condition: &Code) -> Result<bool> {
+        let used = || condition.uses().iter().map(|used| instance.variables.get(&*used.name));
+        // The question is about another process or version.
+        if !condition.uses().is_empty() && used().all(|value| value.is_none()) {
+            return Ok(false);
+        }
+        let read = |name: &str| Some(instance.variables.get(name).cloned().unwrap_or_default());
+        let deployments = self.runtime.cached_deployments();
+        match self.runtime.with_context(&deployments, |context| condition.test(&context.setting(), &read)) {
+            Ok(answer) => Ok(answer),
+            // Most variables are null until some step fills them in, which is no mistake of the asker's.
+            Err(Fault::Failed(why)) if blames_null(&why) && used().any(|value| value.is_none_or(holds_null)) => {
+                Ok(false)
+            }
+            Err(fault) => Err(invalid(format!("`where` fails for the instance {}: {fault}", instance.id))),
+        }
+    }
+}
+
+/// The advice about a map's missing key speaks of null too.
+fn blames_null(why: &str) -> bool {
+    why.contains("null") && !why.contains("the map has no property")
+}
+
+fn holds_null(value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(holds_null),
+        Value::Map(entries) => entries.values().any(holds_null),
+        other => other.is_null(),
+    }
+}
