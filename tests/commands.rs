@@ -107,6 +107,32 @@ fn bundled(name: &str) -> String {
 }
 
 #[test]
+fn events_are_read_on_from_a_cursor_followed_and_exported() {
+    let cli = Cli::new();
+    assert_eq!(cli.json("events"), json!([]));
+    let (instance, task) = cli.start("expense --set amount=0.10");
+    let begun = cli.list("events");
+    assert_eq!((&begun[0]["process"], &begun[0]["version"]), (&json!("expense"), &json!(1)));
+    assert_eq!(cli.list("events --limit 2"), begun[..2]);
+    let cursor = begun.last().unwrap()["cursor"].as_str().unwrap();
+    cli.run(&format!("events --after {cursor}")).exits(0).shows(&["no more"]);
+    cli.refused("events --after 7", "invalid_input");
+    cli.refused("events --as boris", "forbidden");
+
+    let mut follow = cli.0.command(&["--json", "events", "--follow", "--after", cursor, "--limit", "2"]);
+    let follower = follow.env_remove("TOKENWAY_DB").spawn().unwrap();
+    cli.json(&format!("--now 2026-03-02T09:00:00Z --as boris complete {task} {ANSWER}"));
+    let lines = String::from_utf8(follower.wait_with_output().unwrap().stdout).unwrap();
+    let followed: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(followed, cli.list(&format!("events --after {cursor}"))[..2]);
+
+    cli.run("events").exits(0).shows(&["CURSOR", "expense", "instance_started", "amount=0.10", cursor, "boris"]);
+    let review = format!("\n{instance},review,2026-03-02T09:00:00.000000Z,boris,expense,1,");
+    cli.run("events --csv").exits(0).shows(&["case,activity,time,person,", &review, ",divide,"]);
+    assert_eq!(cli.run("events --csv --limit 2").stdout.lines().count(), 3);
+}
+
+#[test]
 fn blotto_is_played_to_its_end() {
     let files = Cli::empty().0.with("blotto.yaml", &bundled("processes/blotto.yaml"));
     let cli = Cli(files.with("people.yaml", &bundled("seeds/directory.yaml")));

@@ -3,13 +3,14 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value as Json, json};
 use tokenway::*;
+use tokenway_tests::feed::assert_is_all_history;
 use tokenway_tests::relay::{relay, says};
 use tokenway_tests::stores::{Kind, Store, postgres_url};
 
@@ -130,6 +131,8 @@ fn with_one_killed_under_load_nothing_is_lost_and_the_other_carries_on() {
     let Some((_store, engine, key, [doomed, survivor])) = setting() else { return };
     let (addresses, done, cut_off) =
         ([doomed.address.clone(), survivor.address.clone()], AtomicUsize::new(0), AtomicUsize::new(0));
+    engine.add_account(NewAccount::new("auditor").kind(AccountKind::Admin)).unwrap();
+    let auditor = engine.issue_key("auditor").unwrap().key.unwrap();
     let call = |request: &str, request_id: &str, body: &str| {
         api(&addresses[0], request, &key, request_id, body).unwrap_or_else(|| {
             cut_off.fetch_add(1, Ordering::Relaxed);
@@ -146,7 +149,23 @@ fn with_one_killed_under_load_nothing_is_lost_and_the_other_carries_on() {
             done.fetch_add(1, Ordering::Relaxed);
         }
     };
-    std::thread::scope(|scope| {
+    let is_over = AtomicBool::new(false);
+    let follow = || {
+        let (mut feed, mut after) = (Vec::new(), String::new());
+        loop {
+            let was_over = is_over.load(Ordering::SeqCst);
+            let request = format!("GET /api/v1/events?limit=50&wait=20ms{after}");
+            let page = addresses.iter().find_map(|address| api(address, &request, &auditor, "unused", "")).unwrap();
+            feed.extend(page["items"].as_array().unwrap().clone());
+            match page["next"].as_str() {
+                Some(next) => after = format!("&after={next}"),
+                None if was_over => return feed,
+                None => {}
+            }
+        }
+    };
+    let feeds = std::thread::scope(|scope| {
+        let readers = [scope.spawn(follow), scope.spawn(follow)];
         let callers: Vec<_> = (0..CALLERS).map(|caller| scope.spawn(move || work(caller))).collect();
         while done.load(Ordering::Relaxed) < CALLERS * TASKS_EACH / 3
             && !callers.iter().all(|caller| caller.is_finished())
@@ -154,7 +173,15 @@ fn with_one_killed_under_load_nothing_is_lost_and_the_other_carries_on() {
             std::thread::sleep(Duration::from_millis(1));
         }
         drop(doomed);
+        let outcomes: Vec<_> = callers.into_iter().map(|caller| caller.join()).collect();
+        is_over.store(true, Ordering::SeqCst);
+        assert!(outcomes.iter().all(Result::is_ok));
+        readers.map(|reader| reader.join().unwrap())
     });
+
+    let whole = engine.events(EventQuery::new()).unwrap();
+    assert_is_all_history(&engine, &whole);
+    assert!(feeds.into_iter().all(|feed| json!(feed) == json!(whole)), "a reader of the feed has got another");
 
     assert!(cut_off.into_inner() > 0, "the kill came too late");
     let counts: Vec<Value> =

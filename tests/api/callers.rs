@@ -31,6 +31,7 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("POST /incidents/$incident/retry", "", [403, 403, 403, 200]),
     ("POST /incidents/retry", r#"{"process": "order", "reason": "mended"}"#, [403, 403, 403, 200]),
     ("POST /purge", r#"{"before": "2001-01-01T00:00:00Z"}"#, [403, 403, 403, 200]),
+    ("GET /events", "", [403, 403, 403, 200]),
     ("POST /tick", "", [403, 403, 403, 200]),
     ("GET /tasks", "", [200, 200, 403, 200]),
     ("GET /tasks/$task", "", [403, 200, 403, 200]),

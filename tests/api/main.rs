@@ -1,6 +1,7 @@
 //! The HTTP API of the real program. Every answer is also checked against the OpenAPI description.
 
 mod callers;
+mod feed;
 #[cfg(unix)]
 mod limits;
 mod requests;

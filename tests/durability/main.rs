@@ -6,6 +6,7 @@ mod event_kills;
 mod event_races;
 mod event_requests;
 mod event_rig;
+mod feed;
 mod kills;
 mod maintenance;
 mod moving_clock;
@@ -17,6 +18,7 @@ mod slow_script;
 #[cfg(target_os = "linux")]
 mod sqlite_failures;
 mod state;
+mod subscribers;
 mod task_lists;
 mod unreadable;
 

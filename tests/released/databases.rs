@@ -75,6 +75,18 @@ fn the_upgrade_indexes_tasks_for_filters_and_searches() {
     }
 }
 
+#[test]
+fn the_upgrade_puts_earlier_history_into_the_feed() {
+    for kind in Kind::durable() {
+        let (store, _) = restore(FIXTURES[0], kind);
+        let engine = store.engine();
+        let mut feed = engine.events(tokenway::EventQuery::new()).unwrap();
+        engine.cancel(engine.tasks(TaskQuery::new()).unwrap()[0].instance).unwrap();
+        feed.extend(engine.events(tokenway::EventQuery::new().after(feed.last().unwrap().cursor)).unwrap());
+        tokenway_tests::feed::assert_is_all_history(&engine, &feed);
+    }
+}
+
 /// In this database a job of `pay` failed, was retried with `to` given by name, and failed again.
 #[test]
 fn a_retry_keeps_an_input_that_was_corrected_before_the_upgrade() {

@@ -1,5 +1,6 @@
 //! Internal to Tokenway: what the end-to-end tests share.
 
+pub mod feed;
 pub mod graphs;
 pub mod relay;
 pub mod stores;

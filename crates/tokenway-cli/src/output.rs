@@ -24,6 +24,15 @@ impl Output {
         Self { json, failure: OnceCell::new() }
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Part of a result that is too long to hold, exactly as it is.
+    pub fn part(&self, text: &str) {
+        self.write(io::stdout(), text);
+    }
+
     /// Text for people, which is not even worked out with `--json`; then `value` is written.
     pub fn answer(&self, value: &impl Serialize, for_people: impl FnOnce() -> String) {
         if self.json { self.json(value) } else { self.line(for_people().trim_end()) }

@@ -83,6 +83,7 @@
 //! | Tell a process what has happened elsewhere | [`Engine::message`], [`Engine::signal`] |
 //! | Make a command safe to repeat | [`Engine::with_request_id`] |
 //! | See what has happened | [`Engine::history`] |
+//! | Follow what happens in all instances | [`Engine::events`], [`Engine::subscribe`] |
 //! | Find deadlocks before a process runs | [`check`] |
 //!
 //! # Features
@@ -149,6 +150,7 @@ pub use request::{Act, ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs,
 pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
+pub use request::{Cursor, EventQuery};
 pub use request::{RetryAll, StatsQuery};
 pub use roster::Roster;
 pub use runtime::is_unreadable;
@@ -163,6 +165,7 @@ pub use typed::values;
 #[doc(hidden)]
 pub use value_path::set_at_path;
 pub use values_file::load_values;
+pub use view::FeedEvent;
 pub use view::{Action, Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{
     Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,

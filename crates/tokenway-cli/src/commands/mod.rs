@@ -9,6 +9,7 @@ mod completions;
 mod definitions;
 mod draw;
 mod events;
+mod feed;
 mod files;
 mod graph;
 mod init;
@@ -76,6 +77,8 @@ pub enum Command {
     Tokens(inspect::Tokens),
     /// List what has happened in an instance
     History(inspect::History),
+    /// List what has happened in all instances, as one feed that can be read on from a cursor
+    Events(feed::Arguments),
     /// List the open incidents of all instances, oldest first
     Incidents(inspect::Incidents),
     /// Count a process's instances, and show how long they take and where work waits
@@ -153,6 +156,7 @@ impl Command {
             Self::Show(arguments) => inspect::show(context, arguments),
             Self::Tokens(arguments) => inspect::tokens(context, arguments),
             Self::History(arguments) => inspect::history(context, arguments),
+            Self::Events(arguments) => feed::run(context, arguments),
             Self::Incidents(arguments) => inspect::incidents(context, arguments),
             Self::Stats(arguments) => stats::run(context, arguments),
             Self::Tasks(arguments) => tasks::list(context, arguments),

@@ -1,7 +1,7 @@
 //! Instances, their incidents and their history.
 
 use console::style;
-use tokenway::{Event, Incident, IncidentKind, Instance, InstanceId, Status};
+use tokenway::{Event, FeedEvent, Incident, IncidentKind, Instance, InstanceId, Status};
 
 use super::{dim, hint, listing, moment, sections, short, short_styled, summary};
 use crate::Context;
@@ -116,20 +116,6 @@ pub fn incidents_in(context: &Context, shown: Option<InstanceId>, incidents: &[I
 
 pub fn history(instance: InstanceId, events: &[Event]) -> String {
     let row = |it: &Event| {
-        let values = it.values.iter().map(|(name, value)| format!("{name}={}", value.to_json()));
-        let assignee = it.assignee.as_ref().map(|user| format!("for {user}"));
-        let details: Vec<_> = it
-            .flow
-            .clone()
-            .into_iter()
-            .chain(assignee)
-            .chain(it.delegate.as_ref().map(|user| format!("to {user}")))
-            .chain(it.on_behalf_of.as_ref().map(|user| format!("on behalf of {user}")))
-            .chain(it.note.clone())
-            .chain(it.reason.as_ref().map(|reason| format!("reason: {reason}")))
-            .chain(it.message.clone())
-            .chain(values)
-            .collect();
         let is_routine = it.flow.is_some();
         [
             it.sequence.to_string(),
@@ -138,8 +124,44 @@ pub fn history(instance: InstanceId, events: &[Event]) -> String {
             if is_routine { dim(it.event) } else { it.event.to_string() },
             it.node.as_ref().map(inline).unwrap_or_default(),
             it.user.as_ref().map(inline).unwrap_or_default(),
-            inline(details.join(", ")),
+            event_details(it),
         ]
     };
     listing(["#", "At (UTC)", "Child", "Event", "Node", "User", "Details"], events.iter().map(row))
+}
+
+/// One page of the feed. Only the first has headings.
+pub fn feed(events: &[FeedEvent], is_first: bool) -> String {
+    let row = |it: &FeedEvent| {
+        [
+            dim(it.cursor),
+            moment(it.at),
+            inline(&it.process),
+            short_styled(it.instance),
+            it.event.to_string(),
+            it.node.as_ref().map(inline).unwrap_or_default(),
+            it.user.as_ref().map(inline).unwrap_or_default(),
+            event_details(it),
+        ]
+    };
+    let headings = ["Cursor", "At (UTC)", "Process", "Instance", "Event", "Node", "User", "Details"];
+    listing(headings, events.iter().map(row)).lines().skip(usize::from(!is_first)).collect::<Vec<_>>().join("\n")
+}
+
+fn event_details(it: &Event) -> String {
+    let values = it.values.iter().map(|(name, value)| format!("{name}={}", value.to_json()));
+    let assignee = it.assignee.as_ref().map(|user| format!("for {user}"));
+    let details: Vec<_> = it
+        .flow
+        .clone()
+        .into_iter()
+        .chain(assignee)
+        .chain(it.delegate.as_ref().map(|user| format!("to {user}")))
+        .chain(it.on_behalf_of.as_ref().map(|user| format!("on behalf of {user}")))
+        .chain(it.note.clone())
+        .chain(it.reason.as_ref().map(|reason| format!("reason: {reason}")))
+        .chain(it.message.clone())
+        .chain(values)
+        .collect();
+    inline(details.join(", "))
 }

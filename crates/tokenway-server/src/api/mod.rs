@@ -1,6 +1,7 @@
 //! The HTTP API. One table of routes gives both the router and the OpenAPI description, so they cannot differ.
 
 mod accounts;
+mod feed;
 mod files;
 mod input;
 mod instances;
@@ -32,6 +33,7 @@ fn table() -> Vec<Route> {
     table.extend(instances::routes());
     table.extend(tasks::routes());
     table.extend(files::routes());
+    table.extend(feed::routes());
     table.extend(workers::routes());
     table.extend(accounts::routes());
     table.extend(people::routes());

@@ -36,7 +36,7 @@ pub(super) struct PageSize {
 }
 
 impl PageSize {
-    fn get(self) -> usize {
+    pub fn get(self) -> usize {
         self.limit.map_or(DEFAULT_PAGE, |Count(count)| count)
     }
 
@@ -58,6 +58,12 @@ pub(super) struct Page<T> {
 impl<T> Page<T> {
     pub fn whole(items: Vec<T>) -> Self {
         Self { items, next: None }
+    }
+
+    /// Part of a list that may always go on. Only an empty page has no `next`.
+    pub fn endless<C: ToString>(items: Vec<T>, cursor: impl Fn(&T) -> C) -> Self {
+        let next = items.last().map(|last| cursor(last).to_string());
+        Self { items, next }
     }
 
     /// The first page of these items.

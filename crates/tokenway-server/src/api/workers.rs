@@ -43,11 +43,17 @@ struct JobBounds {
     wait: Option<Period>,
 }
 
-async fn take_jobs(caller: Caller, Bounded(request, bounds): Bounded<TakeJobs, JobBounds>) -> Result<Page<Job>> {
-    let wait = bounds.wait.map_or(Duration::ZERO, |wait| wait.length_from(Timestamp::now()));
+/// How long a long poll may last.
+pub(super) fn bounded_wait(wait: Option<Period>) -> Result<Duration> {
+    let wait = wait.map_or(Duration::ZERO, |wait| wait.length_from(Timestamp::now()));
     if wait > LONGEST_WAIT {
         return Err(invalid(format!("`wait` may be at most {} seconds", LONGEST_WAIT.as_secs())));
     }
+    Ok(wait)
+}
+
+async fn take_jobs(caller: Caller, Bounded(request, bounds): Bounded<TakeJobs, JobBounds>) -> Result<Page<Job>> {
+    let wait = bounded_wait(bounds.wait)?;
     let deadline = Instant::now() + wait;
     let (app, request) = (&caller.app, request.wait(Duration::ZERO));
     let mut changes = app.shared.watcher.changes();

@@ -29,7 +29,9 @@ impl Drop for Background {
     fn drop(&mut self) {
         self.stop.store(true, Ordering::Relaxed);
         self.engine.runtime.notifier.notify_all();
-        if self.thread.take().is_some_and(|thread| thread.join().is_err()) {
+        let Some(thread) = self.thread.take() else { return };
+        thread.thread().unpark();
+        if thread.join().is_err() {
             tracing::error!("a background thread had panicked");
         }
     }
@@ -148,7 +150,7 @@ impl Engine {
         }
     }
 
-    fn in_background(&self, work: impl FnOnce(&Self, &AtomicBool) + Send + 'static) -> Background {
+    pub(super) fn in_background(&self, work: impl FnOnce(&Self, &AtomicBool) + Send + 'static) -> Background {
         let engine = Self { request_id: None, ..self.clone() };
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = Arc::clone(&stop);

@@ -84,7 +84,11 @@ impl Engine {
 
     /// The process and version that an event happened in. One that schema 1 stored names no version, and gets its
     /// instance's. `known` saves asking twice.
-    fn process_of(&self, entry: &Entry, known: &mut HashMap<InstanceId, (Name, u32)>) -> Result<(Name, u32)> {
+    pub(super) fn process_of(
+        &self,
+        entry: &Entry,
+        known: &mut HashMap<InstanceId, (Name, u32)>,
+    ) -> Result<(Name, u32)> {
         let (process, version) = match known.get(&entry.instance) {
             Some(found) => found.clone(),
             None => {
@@ -149,7 +153,7 @@ impl Engine {
 }
 
 /// What people call an event's node, if its process can be read.
-fn node_name(catalog: &Catalog, process: &str, version: u32, entry: &Entry) -> Option<String> {
+pub(super) fn node_name(catalog: &Catalog, process: &str, version: u32, entry: &Entry) -> Option<String> {
     let id = entry.node.as_ref()?;
     let definition = &catalog[catalog.version(process, version).ok()?];
     Some(view::readable_name(definition, definition.find(id)?))

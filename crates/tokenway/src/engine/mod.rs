@@ -15,6 +15,7 @@ mod coverage;
 mod definitions;
 #[cfg(feature = "draw")]
 mod diagrams;
+mod feed;
 mod files;
 mod handover;
 mod history;
@@ -31,6 +32,7 @@ mod rights;
 mod secrets;
 mod stats;
 mod submitted_files;
+mod subscribers;
 mod task_lists;
 mod tasks;
 #[cfg(feature = "draw")]

@@ -1,6 +1,7 @@
 //! What callers ask for. As JSON, each request is what the HTTP API takes, and its field comments describe that.
 
 mod absence;
+mod feed;
 pub(crate) mod fields;
 mod given;
 mod outside;
@@ -9,6 +10,7 @@ mod query;
 use std::path::PathBuf;
 
 pub use absence::NewAbsence;
+pub use feed::{Cursor, EventQuery};
 use given::GivenValues;
 pub use outside::{ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, StatsQuery, TaskOrder, TaskQuery};

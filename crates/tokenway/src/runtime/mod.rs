@@ -1,6 +1,7 @@
 //! What all handles of one engine share, and the work that is the same whoever asks for it. Nothing here knows of
 //! permissions: `engine` checks those first.
 
+mod bookmark;
 mod delivery;
 mod deployments;
 mod host;
@@ -33,6 +34,7 @@ use tokenway_core::{Context, Directory, InstanceId, Limits};
 use tokenway_script::{Dice, Host, RandomSource, Timestamp};
 use uuid::Uuid;
 
+pub(crate) use bookmark::{Bookmark, Lease, RENEWAL};
 pub(crate) use deployments::Deployments;
 pub(crate) use task_cursor::TaskCursor;
 pub(crate) use task_filter::TaskFilter;

@@ -7,6 +7,7 @@
 #![cfg_attr(not(all(feature = "accounts", any(feature = "sqlite", feature = "postgres"))), allow(dead_code))]
 
 mod deployments;
+mod feed;
 mod files;
 mod instances;
 mod maintenance;
@@ -29,12 +30,12 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub(crate) use deployments::{DeploymentStore, DirectoryChange, Stamp, Updates};
+pub(crate) use feed::{FeedState, FeedStore, Purges, Span, VisitSpan};
 pub(crate) use files::{FileStore, StoredFile};
 pub(crate) use instances::{HistoryPart, InstanceStore, VisitEntry, VisitRecord};
 pub(crate) use maintenance::MaintenanceStore;
 pub(crate) use outbox::{Expired, OutboxMessage, OutboxStore, Recipient};
 pub(crate) use receipts::{Receipt, ReceiptStore};
-#[cfg_attr(not(feature = "accounts"), allow(unused_imports))]
 pub(crate) use records::{Expected, RecordChange, RecordStore};
 pub(crate) use roots::{Claim, Commit, RootStore, StateWrite, StoredRoot};
 pub(crate) use tasks::{
@@ -48,6 +49,7 @@ pub(crate) trait Store:
     DeploymentStore
     + RootStore
     + InstanceStore
+    + FeedStore
     + WaitStore
     + TaskStore
     + OutboxStore

@@ -4,6 +4,7 @@
 
 mod action;
 mod event;
+mod feed;
 mod graph;
 mod instance;
 mod names;
@@ -20,6 +21,7 @@ mod token;
 pub use action::Action;
 pub use event::Event;
 pub(crate) use event::event;
+pub use feed::FeedEvent;
 pub(crate) use graph::graph;
 pub use graph::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 pub use instance::{Incident, Instance, Outcome};

@@ -1,7 +1,7 @@
 //! In memory: instances and their history.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 
 use tokenway_core::{Entry, InstanceId, InstanceRecord, Participant, Status};
 use tokenway_script::{Name, Timestamp};
@@ -61,8 +61,10 @@ impl Instances {
         }
     }
 
-    pub fn append_history(&mut self, root: InstanceId, entries: Vec<Entry>) {
-        let Some(row) = self.rows.get_mut(&root) else { return };
+    /// Gives the history's length before and after.
+    pub fn append_history(&mut self, root: InstanceId, entries: Vec<Entry>) -> Range<usize> {
+        let Some(row) = self.rows.get_mut(&root) else { return 0..0 };
+        let before = row.history.len();
         // No spare room until the second command: most instances that wait are at their first.
         if row.history.is_empty() {
             row.history.reserve_exact(entries.len());
@@ -70,6 +72,7 @@ impl Instances {
             row.history.reserve(entries.len().max(SHORT_HISTORY.saturating_sub(row.history.len())));
         }
         row.history.extend(entries);
+        before..row.history.len()
     }
 
     fn matches(&self, record: &InstanceRecord, query: &InstanceQuery, seen_by: Option<&[Participant]>) -> bool {
@@ -149,6 +152,7 @@ impl InstanceStore for Memory {
         self.write(|data| {
             let roots = data.instances.purge(before);
             data.receipts.purge(&roots, before);
+            data.feed.purge(&roots);
             data.waits.purge(&roots);
             data.tasks.purge(&roots);
             data.files.purge(&roots);

@@ -4,6 +4,7 @@
 //! stores them as a database does, so that several engines can work on it and outlive each other's crashes.
 
 mod deployments;
+mod feed;
 mod files;
 mod instances;
 mod maintenance;
@@ -42,6 +43,7 @@ struct Data {
     deployments: deployments::Deployments,
     roots: roots::Roots,
     instances: instances::Instances,
+    feed: feed::Feed,
     waits: waits::Waits,
     tasks: tasks::Tasks,
     outbox: outbox::Outbox,

@@ -117,7 +117,8 @@ impl Data {
             self.instances.put(record);
         }
         self.instances.participants.extend(effects.participants);
-        self.instances.append_history(root, effects.history);
+        let added = self.instances.append_history(root, effects.history);
+        self.feed.append(root, added);
     }
 
     fn write_state(&mut self, root: InstanceId, history_length: u64, state: StateWrite) {

@@ -34,6 +34,8 @@ pub(crate) struct Statement {
 pub(crate) struct Dialect {
     /// The column type of a [`Cell::Id`].
     pub id_type: &'static str,
+    /// The type of a primary key that the database numbers upward, in the order in which rows are inserted.
+    pub serial_key: &'static str,
     /// What follows `CREATE TABLE (...)` for a table of small rows.
     pub small_rows: &'static str,
     /// The column `id` as 32 lower-case hexadecimal digits.

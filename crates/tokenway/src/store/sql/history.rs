@@ -5,7 +5,7 @@ use tokenway_core::{Detail, Entry, EventKind, InstanceId};
 use tokenway_script::{Name, Timestamp};
 
 use super::encoding::{Columns, json_cell, unless_large};
-use super::{Cell, Database, Statement};
+use super::{Cell, Database, Row, Statement, feed};
 use crate::errors::{Result, not_found};
 use crate::store::{HistoryPart, VisitEntry};
 
@@ -66,9 +66,9 @@ impl Chunk {
     }
 }
 
-/// Adds the events of one command to a history that has `length` events.
+/// Adds the events of one command to a history that has `length` events, and to the feed.
 pub(super) fn append(root: InstanceId, at: Timestamp, mut length: u64, entries: Vec<Entry>) -> Result<Vec<Statement>> {
-    let mut rows = Vec::new();
+    let (mut rows, mut chunks) = (Vec::new(), Vec::new());
     let mut entries = entries.into_iter();
     while entries.len() > 0 {
         let mut chunk = Chunk { at, version: 0, events: Vec::with_capacity(entries.len().min(CHUNK_LENGTH)) };
@@ -77,8 +77,22 @@ pub(super) fn append(root: InstanceId, at: Timestamp, mut length: u64, entries: 
         }
         length += chunk.events.len() as u64;
         rows.push(vec![root.into(), Cell::count(length), json_cell(&chunk)?]);
+        chunks.push((length, chunk.events.len()));
     }
-    Ok(Statement::for_rows("INSERT INTO tokenway_history (root, last, entries) VALUES {rows}", rows))
+    let mut statements = Statement::for_rows("INSERT INTO tokenway_history (root, last, entries) VALUES {rows}", rows);
+    statements.extend(feed::announce(root, chunks));
+    Ok(statements)
+}
+
+/// The row whose only cell is the chunk that ends with this sequence number.
+pub(super) fn chunk(database: &impl Database, root: InstanceId, last: u64) -> Result<Option<Row>> {
+    let sql = "SELECT entries FROM tokenway_history WHERE root = $1 AND last = $2";
+    Ok(database.query(sql, &[root.into(), Cell::count(last)])?.pop())
+}
+
+/// The events of the chunk in a column.
+pub(super) fn entries(root: InstanceId, row: &Row, column: usize) -> Result<Vec<Entry>> {
+    Ok(row.json::<Chunk>(column)?.into_entries(root).collect())
 }
 
 pub(super) fn length(database: &impl Database, root: InstanceId) -> Result<u64> {
@@ -107,12 +121,10 @@ pub(super) fn read(database: &impl Database, part: HistoryPart, visit: VisitEntr
     for mut row in rows {
         let last = row.integer(1)? as u64;
         if row[0] == Cell::Null {
-            let sql = "SELECT entries FROM tokenway_history WHERE root = $1 AND last = $2";
-            let found = database.query(sql, &[root.into(), Cell::count(last)])?.pop();
             // It may have been purged meanwhile.
-            row = found.ok_or_else(|| not_found("instance", root))?;
+            row = chunk(database, root, last)?.ok_or_else(|| not_found("instance", root))?;
         }
-        let entries: Vec<Entry> = row.json::<Chunk>(0)?.into_entries(root).collect();
+        let entries = entries(root, &row, 0)?;
         if !part.visit(last.saturating_sub(entries.len() as u64), &entries, visit)? {
             return Ok(false);
         }

@@ -5,6 +5,7 @@ mod database;
 mod deployments;
 mod encoding;
 mod error;
+mod feed;
 mod files;
 mod history;
 mod instances;

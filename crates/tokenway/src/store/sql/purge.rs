@@ -9,11 +9,12 @@ use uuid::Uuid;
 
 use super::{Cell, Database, Row, Statement};
 use crate::errors::Result;
+use crate::store::FeedStore;
 
 /// Rows that are read, and then deleted in one transaction.
 const BATCH: i64 = 2000;
 
-const HAS_NO_INSTANCE: &str = "(SELECT i.id FROM tokenway_instances i WHERE i.id = t.root) IS NULL";
+pub(super) const HAS_NO_INSTANCE: &str = "(SELECT i.id FROM tokenway_instances i WHERE i.id = t.root) IS NULL";
 
 pub(super) fn purge(database: &impl Database, before: Timestamp) -> Result<u64> {
     let first_id = || vec![Cell::Id(Uuid::nil())];
@@ -23,6 +24,8 @@ pub(super) fn purge(database: &impl Database, before: Timestamp) -> Result<u64> 
         purged +=
             table.delete(database, first_id(), ("parent IS NULL AND ended_at < $2", Some(before)), delete_roots)?;
     }
+
+    database.trim_feed()?;
 
     let waits = Table { name: "waits", key: "id", rows: "true" };
     waits.delete(database, first_id(), (HAS_NO_INSTANCE, None), |ids| {

@@ -9,7 +9,7 @@ const INSERT: &str =
     "INSERT INTO tokenway_records (kind, id, owner, value) VALUES ($1, $2, $3, $4) ON CONFLICT (kind, id)";
 const DELETE: &str = "DELETE FROM tokenway_records WHERE kind = $1 AND id = $2";
 
-fn statement(change: RecordChange) -> Statement {
+pub(super) fn statement(change: RecordChange) -> Statement {
     let kind = Cell::from(change.kind);
     let id = indexable(change.id);
     let owner = indexable(change.owner);

@@ -20,6 +20,7 @@ fn pending(all: &[&str], dialect: &Dialect, found: i64) -> Result<Vec<String>> {
     let mut batches = Vec::new();
     for (version, sql) in (found + 1..).zip(missing) {
         let sql = sql.replace("{id}", dialect.id_type).replace("{small_rows}", dialect.small_rows);
+        let sql = sql.replace("{serial_key}", dialect.serial_key);
         batches.push(format!("{sql}\nUPDATE tokenway_meta SET schema_version = {version};"));
     }
     Ok(batches)
@@ -35,7 +36,7 @@ pub(super) fn require_current(found: i64) -> Result<()> {
 
 #[test]
 fn only_the_missing_migrations_run() {
-    let dialect = Dialect { id_type: "BLOB", small_rows: "", id_digits: "", skip_locked: "" };
+    let dialect = Dialect { id_type: "BLOB", serial_key: "", small_rows: "", id_digits: "", skip_locked: "" };
     let from = |found: i64| pending(&["one;", "two {id};"], &dialect, found);
     assert_eq!(from(0).unwrap().len(), 2);
     assert_eq!(from(1).unwrap(), ["two BLOB;\nUPDATE tokenway_meta SET schema_version = 2;"]);

@@ -17,8 +17,13 @@ use super::{Store, Written};
 use crate::{Error, InstanceId, Result};
 use writer::Writer;
 
-const DIALECT: Dialect =
-    Dialect { id_type: "BLOB", small_rows: "WITHOUT ROWID", id_digits: "lower(hex(id))", skip_locked: "" };
+const DIALECT: Dialect = Dialect {
+    id_type: "BLOB",
+    serial_key: "INTEGER PRIMARY KEY",
+    small_rows: "WITHOUT ROWID",
+    id_digits: "lower(hex(id))",
+    skip_locked: "",
+};
 
 /// Each idle reader costs a file handle and a page cache.
 const IDLE_READERS: usize = 64;

@@ -35,7 +35,7 @@ impl<'a> Client<'a> {
     pub fn run(mut self) -> Engine {
         for _ in 0..ACTIONS / self.world.engines {
             self.world.monitor.lock().command_begins(self.number);
-            if let Err(error) = self.act() {
+            if let Err(error) = self.act().and_then(|()| self.read_feed()) {
                 assert_eq!(error.code(), ErrorCode::Storage, "{error}");
             }
             self.engine.runtime.for_each_cached_root(|root| assert_eq!(root.drifted_index(), None));
@@ -44,6 +44,13 @@ impl<'a> Client<'a> {
             }
         }
         self.engine
+    }
+
+    fn read_feed(&self) -> Result<()> {
+        if self.roll(3) == 0 {
+            super::feed::read_on(self.world, self.number, &self.engine, 1 + self.roll(40) as usize)?;
+        }
+        Ok(())
     }
 
     fn roll(&self, sides: u32) -> u32 {

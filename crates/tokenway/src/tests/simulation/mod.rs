@@ -5,6 +5,7 @@
 
 mod audit;
 mod client;
+mod feed;
 mod ledger;
 mod machine;
 mod monitor;
@@ -43,6 +44,7 @@ fn simulate(seed: u64) -> String {
 
     let engines = world.run(|number| Client::new(&world, number).run());
     audit::audit(&world, &observer, &engines);
+    feed::audit(&world, &observer);
 
     let mut history = String::new();
     for instance in observer.instances(InstanceQuery::new()).unwrap() {

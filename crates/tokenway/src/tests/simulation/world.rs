@@ -9,6 +9,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::feed::Readers;
 use super::ledger::Ledger;
 use super::monitor::Monitor;
 use crate::store::memory::Memory;
@@ -19,6 +20,7 @@ pub struct World {
     pub store: Memory,
     pub ledger: Mutex<Ledger>,
     pub monitor: Mutex<Monitor>,
+    pub readers: Mutex<Readers>,
     pub engines: usize,
     /// The most by which an engine's clock is ahead of the true time or behind it, in microseconds.
     pub skew: i64,
@@ -48,6 +50,7 @@ impl World {
             store: Memory::default(),
             ledger: Mutex::default(),
             monitor: Mutex::default(),
+            readers: Mutex::default(),
             engines,
             skew: *[0, 1_000, 3_000_000].choose(&mut rng).unwrap(),
             fault_rate: *[0.0, 0.01, 0.05].choose(&mut rng).unwrap(),

@@ -104,3 +104,21 @@ CREATE TABLE tokenway_file_uses (
     reader TEXT NOT NULL,
     PRIMARY KEY (file, root, reader)
 ) {small_rows};
+
+-- The feed, which feed.rs explains. A row of either table names a row of tokenway_history, and counts its events.
+CREATE TABLE tokenway_arrivals (arrival {serial_key}, root {id} NOT NULL, last BIGINT NOT NULL, events BIGINT NOT NULL);
+-- The place is that of the row's last event.
+CREATE TABLE tokenway_feed (
+    place BIGINT PRIMARY KEY,
+    root {id} NOT NULL,
+    last BIGINT NOT NULL,
+    events BIGINT NOT NULL
+) {small_rows};
+-- Earlier history comes first, root by root.
+INSERT INTO tokenway_feed (place, root, last, events)
+    SELECT sum(events) OVER (ORDER BY root, last), root, last, events
+    FROM (SELECT root, last, last - COALESCE(lag(last) OVER (PARTITION BY root ORDER BY last), 0) AS events
+        FROM tokenway_history) chunks
+    WHERE events > 0;
+INSERT INTO tokenway_records (kind, id, owner, value)
+    SELECT 'feed', 'end', '', CAST(f.place AS TEXT) FROM tokenway_feed f ORDER BY f.place DESC LIMIT 1;
