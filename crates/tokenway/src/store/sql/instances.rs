@@ -150,9 +150,10 @@ impl<D: Database> InstanceStore for D {
     ) -> Result<()> {
         let (mut after, mut left) = (query.after, query.limit.unwrap_or(usize::MAX));
         while left > 0 {
+            let asked = left.min(BATCH);
             let rows = match seen_by {
-                Some(seen_by) => select_for_any(self, query, seen_by, after, left.min(BATCH))?,
-                None => select(self, query, None, after, left.min(BATCH))?,
+                Some(seen_by) => select_for_any(self, query, seen_by, after, asked)?,
+                None => select(self, query, None, after, asked)?,
             };
             for row in &rows {
                 let id = row.id(1)?.into();
@@ -161,9 +162,15 @@ impl<D: Database> InstanceStore for D {
                     visit(read_record(row)?)?;
                 } else if let Some(large) = self.instance(id)? {
                     visit(large)?;
+                } else {
+                    // It was purged meanwhile. It does not count, or a short page would pass for the last.
+                    continue;
                 }
+                left -= 1;
             }
-            left = if rows.len() < BATCH { 0 } else { left - BATCH };
+            if rows.len() < asked {
+                break;
+            }
         }
         Ok(())
     }
