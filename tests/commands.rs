@@ -133,6 +133,24 @@ fn events_are_read_on_from_a_cursor_followed_and_exported() {
 }
 
 #[test]
+fn instances_are_migrated_and_moved() {
+    let cli = Cli(Cli::new().0.with("second.yaml", &EXPENSE.replace("review", "approve")));
+    let (instance, _) = cli.start("expense");
+    cli.json("deploy second.yaml");
+    let refused = cli.run("--json migrate expense").exits(1).json();
+    assert_eq!((&refused["migrated"], &refused["refused"][0]["instance"]), (&json!([]), &json!(instance)));
+    cli.run("migrate expense --dry-run").exits(1).shows(&["Would refuse", "`review`"]);
+    cli.refused("migrate expense --map review=approve --map review=done", "invalid_input");
+    let line = format!("migrate expense --from 1 --to 2 --instance {} --map review=approve", short(&instance));
+    assert_eq!(cli.json(&line), json!({ "migrated": [instance], "refused": [] }));
+
+    assert_eq!(cli.json(&format!("move {instance} --to start --dry-run"))[0]["node"], "approve");
+    cli.refused(&format!("move {instance} --to approve divide"), "conflict");
+    assert_eq!(cli.json(&format!("move {instance} --from approve --to divide --reason agreed"))["status"], "completed");
+    cli.run(&format!("history {instance}")).exits(0).shows(&["agreed"]);
+}
+
+#[test]
 fn blotto_is_played_to_its_end() {
     let files = Cli::empty().0.with("blotto.yaml", &bundled("processes/blotto.yaml"));
     let cli = Cli(files.with("people.yaml", &bundled("seeds/directory.yaml")));

@@ -20,6 +20,8 @@ mod office_events;
 mod people;
 #[path = "library/refresh.rs"]
 mod refresh;
+#[path = "library/repair.rs"]
+mod repair;
 #[path = "library/scenario_checks.rs"]
 mod scenario_checks;
 #[path = "library/shown.rs"]

@@ -10,6 +10,7 @@ mod heap;
 mod http;
 mod inputs;
 mod memory;
+mod migration;
 mod page;
 mod scale;
 mod stats;
@@ -30,6 +31,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("except", growth::inbox),
     ("tick", growth::tick),
     ("stats", stats::of_many_instances),
+    ("migrate", migration::of_many_instances),
     ("timers", background::timers),
     ("signal", background::signal),
     ("jobs", background::jobs),

@@ -24,6 +24,8 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /instances/$instance/diagram.svg", "", [404, 200, 403, 200]),
     ("POST /instances/$instance/cancel", "", [403, 403, 403, 200]),
     ("POST /instances/$instance/set", r#"{"values": {"amount": 1}}"#, [403, 403, 403, 200]),
+    ("POST /processes/order/migrate", "", [403, 403, 403, 200]),
+    ("POST /instances/$instance/move", r#"{"to": ["start"], "dry_run": true}"#, [403, 403, 403, 200]),
     ("GET /instances/$instance/actions", "", [404, 200, 403, 200]),
     ("POST /instances/$nudged/actions/nudge", "", [404, 200, 403, 403]),
     ("POST /instances/$nudged/actions/nudge/preview", "", [404, 200, 403, 403]),

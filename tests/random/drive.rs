@@ -1,6 +1,7 @@
 //! Runs a random process to its end in a random order, checking on the way what must always hold.
 
 mod events;
+mod repairs;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,6 +24,8 @@ struct Driver<'a> {
     rng: ChaCha8Rng,
     open: Open<'a>,
     builder: Builder,
+    /// The latest text of each process.
+    files: Vec<String>,
     id: InstanceId,
     /// The clock, in microseconds.
     now: Arc<AtomicI64>,
@@ -34,24 +37,35 @@ struct Driver<'a> {
 
 /// The history of one run, with ids replaced by their order of appearance.
 pub fn run(seed: u64, open: Open) -> Vec<String> {
+    run_meddling(seed, open, &mut |_, _| {})
+}
+
+/// The same, with `meddle` called before each step.
+fn run_meddling(seed: u64, open: Open, meddle: &mut dyn FnMut(&mut Driver, usize)) -> Vec<String> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let directory = Roster::new().group("staff", ["anna", "boris"]);
     let now = Arc::new(AtomicI64::new(0));
     let clock = now.clone();
     let builder =
         Engine::builder().clock(move || Timestamp::from_unix_micros(clock.load(Ordering::SeqCst))).directory(directory);
-    let files = processes(&mut rng, 4).into_iter().fold(Deploy::new(), |deploy, file| deploy.text("random", file));
-    open(builder.clone()).deploy(files).unwrap();
+    let files = processes(&mut rng, 4);
+    open(builder.clone())
+        .deploy(files.iter().fold(Deploy::new(), |deploy, file| deploy.text("random", &**file)))
+        .unwrap();
     let id = open(builder.clone()).start(Start::new("main").seed(seed)).unwrap().id;
 
-    let mut driver = Driver { rng, open, builder, id, now, leases: Vec::new(), failed_jobs: Vec::new() };
+    let mut driver = Driver { rng, open, builder, files, id, now, leases: Vec::new(), failed_jobs: Vec::new() };
     for step in 0..5000 {
+        meddle(&mut driver, step);
         if driver.engine().instance(id).unwrap().status != Status::Running {
             driver.check_nothing_is_left();
             return driver.history();
         }
         driver.check_waits();
-        driver.act(step < UNRULY_STEPS);
+        // That fires the timers that are overdue, which may end it.
+        if driver.engine().instance(id).unwrap().status == Status::Running {
+            driver.act(step < UNRULY_STEPS);
+        }
     }
     panic!("seed {seed} did not end");
 }

@@ -129,10 +129,10 @@ pub(crate) fn explain(definition: &Definition, net: &Net, traces: &[Trace], faul
             };
             let run = replay.tell(definition, replay.past(&makers, 0), node);
             let advice = "Branches that run at the same time need a parallel or inclusive join";
-            let message = format!(
-                "two tokens can reach {}, from {sources}, {effect}. {advice}. {run}",
-                mention(definition, node)
-            );
+            // A token that is there from the beginning comes from nowhere.
+            let from = if sources.is_empty() { sources } else { format!(" from {sources},") };
+            let message =
+                format!("two tokens can reach {},{from} {effect}. {advice}. {run}", mention(definition, node));
             Finding { code: "two_tokens", node, message }
         }
         (_, None) => deadlock(definition, net, &replay, &whole_run),

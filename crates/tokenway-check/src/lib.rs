@@ -7,6 +7,7 @@
 mod catchers;
 mod concurrency;
 mod explain;
+mod marking;
 mod net;
 mod plain_ends;
 mod reduce;
@@ -15,6 +16,7 @@ mod soundness;
 mod warnings;
 
 pub(crate) use concurrency::Concurrency;
+pub use marking::MarkingSearch;
 pub use plain_ends::plain_ends;
 pub use soundness::{Verdict, soundness};
 pub use warnings::warnings;

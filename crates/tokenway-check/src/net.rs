@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_model::{Definition, Ending, FlowIx, Join, Node, NodeIx, Split};
+use tokenway_model::{Definition, Ending, FlowIx, Join, Mark, Node, NodeIx, Split};
 
 pub(crate) type Place = u32;
 
@@ -28,6 +28,8 @@ pub(crate) struct PlaceInfo {
     /// The flow into a join. Other nodes have one place for all of their flows.
     pub flow: Option<FlowIx>,
     pub fate: Fate,
+    /// Whether a token here is on its way into the node.
+    pub is_entrance: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -97,12 +99,41 @@ impl<'a> Builder<'a> {
             let place = builder.place(entry, None);
             builder.add_outcome(0, vec![place], None);
         }
+        builder.finish()
+    }
+
+    /// The part of a scope that these tokens can get to. They all begin at once.
+    pub fn build_from(definition: &'a Definition, tokens: &[Mark], endings: &'a Endings) -> Net {
+        let (net, places, clusters) = Default::default();
+        let mut builder = Self { definition, endings, is_cut: &|_| false, net, places, clusters };
+        builder.add_cluster(tokens.first().map_or(NodeIx(0), |token| token.node));
+        let mut places = Vec::new();
+        for token in tokens {
+            if token.via.is_none() && definition[token.node].join().is_some() {
+                places.push(builder.place_past_join(token.node));
+            } else {
+                places.push(builder.place(token.node, token.via));
+            }
+        }
+        builder.add_outcome(0, places, None);
+        builder.finish()
+    }
+
+    fn finish(mut self) -> Net {
         let mut next = 1;
-        while next < builder.net.clusters.len() {
-            builder.fill(next);
+        while next < self.net.clusters.len() {
+            self.fill(next);
             next += 1;
         }
-        builder.net
+        self.net
+    }
+
+    /// For a token that a join has let through, and that has yet to leave it.
+    fn place_past_join(&mut self, join: NodeIx) -> Place {
+        let cluster = self.add_cluster(join);
+        let place = self.add_place(join, None, Fate::Consumed(cluster));
+        self.net.clusters[cluster].inputs.push(place);
+        place
     }
 
     fn add_cluster(&mut self, node: NodeIx) -> usize {
@@ -124,7 +155,7 @@ impl<'a> Builder<'a> {
     }
 
     fn add_place(&mut self, node: NodeIx, flow: Option<FlowIx>, fate: Fate) -> Place {
-        self.net.places.push(PlaceInfo { node, flow, fate });
+        self.net.places.push(PlaceInfo { node, flow, fate, is_entrance: false });
         self.net.places.len() as Place - 1
     }
 
@@ -150,6 +181,7 @@ impl<'a> Builder<'a> {
             Fate::Consumed(cluster)
         });
         let place = self.add_place(ix, flow, fate);
+        self.net.places[place as usize].is_entrance = !(self.is_cut)(ix);
         self.places.insert((ix, flow), place);
         place
     }
@@ -157,11 +189,13 @@ impl<'a> Builder<'a> {
     fn fill(&mut self, cluster: usize) {
         let (definition, ix) = (self.definition, self.net.clusters[cluster].node);
         let node = &definition[ix];
-        self.net.clusters[cluster].inputs = match node.join().is_some() {
-            true => node.incoming.iter().map(|&flow| self.place(ix, Some(flow))).collect(),
-            false => vec![self.place(ix, None)],
-        };
-        self.net.clusters[cluster].is_inclusive_join = node.join() == Some(Join::Inclusive);
+        if self.net.clusters[cluster].inputs.is_empty() {
+            self.net.clusters[cluster].inputs = match node.join().is_some() {
+                true => node.incoming.iter().map(|&flow| self.place(ix, Some(flow))).collect(),
+                false => vec![self.place(ix, None)],
+            };
+            self.net.clusters[cluster].is_inclusive_join = node.join() == Some(Join::Inclusive);
+        }
         let boundaries = node.activity.boundaries.iter().copied().filter(|&it| definition[it].interrupts());
         if self.endings.escape.contains(&ix) {
             let thrown = self.add_place(ix, None, Fate::Stops);

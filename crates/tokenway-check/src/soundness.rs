@@ -33,7 +33,7 @@ struct Judge<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diagnostic>) {
+fn judge_subprocesses<'a>(source: &'a Source, definition: &'a Definition) -> Judge<'a> {
     let mut judge =
         Judge { source, definition, endings: Endings::default(), verdict: Verdict::Sound, diagnostics: Vec::new() };
     // A subprocess comes before its nodes, so backwards each is judged before the scope that holds it.
@@ -42,6 +42,15 @@ pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diag
             judge.scope(Some(NodeIx(ix as u32)), scope);
         }
     }
+    judge
+}
+
+pub(crate) fn subprocess_endings(source: &Source, definition: &Definition) -> Endings {
+    judge_subprocesses(source, definition).endings
+}
+
+pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diagnostic>) {
+    let mut judge = judge_subprocesses(source, definition);
     judge.scope(None, &definition.top);
     judge.diagnostics.sort_by_key(|found| (found.line, found.column));
     judge.diagnostics.dedup_by(|a, b| (&a.code, a.line, a.column) == (&b.code, b.line, b.column));
@@ -164,7 +173,7 @@ impl Judge<'_> {
 }
 
 /// The quick search where it is conclusive, and otherwise the plain one.
-fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, Seen) {
+pub(crate) fn decide(definition: &Definition, net: &Net, may_loop: bool) -> (Found, Seen) {
     let is_free_choice = !net.has_inclusive_join();
     let concurrent = is_free_choice.then(|| concurrent_places(net)).flatten();
     let risky: Option<HashSet<Place>> = concurrent

@@ -106,6 +106,11 @@ impl Output {
         }
     }
 
+    /// How far a long command has come. It goes to standard error, also with `--json`.
+    pub fn progress(&self, text: &str) {
+        complain(text);
+    }
+
     /// What people can do about a refusal.
     pub fn advice(&self, text: &str) {
         if !self.json {

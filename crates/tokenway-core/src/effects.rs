@@ -109,6 +109,10 @@ words! {
         IncidentRetried = "incident_retried",
         /// The operator set variables.
         VariablesSet = "variables_set",
+        /// The operator moved an instance to another version of its process.
+        InstanceMigrated = "instance_migrated",
+        /// The operator put a token before a node.
+        TokenMoved = "token_moved",
     }
 }
 

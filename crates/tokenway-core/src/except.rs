@@ -8,7 +8,7 @@ use tokenway_script::{Name, Value};
 use crate::roles::{except_names, excluded_users};
 use crate::{Catalog, Root, State, TokenIx};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct ExceptWatch {
     names: BTreeSet<Name>,
     /// Those of them that the command has changed, each with the token that holds it.

@@ -21,7 +21,7 @@ use crate::token::{NO_PARENT, ROOT_INSTANCE};
 use crate::viewers::ViewersWatch;
 use crate::{Catalog, InstanceId, InstanceRecord, State, Status, Token, TokenId, TokenIx, Wait, WaitKind, size};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Root {
     pub id: InstanceId,
     /// The size of the catalog when it started.
@@ -49,7 +49,7 @@ pub struct Root {
 }
 
 /// A part of the root that must be stored again.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Change {
     Token(TokenIx),
     /// Kept apart from its token, so that one write does not store all of a scope's variables again.
@@ -189,6 +189,13 @@ impl Root {
             stack.extend(self.between((ix, Place::Trigger, 0), (ix + 1, Place::Trigger, 0)).rev());
         }
         found
+    }
+
+    /// The tokens of an instance without those of its children, each before those that it holds.
+    pub(crate) fn own_tokens(&self, instance: TokenIx) -> Vec<TokenIx> {
+        let mut tokens = self.subtree(instance);
+        tokens.retain(|&ix| self[ix].instance == instance);
+        tokens
     }
 
     /// A token and all above it, nearest first.

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use crate::token::InputTimes;
 use crate::{Form, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Wait};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum State {
     /// The top level of a process.
     Instance(Box<Instance>),
@@ -92,7 +92,7 @@ pub struct Armed {
     pub awaits: Awaits,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Awaits {
     Timer(Timer),
@@ -116,7 +116,7 @@ pub struct Job {
     pub(crate) input_times: Option<InputTimes>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Instance {
     pub id: InstanceId,
     pub parent: Option<InstanceId>,
@@ -167,7 +167,7 @@ pub struct Task {
 }
 
 /// What a task shows, worked out when it was created or last refreshed.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Texts {
     pub name: String,
     pub description: Option<String>,
@@ -185,6 +185,19 @@ impl Instance {
             stand_ins: Vec::new(),
             advancing: 0,
             joins_changed: false,
+        }
+    }
+}
+
+/// A copy gets no tally: clones of a tally share their state.
+impl Clone for Loop {
+    fn clone(&self) -> Self {
+        Self {
+            items: self.items.clone(),
+            results: self.results.clone(),
+            result_bytes: self.result_bytes,
+            stand_ins: self.stand_ins.clone(),
+            tally: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::TokenIx;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Table<T> {
     /// Sorted by index. Removal leaves a gap, and gaps are closed once they are the majority.
     rows: Vec<(TokenIx, Option<T>)>,

@@ -7,7 +7,7 @@ use tokenway_script::Name;
 
 use crate::{Root, TokenIx};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct TitleWatch {
     names: BTreeSet<Name>,
     /// The instances that are new, or in which one of them was written.

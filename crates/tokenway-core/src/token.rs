@@ -15,7 +15,7 @@ pub(crate) const NO_PARENT: TokenIx = 0;
 /// The root instance.
 pub(crate) const ROOT_INSTANCE: TokenIx = 1;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Token {
     pub parent: TokenIx,
     /// The nearest instance around it; an instance's own key.
@@ -149,6 +149,11 @@ impl Token {
     pub fn armed(&self) -> Option<&Armed> {
         let State::Armed(armed) = &self.state else { return None };
         Some(armed)
+    }
+
+    /// The step at which an incident has stopped it.
+    pub(crate) fn stopped_at(&self) -> Option<Step> {
+        self.incident.as_ref().map(|incident| incident.resume)
     }
 
     /// The node that it is at. An instance is at none.

@@ -71,6 +71,14 @@ impl Root {
         self.edit_part(ix, || Change::Token(ix), 0, |token| size::of_variables(&std::mem::take(&mut token.variables)));
     }
 
+    pub(crate) fn forget(&mut self, owner: TokenIx, name: &Name) {
+        let remove = |token: &mut crate::Token| {
+            let removed = token.variables.extract_if(.., |(found, _)| found == name);
+            removed.map(|(_, value)| size::of_variable(name, &value)).sum()
+        };
+        self.edit_part(owner, || Change::Token(owner), 0, remove);
+    }
+
     /// Keeps the result of one item of a loop.
     pub(crate) fn collect(&mut self, ix: TokenIx, index: u32, result: Value) {
         let added = size::of_value(&result);

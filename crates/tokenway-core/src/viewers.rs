@@ -7,7 +7,7 @@ use tokenway_script::{Name, Value};
 
 use crate::{Root, TokenIx, find};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct ViewersWatch {
     names: BTreeSet<Name>,
     /// The instances in which one of them has changed.

@@ -21,9 +21,18 @@ pub(crate) struct ScenarioFile {
     pub scenarios: Vec<Scenario>,
 }
 
-enum ProcessSource {
+pub(crate) enum ProcessSource {
     File(PathBuf),
     InPlace { key: String, text: String },
+}
+
+impl ProcessSource {
+    pub fn add_to(&self, deploy: Deploy, scenarios: &Source) -> Deploy {
+        match self {
+            Self::File(path) => deploy.file(path),
+            Self::InPlace { key, text } => deploy.text(format!("{key} in {}", scenarios.name()), &**text),
+        }
+    }
 }
 
 pub(crate) struct Scenario {
@@ -81,10 +90,7 @@ impl ScenarioFile {
     }
 
     pub fn deploy(&self) -> Deploy {
-        self.processes.iter().fold(Deploy::new(), |deploy, process| match process {
-            ProcessSource::File(path) => deploy.file(path),
-            ProcessSource::InPlace { key, text } => deploy.text(format!("{key} in {}", self.source.name()), &**text),
-        })
+        self.processes.iter().fold(Deploy::new(), |deploy, process| process.add_to(deploy, &self.source))
     }
 
     /// Where a process comes from, to tell whether two scenario files mean the same one by a key.
@@ -119,7 +125,7 @@ fn errors_among(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics
 }
 
-fn process(reader: &mut Reader, node: &Node) -> Option<ProcessSource> {
+pub(crate) fn process(reader: &mut Reader, node: &Node) -> Option<ProcessSource> {
     if node.as_map().is_none() {
         return existing_file(reader, node, "a path or a whole process").map(ProcessSource::File);
     }

@@ -10,6 +10,7 @@ mod file;
 mod find;
 mod functions;
 mod reader;
+mod repairs;
 mod report;
 mod runner;
 mod session;

@@ -10,6 +10,7 @@ use tokenway_model::yaml::Node;
 use crate::expect::other_value;
 use crate::file::roster;
 use crate::reader::Reader;
+use crate::repairs::{deploy, migrate, move_tokens};
 use crate::report::Mismatch;
 use crate::session::{Session, Stop};
 
@@ -39,6 +40,9 @@ pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "set", keys: &["refresh", "reason", "instance"], read: set },
     Verb { word: "directory", keys: &[], read: directory },
     Verb { word: "advance", keys: &["name"], read: advance },
+    Verb { word: "deploy", keys: &[], read: deploy },
+    Verb { word: "migrate", keys: &["from", "to", "map", "dry_run", "force", "reason", "instance"], read: migrate },
+    Verb { word: "move", keys: &["from", "dry_run", "force", "reason", "instance"], read: move_tokens },
     // Before `message`, which is also one of its keys.
     Verb { word: "fail_job", keys: &["error", "message", "input", "with", "instance"], read: fail_job },
     Verb { word: "extend_job", keys: &["lease", "input", "instance"], read: extend_job },
@@ -53,7 +57,7 @@ const JOB: &str = "a job's type";
 pub(crate) type Command = Box<dyn Fn(&mut Call) -> Result<(), Stop>>;
 
 /// Only a refusal is judged, so the answer is dropped.
-fn command<Answer>(send: impl Fn(&mut Call) -> Result<Answer, Stop> + 'static) -> Option<Command> {
+pub(crate) fn command<Answer>(send: impl Fn(&mut Call) -> Result<Answer, Stop> + 'static) -> Option<Command> {
     Some(Box::new(move |call| send(call).map(drop)))
 }
 
@@ -270,7 +274,7 @@ impl Call<'_> {
         self.values.clone()
     }
 
-    fn instance(&self) -> Result<InstanceId, Stop> {
+    pub fn instance(&self) -> Result<InstanceId, Stop> {
         self.session.instance(self.instance)
     }
 

@@ -82,6 +82,7 @@
 //! | Do a service task's work | [`Engine::worker`] |
 //! | Tell a process what has happened elsewhere | [`Engine::message`], [`Engine::signal`] |
 //! | Make a command safe to repeat | [`Engine::with_request_id`] |
+//! | Repair running instances | [`Engine::migrate`], [`Engine::move_tokens`] |
 //! | See what has happened | [`Engine::history`] |
 //! | Follow what happens in all instances | [`Engine::events`], [`Engine::subscribe`] |
 //! | Find deadlocks before a process runs | [`check`] |
@@ -151,6 +152,7 @@ pub use request::{
     Cancel, Complete, Deploy, HistoryQuery, IncidentQuery, InstanceQuery, Retry, SetVariables, Start, TaskQuery,
 };
 pub use request::{Cursor, EventQuery};
+pub use request::{Migrate, Move};
 pub use request::{RetryAll, StatsQuery};
 pub use roster::Roster;
 pub use runtime::is_unreadable;
@@ -172,6 +174,7 @@ pub use view::{
 };
 pub use view::{Durations, NodeStats, RefusedIncident, Retried, Stats};
 pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
+pub use view::{Migrated, RefusedInstance};
 pub use view::{Reassigned, RefusedTask};
 
 /// The JSON Schema of process files, for editors.

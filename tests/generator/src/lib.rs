@@ -1,11 +1,13 @@
 //! Random nested processes that are sound by construction, so that every run must end.
 
+mod edits;
 mod events;
 
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
 
+pub use edits::{Edit, edit};
 pub use events::{ERROR, JOBS, MESSAGES, SIGNALS};
 
 type Nodes = Map<String, Value>;

@@ -17,6 +17,7 @@ mod inspect;
 mod instances;
 mod jobs;
 mod play;
+mod repair;
 mod schema;
 mod serve;
 mod stats;
@@ -116,6 +117,10 @@ pub enum Command {
     Retry(instances::Retry),
     /// Set variables of a running instance
     Set(instances::Set),
+    /// Move running instances to another version of their process
+    Migrate(repair::Migrate),
+    /// Withdraw tokens of an instance and put new ones before other nodes, to go back or skip a step
+    Move(repair::Move),
     /// Delete the instances that ended before a time, with their history
     Purge(instances::Purge),
     /// Copy the database to a new SQLite file, while it is in use
@@ -175,6 +180,8 @@ impl Command {
             Self::Cancel(arguments) => instances::cancel(context, arguments),
             Self::Retry(arguments) => instances::retry(context, arguments),
             Self::Set(arguments) => instances::set(context, arguments),
+            Self::Migrate(arguments) => repair::migrate(context, arguments),
+            Self::Move(arguments) => repair::move_tokens(context, arguments),
             Self::Purge(arguments) => instances::purge(context, arguments),
             Self::Backup(arguments) => backup::run(context, arguments),
             Self::Tick => events::tick(context),

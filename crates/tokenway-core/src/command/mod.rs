@@ -74,6 +74,7 @@ pub enum Command<'a> {
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         refresh: bool,
     },
+    Repair(crate::Repair<'a>),
     Act {
         instance: InstanceId,
         node: &'a str,
@@ -125,6 +126,7 @@ impl<'a> Command<'a> {
             Self::Cancel(instance) | Self::Set { instance, .. } => format!("the instance {instance} has already ended"),
             Self::Retry { incident, .. } => format!("the incident {incident} is already closed"),
             Self::Act { instance, .. } => format!("the instance {instance} has already ended"),
+            Self::Repair(repair) => format!("the instance {} has already ended", repair.instance),
             Self::ExtendJob { lease, .. } => return outside::lease_is_over(*lease),
             Self::Fire { .. } => "the trigger is no longer armed".to_owned(),
             Self::TakeJob { listed_as: lease, .. } | Self::FinishJob { lease, .. } | Self::FailJob { lease, .. } => {
@@ -160,6 +162,11 @@ pub fn step(context: &Context, root: &mut Root, actor: &Actor, command: Command)
         Command::Act { instance, node, values } => {
             let top = live(run.root.find_instance(instance))?;
             action::act(&mut run, top, node, actor, values)?;
+        }
+        Command::Repair(repair) => {
+            let (copy, effects) = crate::repaired(context, run.root, actor, repair)?;
+            *run.root = copy;
+            return Ok(effects);
         }
         Command::Fire { triggers, values } => outside::fire(&mut run, triggers, values)?,
         Command::TakeJob { listed_as, lease } => {

@@ -39,6 +39,12 @@ impl<'a> Run<'a> {
         self.root.maybe_stuck = Vec::new();
     }
 
+    /// Has an instance examined at the end of the command, although no token has come to a join.
+    pub(super) fn suspect_deadlock(&mut self, instance: TokenIx) {
+        self.root.set_joins_changed(instance, true);
+        self.root.maybe_stuck.push(instance);
+    }
+
     /// One incident for each join, however many tokens wait there.
     fn raise_deadlocks(&mut self, instance: TokenIx) {
         let mut waiting = self.root.subtree(instance);

@@ -11,6 +11,8 @@ mod inclusive;
 mod jobs;
 mod joins;
 mod loops;
+mod migrate;
+mod moves;
 mod notes;
 mod participants;
 mod receive;

@@ -39,7 +39,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn awaits(&self, owner: TokenIx, trigger: &Trigger) -> Result<Option<Awaits>, Fault> {
+    pub(super) fn awaits(&self, owner: TokenIx, trigger: &Trigger) -> Result<Option<Awaits>, Fault> {
         Ok(match trigger {
             Trigger::Message { name, key } => {
                 Some(Awaits::Message(name.clone(), self.message_key(owner, key.as_ref())?))
@@ -96,6 +96,16 @@ impl Run<'_> {
                 self.root.remove(trigger);
             }
         }
+    }
+
+    /// Whether a scope's event subprocesses are armed: its start is done, and none of them has taken it over.
+    pub(super) fn is_listening(&self, scope: TokenIx) -> bool {
+        let definition = self.definition(scope);
+        !self.root.held_outside_joins(scope).any(|ix| {
+            let token = &self.root[ix];
+            let is_start = definition[token.node].kind.position() == Some(Position::Start);
+            definition.takes_over(token.node) || (is_start && token.stopped_at() != Some(Step::Leave))
+        })
     }
 
     /// Waits at an event gateway for the catch nodes behind it.

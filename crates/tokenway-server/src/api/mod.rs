@@ -10,6 +10,7 @@ mod openapi;
 mod paging;
 mod people;
 mod processes;
+mod repair;
 mod reply;
 mod route;
 mod schema;
@@ -31,6 +32,7 @@ const PREFIX: &str = "/api/v1";
 fn table() -> Vec<Route> {
     let mut table = processes::routes();
     table.extend(instances::routes());
+    table.extend(repair::routes());
     table.extend(tasks::routes());
     table.extend(files::routes());
     table.extend(feed::routes());

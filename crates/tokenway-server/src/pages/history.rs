@@ -164,6 +164,8 @@ fn happening(kind: EventKind) -> &'static str {
         EventKind::IncidentRaised => "stopped by an incident",
         EventKind::IncidentRetried => "retried",
         EventKind::VariablesSet => "had variables set",
+        EventKind::InstanceMigrated => "migrated to another version",
+        EventKind::TokenMoved => "was given a token",
         other => other.as_str(),
     }
 }

@@ -121,7 +121,12 @@ impl Engine {
         self.run_command_showing(root, command, root)
     }
 
-    fn run_command_showing(&self, root: InstanceId, command: Command, shown: InstanceId) -> Result<Instance> {
+    pub(super) fn run_command_showing(
+        &self,
+        root: InstanceId,
+        command: Command,
+        shown: InstanceId,
+    ) -> Result<Instance> {
         let answer =
             |context: &Context, root: &Root, effects: &Effects| self.instance_after(context, root, effects, shown);
         self.idempotent(&command, |request| {
@@ -159,7 +164,13 @@ impl Engine {
     }
 
     /// An instance as a command has left it.
-    fn instance_after(&self, context: &Context, root: &Root, effects: &Effects, id: InstanceId) -> Result<Instance> {
+    pub(super) fn instance_after(
+        &self,
+        context: &Context,
+        root: &Root,
+        effects: &Effects,
+        id: InstanceId,
+    ) -> Result<Instance> {
         let sees_all = self.caller.privileged;
         if let Some(token) = root.find_instance(id) {
             return Ok(self.for_caller(view::running_instance(context, root, token, sees_all)));

@@ -52,16 +52,14 @@ impl Engine {
         for key in catalog.keys() {
             by_process.insert(catalog.latest(key)?, Reached::default());
         }
-        let mut definitions = HashMap::new();
-        for record in &records {
-            definitions.insert(record.id, catalog.version(&record.process, record.version)?);
-        }
+        let by_id: HashMap<_, _> = records.iter().map(|record| (record.id, record)).collect();
         for root in records.iter().filter(|record| record.parent.is_none()) {
             for entry in store.history(root.id, 0, usize::MAX)? {
-                if let Some(definition) = definitions.get(&entry.instance)
-                    && let Some(reached) = by_process.get_mut(definition)
-                {
-                    reached.follow(&catalog[*definition], &entry);
+                let Some(record) = by_id.get(&entry.instance) else { continue };
+                let version = if entry.version == 0 { record.version } else { entry.version };
+                let definition = catalog.version(&record.process, version)?;
+                if let Some(reached) = by_process.get_mut(&definition) {
+                    reached.follow(&catalog[definition], &entry);
                 }
             }
         }

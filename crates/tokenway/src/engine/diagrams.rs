@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use tokenway_core::{Catalog, Entry, Migration};
 use tokenway_core::{Context, DefIx, EventKind, InstanceId, Root, TokenIx, declared_role, find, holder};
 use tokenway_draw::{Heat, Overlay};
 use tokenway_model::Definition;
@@ -84,7 +85,7 @@ impl Engine {
                 followed += 1;
             }
             if let Some(picture) = picture {
-                picture.steps.extend(Step::of(&catalog[picture.definition], entry));
+                picture.follow(catalog, entry);
                 picture.has_start |= entry.event == EventKind::InstanceStarted;
             }
             Ok(followed < TRAIL_EVENTS && read < ROOT_EVENTS)
@@ -116,12 +117,34 @@ struct Picture {
     steps: Vec<Step>,
     /// Whether `steps` reach back to the instance's start.
     has_start: bool,
+    /// Those that the steps reach back across, newest first.
+    migrations: Vec<Migration>,
 }
 
 impl Picture {
     fn new(instance: InstanceId, definition: DefIx, roles: HashMap<Name, Name>) -> Self {
         let people = People { roles, nodes: HashMap::new() };
-        Self { instance, definition, overlay: Overlay::default(), people, steps: Vec::new(), has_start: false }
+        Self {
+            instance,
+            definition,
+            overlay: Overlay::default(),
+            people,
+            steps: Vec::new(),
+            has_start: false,
+            migrations: Vec::new(),
+        }
+    }
+
+    /// Takes the instance's events, newest first.
+    fn follow(&mut self, catalog: &Catalog, entry: &Entry) {
+        let definition = &catalog[self.definition];
+        self.migrations.extend(Migration::of(entry));
+        let Some(earliest) = self.migrations.last() else { return self.steps.extend(Step::of(definition, entry)) };
+        if let Ok(old) = catalog.version(&definition.key, earliest.from)
+            && let Some(step) = Step::of(&catalog[old], entry)
+        {
+            self.steps.extend(step.carried_over(&catalog[old], definition, &self.migrations));
+        }
     }
 
     fn draw(mut self, definition: &Definition) -> Result<Vec<Diagram>> {

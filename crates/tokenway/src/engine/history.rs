@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_core::{Catalog, Entry, EventKind, InstanceId, InstanceRecord, Variables};
+use tokenway_core::{Catalog, Entry, EventKind, InstanceId, Variables};
 use tokenway_script::Name;
 
 use super::Engine;
@@ -24,13 +24,13 @@ impl Engine {
         if self.viewer()?.is_some() {
             self.inspect(instance, |_, _, _| ())?;
         }
-        let InstanceRecord { root, process, version, .. } = self.record(instance)?;
+        let root = self.record(instance)?.root;
         let family = if root == instance { None } else { Some(self.descendants(root, instance)?) };
         let limit = query.limit.unwrap_or(usize::MAX);
         let mut events = Vec::new();
         let mut budget = self.list_budget("events");
         let deployments = self.runtime.deployments()?;
-        let mut processes = HashMap::from([(instance, (process, version))]);
+        let mut processes = HashMap::new();
         let (after, before) = (query.after.unwrap_or(0), query.before.unwrap_or(u64::MAX));
         let mut collect = |sequence: u64, entry: &Entry| {
             if events.len() < limit && family.as_ref().is_none_or(|family| family.contains(&entry.instance)) {
@@ -82,18 +82,24 @@ impl Engine {
         Ok(())
     }
 
-    /// The process and version that an event happened in. One that schema 1 stored names no version, and gets its
-    /// instance's. `known` saves asking twice.
+    /// The process and version that an event happened in. One that schema 1 stored names no version, and gets the
+    /// one that its instance started on. `known` saves asking twice.
     pub(super) fn process_of(
         &self,
         entry: &Entry,
         known: &mut HashMap<InstanceId, (Name, u32)>,
     ) -> Result<(Name, u32)> {
         let (process, version) = match known.get(&entry.instance) {
-            Some(found) => found.clone(),
-            None => {
+            Some(found) if entry.version != 0 || found.1 != 0 => found.clone(),
+            _ => {
                 let record = self.record(entry.instance)?;
-                known.entry(entry.instance).or_insert((record.process, record.version)).clone()
+                // It takes a search through the history, so it stays 0 until an event needs it.
+                let mut first = 0;
+                if entry.version == 0 {
+                    first = self.earlier_versions(&record)?.first().copied().unwrap_or(record.version);
+                }
+                known.insert(entry.instance, (record.process.clone(), first));
+                (record.process, first)
             }
         };
         Ok((process, if entry.version == 0 { version } else { entry.version }))

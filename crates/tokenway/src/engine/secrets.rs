@@ -19,7 +19,10 @@ impl Engine {
         let catalog = &self.runtime.deployments()?.catalog;
         let mut waiting = Vec::new();
         for record in [own, root] {
-            waiting.extend(catalog.version(&record.process, record.version).ok());
+            // An answer stays secret even if the version that it has been migrated to no longer asks for it.
+            for version in self.earlier_versions(&record)?.into_iter().chain([record.version]) {
+                waiting.extend(catalog.version(&record.process, version).ok());
+            }
         }
         let mut called = HashSet::new();
         while let Some(ix) = waiting.pop() {

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tokenway_core::{Entry, EventKind};
+use tokenway_core::{Entry, EventKind, Migration};
 use tokenway_model::{Definition, FlowIx, NodeIx, Position};
 use tokenway_script::Name;
 
@@ -25,6 +25,19 @@ impl Step {
         let node = definition.find(entry.node.as_deref()?)?;
         let user = entry.detail.as_ref().and_then(|detail| detail.user.clone());
         Some(Self { node, event: entry.event, flows: flows_taken(definition, node, entry), user })
+    }
+
+    /// A step in an old version, as far as the new one has its node and flows. `migrations` lie between, newest first.
+    pub fn carried_over(self, old: &Definition, new: &Definition, migrations: &[Migration]) -> Option<Self> {
+        let counterpart =
+            |ix: NodeIx| new.find(migrations.iter().rev().fold(&*old[ix].id, |id, migration| migration.new_id(id)));
+        let node = counterpart(self.node)?;
+        let mut flows = Vec::new();
+        for to in self.flows.iter().filter_map(|&flow| counterpart(old[flow].to)) {
+            let same = new[node].outgoing.iter().copied().find(|&flow| new[flow].to == to && !flows.contains(&flow));
+            flows.extend(same);
+        }
+        Some(Self { node, flows, ..self })
     }
 }
 
@@ -63,6 +76,9 @@ impl Trail {
             return;
         }
         let node = &definition[step.node];
+        if step.event == EventKind::TokenMoved {
+            self.erase(definition, vec![step.node]);
+        }
         if step.event == EventKind::NodeCompleted {
             // With `each` or `repeat`, a subprocess begins again though no flow has led into it.
             if node.kind.position() == Some(Position::Start) {

@@ -12,6 +12,7 @@ use tokenway_script::{Timestamp, Values};
 use crate::errors::{Result, bad_json};
 use crate::store::to_json;
 use crate::view::{Delivery, Incident, Instance, Job, Outcome, ProcessVersion, Summary, Task, Tick, Withheld};
+use crate::view::{Migrated, RefusedInstance};
 use crate::view::{Reassigned, RefusedIncident, RefusedTask, Retried};
 
 /// What a command gives back, in the form that a receipt holds.
@@ -87,6 +88,8 @@ stored_as! {
     RefusedIncident => StoredRefusedIncident,
     Instance => StoredInstance,
     Outcome => StoredOutcome,
+    Migrated => StoredMigrated,
+    RefusedInstance => StoredRefusedInstance,
     Incident => StoredIncident,
     Task => StoredTask,
     Job => StoredJob,
@@ -225,6 +228,21 @@ struct StoredJob {
     #[serde(default)]
     retries_left: u32,
     lease_until: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Migrated")]
+struct StoredMigrated {
+    migrated: Vec<InstanceId>,
+    #[serde(serialize_with = "Answer::store", deserialize_with = "Answer::restore")]
+    refused: Vec<RefusedInstance>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RefusedInstance")]
+struct StoredRefusedInstance {
+    instance: InstanceId,
+    reason: String,
 }
 
 #[derive(Serialize, Deserialize)]

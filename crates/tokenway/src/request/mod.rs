@@ -6,6 +6,7 @@ pub(crate) mod fields;
 mod given;
 mod outside;
 mod query;
+mod repair;
 
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ pub use feed::{Cursor, EventQuery};
 use given::GivenValues;
 pub use outside::{ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs};
 pub use query::{HistoryQuery, IncidentQuery, InstanceQuery, StatsQuery, TaskOrder, TaskQuery};
+pub use repair::{Migrate, Move};
 use serde::{Deserialize, Serialize};
 
 use crate::{IncidentId, InstanceId, IntoValue, Result, TaskId};

@@ -23,7 +23,7 @@ pub struct Instance {
     /// What tells it from other instances, if its process has a `title`.
     #[serde(default)]
     pub title: Option<String>,
-    /// The version that it started on, and stays on.
+    /// The version that it started on, or was last migrated to.
     pub version: u32,
     /// An instance with incidents is still running.
     pub status: Status,

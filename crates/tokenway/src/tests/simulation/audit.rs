@@ -65,7 +65,13 @@ fn check_orders(world: &World, store: &Memory, events: &[Event]) {
         let has_serial =
             |event: &&Event| event.values.get("number").and_then(|number| number.as_i64()) == Some(*serial);
         let traces = events.iter().filter(has_serial).count();
+        let repairs = events.iter().filter(|event| event.reason == Some(serial.to_string())).count();
         match order {
+            Order::Move(_) => assert_eq!(repairs, expected, "{entry:?}"),
+            // A batch that was cut short has migrated some that its repeat does not list.
+            Order::Migrate(_) => {
+                assert!(matches!(answers[..], [Answer::Migrated { count }, ..] if count <= repairs), "{entry:?}");
+            }
             Order::Start(_) | Order::Retry(_) => assert_eq!(traces, expected, "{entry:?}"),
             Order::FinishJob { job, .. } => {
                 assert_eq!(traces, expected, "{entry:?}");

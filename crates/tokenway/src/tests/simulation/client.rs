@@ -11,7 +11,7 @@ use super::ledger::Order;
 use super::machine::Machine;
 use super::world::World;
 use crate::{Engine, ErrorCode, FailJob, IncidentQuery, InstanceQuery, Job, Message, Result, Signal, Start, Status};
-use crate::{TakeJobs, TaskQuery};
+use crate::{Migrate, Move, TakeJobs, TaskQuery};
 
 /// Actions in one run, of all clients together.
 const ACTIONS: usize = 72;
@@ -69,7 +69,7 @@ impl<'a> Client<'a> {
         {
             return send(self.world, &self.engine, place);
         }
-        let order = match self.roll(20) {
+        let order = match self.roll(22) {
             0..4 => Some(Order::Start(self.start())),
             4..8 => self.task_order()?,
             8..11 => Some(Order::Message(self.message())),
@@ -80,6 +80,7 @@ impl<'a> Client<'a> {
                 self.world.pause(Duration::from_secs(self.pick(&[10, 40, 200]).unwrap()));
                 None
             }
+            18..20 => self.repair_order()?,
             _ => self.engine.tick().map(|_| None)?,
         };
         let Some(order) = order else { return Ok(()) };
@@ -129,6 +130,18 @@ impl<'a> Client<'a> {
             1 => Order::FailJob(FailJob::new(job.lease)),
             _ => Order::FinishJob { job: job.id, lease: job.lease },
         }))
+    }
+
+    fn repair_order(&self) -> Result<Option<Order>> {
+        if self.roll(2) == 0 {
+            return Ok(Some(Order::Migrate(Migrate::new("main").to(1 + self.roll(2)))));
+        }
+        let running = self.engine.instances(InstanceQuery::new().process("main").status(Status::Running).limit(3))?;
+        let Some(instance) = self.pick(&running) else { return Ok(None) };
+        let mut nodes = self.engine.graph("main")?.nodes;
+        // Both versions have these.
+        nodes.retain(|node| node.id.contains("_task") || node.id.contains("_gateway"));
+        Ok(self.pick(&nodes).map(|node| Order::Move(Move::new(instance.id).to(node.id))))
     }
 
     fn operator_order(&self) -> Result<Option<Order>> {

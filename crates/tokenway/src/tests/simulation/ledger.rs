@@ -1,7 +1,7 @@
 //! What the clients have asked for, and what they were told.
 
 use crate::{Complete, Engine, FailJob, FinishJob, InstanceId, JobId, LeaseId, Message, Result, Retry, Signal};
-use crate::{IncidentId, Start, TaskId};
+use crate::{IncidentId, Migrate, Move, Start, TaskId};
 
 /// Serial numbers begin here, above any number that a process makes by itself.
 const FIRST_SERIAL: i64 = 1000;
@@ -10,14 +10,26 @@ const FIRST_SERIAL: i64 = 1000;
 #[derive(Debug, Clone)]
 pub enum Order {
     Start(Start),
-    Complete { task: TaskId, user: String },
-    Claim { task: TaskId, user: String },
+    Complete {
+        task: TaskId,
+        user: String,
+    },
+    Claim {
+        task: TaskId,
+        user: String,
+    },
     Message(Message),
     Signal(Signal),
-    FinishJob { job: JobId, lease: LeaseId },
+    FinishJob {
+        job: JobId,
+        lease: LeaseId,
+    },
     FailJob(FailJob),
     Retry(IncidentId),
     Cancel(InstanceId),
+    /// These two carry it as their reason.
+    Migrate(Migrate),
+    Move(Move),
 }
 
 /// The part of an answer that a repeat must get too.
@@ -25,6 +37,7 @@ pub enum Order {
 pub enum Answer {
     Instance(InstanceId),
     Sent { is_delivered: bool },
+    Migrated { count: usize },
     Done,
 }
 
@@ -78,6 +91,10 @@ impl Order {
                 // The random processes divide by zero until the operator mends that.
                 Answer::Instance(engine.retry(Retry::new(incident).set("number", serial).set("divisor", 4))?.id)
             }
+            Self::Migrate(request) => {
+                Answer::Migrated { count: engine.migrate(request.reason(serial.to_string()))?.migrated.len() }
+            }
+            Self::Move(request) => Answer::Instance(engine.move_tokens(request.reason(serial.to_string()))?.id),
             Self::Cancel(instance) => Answer::Instance(engine.cancel(instance)?.id),
         })
     }

@@ -33,14 +33,16 @@ const FIXED_PROCESSES: &[&str] = &[
 fn simulate(seed: u64) -> String {
     let world = Arc::new(World::new(seed));
     let mut deploy = Deploy::new();
-    for text in world.draw(|rng| tokenway_generator::processes(rng, 2)) {
-        deploy = deploy.text("random", text);
+    let files = world.draw(|rng| tokenway_generator::processes(rng, 2));
+    for text in &files {
+        deploy = deploy.text("random", &**text);
     }
     for text in FIXED_PROCESSES {
         deploy = deploy.text("fixed", *text);
     }
     let observer = machine::reliable_engine(&world);
     observer.deploy(deploy).unwrap();
+    observer.load_str(&second_version(&world, files.last().unwrap())).unwrap();
 
     let engines = world.run(|number| Client::new(&world, number).run());
     audit::audit(&world, &observer, &engines);
@@ -51,6 +53,16 @@ fn simulate(seed: u64) -> String {
         history += &format!("{:?}\n", observer.history(instance.id).unwrap());
     }
     history
+}
+
+/// An edit that renames nothing, so that instances can go both ways without a map.
+fn second_version(world: &World, main: &str) -> String {
+    loop {
+        let edit = world.draw(|rng| tokenway_generator::edit(rng, main));
+        if edit.renamed.is_none() {
+            return edit.file;
+        }
+    }
 }
 
 fn seeds() -> Range<u64> {
@@ -80,7 +92,7 @@ fn a_seed_repeats_its_run_exactly_and_the_runs_reach_every_kind_of_work() {
     }
     let nodes = ["more", "nag", "beat", "first"].map(|node| format!("node: Some({node:?})"));
     let events = ["TaskClaimed", "JobTaken", "JobFailed", "IncidentRetried", "InstanceCancelled", "InstanceCompleted"];
-    for wanted in nodes.iter().map(String::as_str).chain(events) {
+    for wanted in nodes.iter().map(String::as_str).chain(events).chain(["InstanceMigrated", "TokenMoved"]) {
         assert!(all.contains(wanted), "no run had {wanted}");
     }
 }
