@@ -9,6 +9,7 @@ mod inbox;
 mod live;
 mod office;
 mod records;
+mod repair;
 mod secrets;
 mod site;
 mod typing;

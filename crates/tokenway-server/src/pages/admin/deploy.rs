@@ -5,10 +5,10 @@ use axum::extract::multipart::MultipartError;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use maud::{Markup, html};
 use sha2::{Digest, Sha256};
-use tokenway::{Deploy, Diagnostic, Loaded, Process};
+use tokenway::{Deploy, Diagnostic, Engine, Loaded, Process};
 use tokenway_scenario::is_scenario_file;
 
-use super::{invalid, page, require_admin};
+use super::{invalid, page, require_admin, versions};
 use crate::body;
 use crate::pages::form::once;
 use crate::pages::visitor::CSRF_FIELD;
@@ -96,8 +96,13 @@ pub(super) async fn deploy(visitor: Visitor, request: Request) -> PageResult {
     let upload = Upload::read(parts).await.map_err(|error| unreadable(error.body_text()))?;
     visitor.check_csrf(&upload.csrf)?;
     let (engine, request) = (once::with_nonce(&visitor.engine, upload.request_id().as_deref()), upload.request());
-    let error = match visitor.app.run(move || Ok((engine.processes()?, engine.deploy(request?)?))).await {
-        Ok((before, loaded)) => return render(&visitor, deployed(&before, &loaded, &upload), &Upload::default()).await,
+    let skipped = upload.skipped.clone();
+    let deployment = visitor.ask(move |visitor| {
+        let before = engine.processes()?;
+        Ok(deployed(&visitor.engine, &before, &engine.deploy(request?)?, &skipped))
+    });
+    let error = match deployment.await {
+        Ok(outcome) => return render(&visitor, outcome, &Upload::default()).await,
         Err(error) => error,
     };
     let outcome = html! {
@@ -113,7 +118,7 @@ pub(super) async fn deploy(visitor: Visitor, request: Request) -> PageResult {
     Ok(response)
 }
 
-fn deployed(before: &[Process], loaded: &Loaded, upload: &Upload) -> Markup {
+fn deployed(engine: &Engine, before: &[Process], loaded: &Loaded, skipped: &[String]) -> Markup {
     html! {
         @for deployed in &loaded.processes {
             @let is_new = !before.iter().any(|old| old.process == deployed.process && old.version >= deployed.version);
@@ -121,9 +126,10 @@ fn deployed(before: &[Process], loaded: &Loaded, upload: &Upload) -> Markup {
                 a href=(process_path(&deployed.process)) { (deployed.process) }
                 @if is_new { " is deployed" } @else { " is unchanged: it was already deployed" }
                 " as version " (deployed.version) "."
+                @if is_new { (versions::notice(engine, &deployed.process)) }
             }
         }
-        @if !upload.skipped.is_empty() { p.muted { "Skipped, since they hold scenarios: " (upload.skipped.join(", ")) } }
+        @if !skipped.is_empty() { p.muted { "Skipped, since they hold scenarios: " (skipped.join(", ")) } }
         (findings(&loaded.warnings))
     }
 }

@@ -7,8 +7,10 @@ mod instances;
 mod people;
 mod person;
 mod process;
+mod send_back;
 mod steer;
 mod tasks;
+mod versions;
 
 use std::str::FromStr;
 
@@ -37,6 +39,8 @@ pub(super) fn routes() -> Router<App> {
         .route("/admin/instances/{id}/cancel", get(steer::confirm_cancel).post(steer::cancel))
         .route("/admin/tasks/{id}/assign", post(handover::assign))
         .route("/admin/tasks", get(tasks::list))
+        .route("/admin/send-back", get(send_back::show).post(send_back::submit))
+        .route("/admin/versions", get(versions::show).post(versions::submit))
         .route("/admin/people", get(people::show).post(people::submit))
         .route("/admin/person", get(person::show).post(person::submit))
         .route("/admin/groups", get(groups::show).post(groups::submit))

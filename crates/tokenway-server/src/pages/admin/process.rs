@@ -30,7 +30,7 @@ fn render(visitor: &Visitor, key: &str) -> tokenway::Result<Response> {
         list = with_query(&list, "since", since);
     }
     let content = html! {
-        p.muted { code { (process.process) } ", version " (process.version) ". " a href=(list) { "Its instances" } }
+        p.muted { code { (process.process) } ", version " (process.version) ". " a href=(list) { "Its instances" } " · " a href=(super::versions::address(&process.process)) { "Those on older versions" } }
         @if let Some(description) = &process.description { p { (description) } }
         form.row method="get" {
             label for="since" { "Started since (UTC)" }

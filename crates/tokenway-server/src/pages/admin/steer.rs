@@ -4,7 +4,7 @@ use axum::extract::Path;
 use maud::{Markup, html};
 use tokenway::{Cancel, Instance, InstanceId, SetVariables, Status, TaskQuery, Value};
 
-use super::{incidents, instance_path, invalid, page, reason_field, refused, require_admin};
+use super::{incidents, instance_path, invalid, page, reason_field, refused, require_admin, send_back};
 use crate::pages::form::once;
 use crate::pages::parts::{go_to_instance, path_id, title_of};
 use crate::pages::visitor::digest;
@@ -47,6 +47,7 @@ pub(in crate::pages) fn instance_panel(
         }
         #ending .row data-live {
             @if tasks.len() > MOST_TASKS { a.button href={ "/admin/tasks?instance=" (instance.id) } { "All its tasks" } }
+            @if is_running { a.button href=(send_back::address(instance.id)) { "Send it back…" } }
             // A called instance ends only with its root.
             @if is_running && instance.parent.is_none() {
                 a.button.danger href={ "/admin/instances/" (instance.id) "/cancel" } { "Cancel this instance…" }
