@@ -79,6 +79,9 @@ fn filters_are_paged_without_loss_and_mistakes_are_refused() {
         assert_eq!(one_by_one(all().condition("amount * 2 > 100 && customer.contains(\"G\")")), [late]);
         assert_eq!(one_by_one(all().condition("amount == ()")), [annas]);
         assert_eq!(one_by_one(all().condition("address.city == \"Riga\"")), []);
+        assert_eq!(one_by_one(all().condition("amount > 800 || customer == ()")), [annas, late]);
+        let nested = r#"(address.city == "a || b" || amount > 100) && customer != "Gleb""#;
+        assert_eq!(one_by_one(all().condition(nested)), [ended]);
 
         let anna = engine.as_user("anna");
         assert_eq!(

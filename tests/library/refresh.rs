@@ -83,6 +83,8 @@ fn incidents_are_retried_once_each_and_reasons_are_kept() {
         assert_eq!(listed(IncidentQuery::new().node("done")), []);
         assert_eq!(engine.incident_variables(broken.incidents[0].id).unwrap()["sum"], 10.into());
         assert_eq!(code(engine.retry_all(RetryAll::new().process("shar"))), ErrorCode::NotFound);
+        assert_eq!(code(engine.retry_all(RetryAll::new().node("divid"))), ErrorCode::InvalidInput);
+        assert!(engine.retry_all(RetryAll::new().process("share").node("done")).unwrap().retried.is_empty());
 
         let set = |reason: &str| {
             engine.with_request_id("set").set(SetVariables::new(mended.id).set("parts", 2).reason(reason))

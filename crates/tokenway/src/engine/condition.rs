@@ -17,8 +17,57 @@ fn invalid(message: String) -> Error {
     Error::new(ErrorCode::InvalidInput, message)
 }
 
+pub(super) struct Condition {
+    code: Code,
+    /// Asked only if the whole fails on a null, so that `amount > 500 || urgent` finds an urgent one with no amount.
+    parts: Parts,
+}
+
+enum Parts {
+    None,
+    Any(Vec<Condition>),
+    All(Vec<Condition>),
+}
+
+impl Condition {
+    fn new(code: Code) -> Self {
+        let text = code.source().trim();
+        let parts = if let Some(operands) = operands(text, "||") {
+            Parts::Any(operands)
+        } else if let Some(operands) = operands(text, "&&") {
+            Parts::All(operands)
+        } else if let Some(inner) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).and_then(parse) {
+            return Self::new(inner);
+        } else {
+            Parts::None
+        };
+        Self { code, parts }
+    }
+}
+
+fn parse(text: &str) -> Option<Code> {
+    let (code, problems) = Code::expression(text, &Functions::default());
+    (problems.is_empty() && !text.trim().is_empty()).then_some(code)
+}
+
+/// An operator inside brackets or quotes splits nothing, since what comes before it does not parse.
+fn operands(text: &str, operator: &str) -> Option<Vec<Condition>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    for (at, _) in text.match_indices(operator) {
+        if let Some(code) = parse(&text[start..at]) {
+            found.push(code);
+            start = at + operator.len();
+        }
+    }
+    if found.is_empty() {
+        return None;
+    }
+    found.push(parse(&text[start..])?);
+    Some(found.into_iter().map(Condition::new).collect())
+}
+
 impl Engine {
-    pub(super) fn condition(&self, text: &str, query: &InstanceQuery) -> Result<Code> {
+    pub(super) fn condition(&self, text: &str, query: &InstanceQuery) -> Result<Condition> {
         self.require_operator("find instances by their variables")?;
         if text.trim().is_empty() || text.chars().count() > LONGEST_CONDITION {
             return Err(invalid(format!("`where` must have 1 to {LONGEST_CONDITION} characters")));
@@ -29,7 +78,7 @@ impl Engine {
             return Err(invalid(format!("in `where`, at character {place}: {}", problem.message)));
         }
         self.check_names(&code, query.process.as_deref())?;
-        Ok(code)
+        Ok(Condition::new(code))
     }
 
     /// Each name must be a top-level variable in some version of the process, or of any process if none is named.
@@ -76,19 +125,32 @@ impl Engine {
         Ok(false)
     }
 
-    pub(super) fn meets(&self, instance: &Instance, condition: &Code) -> Result<bool> {
-        let used = || condition.uses().iter().map(|used| instance.variables.get(&*used.name));
+    pub(super) fn meets(&self, instance: &Instance, condition: &Condition) -> Result<bool> {
+        let uses = condition.code.uses();
         // The question is about another process or version.
-        if !condition.uses().is_empty() && used().all(|value| value.is_none()) {
+        if !uses.is_empty() && uses.iter().all(|used| !instance.variables.contains_key(&*used.name)) {
             return Ok(false);
         }
+        self.is_true(instance, condition)
+    }
+
+    fn is_true(&self, instance: &Instance, Condition { code, parts }: &Condition) -> Result<bool> {
+        let used = || code.uses().iter().map(|used| instance.variables.get(&*used.name));
         let read = |name: &str| Some(instance.variables.get(name).cloned().unwrap_or_default());
         let deployments = self.runtime.cached_deployments();
-        match self.runtime.with_context(&deployments, |context| condition.test(&context.setting(), &read)) {
+        match self.runtime.with_context(&deployments, |context| code.test(&context.setting(), &read)) {
             Ok(answer) => Ok(answer),
             // Most variables are null until some step fills them in, which is no mistake of the asker's.
             Err(Fault::Failed(why)) if blames_null(&why) && used().any(|value| value.is_none_or(holds_null)) => {
-                Ok(false)
+                match parts {
+                    Parts::None => Ok(false),
+                    Parts::Any(parts) => {
+                        parts.iter().try_fold(false, |any, part| Ok(any || self.is_true(instance, part)?))
+                    }
+                    Parts::All(parts) => {
+                        parts.iter().try_fold(true, |all, part| Ok(all && self.is_true(instance, part)?))
+                    }
+                }
             }
             Err(fault) => Err(invalid(format!("`where` fails for the instance {}: {fault}", instance.id))),
         }

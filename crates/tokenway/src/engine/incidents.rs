@@ -1,6 +1,7 @@
 //! Listing open incidents, and retrying many together.
 
-use tokenway_core::{Command, Context, Effects, ErrorCode, IncidentId, InstanceId, Root, TokenIx, Topic, WaitKind};
+use tokenway_core::{Command, Context, Effects, ErrorCode, FieldError, IncidentId, InstanceId};
+use tokenway_core::{Root, TokenIx, Topic, WaitKind};
 use tokenway_script::Values;
 
 use super::Engine;
@@ -103,6 +104,9 @@ impl Engine {
         self.require_operator("retry incidents")?;
         let RetryAll { process, node, reason } = request;
         let engine = self.with_reason(reason.as_deref())?;
+        if let Some(node) = &node {
+            self.require_node(process.as_deref(), node)?;
+        }
         engine.idempotent(&("retry_all", &process, &node), |request| {
             let query = IncidentQuery { process: process.clone(), node: node.clone(), ..IncidentQuery::new() };
             let mut outcome = Retried::default();
@@ -123,6 +127,23 @@ impl Engine {
             }
             receipts::remember(&*self.runtime.store, request, outcome)
         })
+    }
+
+    /// A mistyped id must not pass for a node without incidents.
+    fn require_node(&self, process: Option<&str>, node: &str) -> Result<()> {
+        let catalog = &self.runtime.deployments()?.catalog;
+        if let Some(process) = process {
+            catalog.latest(process)?;
+        }
+        for key in catalog.keys().filter(|key| process.is_none_or(|process| process == *key)) {
+            let latest = catalog.newest(key).map_or(0, |deployed| deployed.version);
+            let mut versions = (1..=latest).filter_map(|version| catalog.version(key, version).ok());
+            if versions.any(|ix| catalog[ix].find(node).is_some()) {
+                return Ok(());
+            }
+        }
+        let whose = process.map_or("any process".to_owned(), |process| format!("`{process}`"));
+        Err(vec![FieldError::new("node", "unknown", format!("no version of {whose} has a node `{node}`"))].into())
     }
 
     fn incident_ids(&self, query: IncidentQuery) -> Result<Vec<IncidentId>> {
