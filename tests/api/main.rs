@@ -8,4 +8,6 @@ mod requests;
 mod schema;
 mod secrets;
 mod server;
+#[cfg(unix)]
+mod webhooks;
 mod workers;

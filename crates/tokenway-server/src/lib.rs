@@ -19,6 +19,8 @@ mod shares;
 mod socket;
 mod threads;
 mod watcher;
+#[cfg(feature = "webhooks")]
+mod webhook;
 
 use std::net::TcpListener;
 use std::sync::mpsc;
@@ -28,9 +30,11 @@ use axum::Router;
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
-use tokenway::{Engine, Error, ErrorCode};
+use tokenway::{Background, Engine, Error, ErrorCode};
 
 use app::App;
+#[cfg(feature = "webhooks")]
+pub use webhook::Webhook;
 
 /// For the timer thread and the database to close, once the requests are done.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
@@ -46,6 +50,16 @@ pub struct Settings {
 
 /// Serves, and fires timers, until the process is told to stop; then finishes the requests that have begun.
 pub fn serve(engine: Engine, listener: TcpListener, settings: Settings) -> std::io::Result<()> {
+    serve_with(engine, listener, settings, Vec::new())
+}
+
+/// Like [`serve`], and stops these readers of the feed at the end, without waiting long for one that hangs.
+pub fn serve_with(
+    engine: Engine,
+    listener: TcpListener,
+    settings: Settings,
+    readers: Vec<Background>,
+) -> std::io::Result<()> {
     let timers = engine.timer_thread();
     let capacity = connections::capacity();
     let app = App::new(engine, settings, capacity);
@@ -64,11 +78,11 @@ pub fn serve(engine: Engine, listener: TcpListener, settings: Settings) -> std::
     // Closing may wait for a database that does not answer. What is cut short was not acknowledged, and is done again.
     let (done, closed) = mpsc::channel();
     std::thread::spawn(move || {
-        drop((runtime, timers, app));
+        drop((runtime, timers, readers, app));
         let _ = done.send(());
     });
     if closed.recv_timeout(CLOSE_PATIENCE).is_err() {
-        tracing::warn!("the timers or the database did not close in time");
+        tracing::warn!("the timers, the readers of the feed or the database did not close in time");
     }
     outcome
 }

@@ -22,6 +22,10 @@ pub struct Arguments {
     /// Send the session cookie over HTTPS only; use this behind a TLS proxy
     #[arg(long)]
     secure_cookies: bool,
+    /// Post each event to this URL, signed with the secret in TOKENWAY_WEBHOOK_SECRET
+    #[cfg(feature = "webhooks")]
+    #[arg(long, value_name = "URL")]
+    webhook: Option<String>,
     /// What to log on standard error: error, warn, info (each request), debug (each command and move of a token) or trace
     #[arg(long, value_name = "LEVEL", default_value = "warn")]
     log: tracing_subscriber::filter::LevelFilter,
@@ -48,7 +52,7 @@ fn wrong_usage(message: &str) -> ! {
 }
 
 pub fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let Arguments { listen, demo, secure_cookies, log } = arguments;
+    let Arguments { listen, demo, secure_cookies, log, .. } = arguments;
     if context.now.is_some() || context.user.is_some() || context.request_id.is_some() {
         wrong_usage("`serve` takes no --now, --as or --request-id");
     }
@@ -59,12 +63,18 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     if demo && !addresses.iter().all(|address| address.ip().is_loopback()) {
         wrong_usage("the demo has no passwords, so it listens on loopback only");
     }
+    #[cfg(feature = "webhooks")]
+    let webhook = arguments.webhook.as_deref().map(tokenway_server::Webhook::new).transpose()?;
     limit_arenas();
     tracing_subscriber::fmt().with_max_level(log).with_writer(std::io::stderr).init();
     let engine = if demo { demo_engine()? } else { context.open()?.engine };
     let listener = TcpListener::bind(addresses.as_slice()).map_err(failed)?;
     let url = format!("http://{}", listener.local_addr().map_err(failed)?);
     let key = if demo { engine.issue_key("admin")?.key } else { None };
+    #[cfg(feature = "webhooks")]
+    let readers = Vec::from_iter(webhook.map(|webhook| webhook.start(&engine)).transpose()?);
+    #[cfg(not(feature = "webhooks"))]
+    let readers = Vec::new();
 
     context.out.json(&serde_json::json!({ "url": url, "key": key }));
     context.out.line(format_args!("Listening on {url}"));
@@ -76,7 +86,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
         let command = context.suggest("user add NAME --admin --password-stdin", None);
         context.out.line(format_args!("There is no account yet. Make one with: {}", inline(command)));
     }
-    tokenway_server::serve(engine, listener, Settings { demo, secure_cookies }).map_err(failed)?;
+    tokenway_server::serve_with(engine, listener, Settings { demo, secure_cookies }, readers).map_err(failed)?;
     Ok(ExitCode::SUCCESS)
 }
 
