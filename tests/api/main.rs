@@ -4,6 +4,8 @@ mod callers;
 mod feed;
 #[cfg(unix)]
 mod limits;
+#[cfg(unix)]
+mod mail;
 mod requests;
 mod schema;
 mod secrets;

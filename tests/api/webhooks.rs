@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokenway::{Engine, EventQuery, Start};
 use tokenway_tests::Sandbox;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_tokenway-under-test");
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_tokenway-under-test");
 const KEY: &[u8] = b"twenty-four bytes or even more!!";
 const PROCESS: &str = "
 process: claim
@@ -58,21 +58,30 @@ fn receiver(statuses: Vec<u16>) -> (String, Receiver<Post>) {
     (address, posts)
 }
 
-struct Serving(Child);
+pub struct Serving(Child);
 
 impl Serving {
     fn start(sandbox: &Sandbox, url: &str) -> Self {
         let mut command = sandbox.command(&["--db", "hooks.db", "serve", "--listen", "127.0.0.1:0", "--webhook", url]);
         command.env("TOKENWAY_WEBHOOK_SECRET", format!("whsec_{}", STANDARD.encode(KEY))).stderr(Stdio::piped());
+        Self::spawn(&mut command)
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
         let mut serving = Self(command.spawn().unwrap());
         let mut line = String::new();
         BufReader::new(serving.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        assert!(line.starts_with("Listening"), "{line}");
+        // Only a server that answers is ready to stop gracefully.
+        let url = line.trim().strip_prefix("Listening on ").unwrap();
+        ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build())
+            .get(format!("{url}/healthz"))
+            .call()
+            .unwrap();
         serving
     }
 
     /// Gives its log.
-    fn stop(mut self) -> String {
+    pub fn stop(mut self) -> String {
         kill_process(Pid::from_child(&self.0), Signal::TERM).unwrap();
         std::io::read_to_string(self.0.stderr.take().unwrap()).unwrap()
     }

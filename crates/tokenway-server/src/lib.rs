@@ -13,6 +13,8 @@ mod guard;
 mod guesses;
 mod health;
 mod listen;
+#[cfg(feature = "mail")]
+mod mail;
 mod metrics;
 mod pages;
 mod shares;
@@ -33,6 +35,8 @@ use axum::routing::get;
 use tokenway::{Background, Engine, Error, ErrorCode};
 
 use app::App;
+#[cfg(feature = "mail")]
+pub use mail::Mailer;
 #[cfg(feature = "webhooks")]
 pub use webhook::Webhook;
 

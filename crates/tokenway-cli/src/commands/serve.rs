@@ -26,6 +26,18 @@ pub struct Arguments {
     #[cfg(feature = "webhooks")]
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
+    /// Mail people about their tasks through this server: smtp://[USER:PASSWORD@]HOST[:PORT], or smtps
+    #[cfg(feature = "mail")]
+    #[arg(long, value_name = "URL", requires_all = ["mail_from", "public_url"])]
+    smtp: Option<String>,
+    /// The sender of mail
+    #[cfg(feature = "mail")]
+    #[arg(long, value_name = "ADDRESS", requires = "smtp")]
+    mail_from: Option<String>,
+    /// Where people reach the pages, for the links in mail
+    #[cfg(feature = "mail")]
+    #[arg(long, value_name = "URL", requires = "smtp")]
+    public_url: Option<String>,
     /// What to log on standard error: error, warn, info (each request), debug (each command and move of a token) or trace
     #[arg(long, value_name = "LEVEL", default_value = "warn")]
     log: tracing_subscriber::filter::LevelFilter,
@@ -65,16 +77,22 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
     }
     #[cfg(feature = "webhooks")]
     let webhook = arguments.webhook.as_deref().map(tokenway_server::Webhook::new).transpose()?;
+    #[cfg(feature = "mail")]
+    let mailer = match (&arguments.smtp, &arguments.mail_from, &arguments.public_url) {
+        (Some(smtp), Some(from), Some(public_url)) => Some(tokenway_server::Mailer::new(smtp, from, public_url)?),
+        _ => None,
+    };
     limit_arenas();
     tracing_subscriber::fmt().with_max_level(log).with_writer(std::io::stderr).init();
     let engine = if demo { demo_engine()? } else { context.open()?.engine };
     let listener = TcpListener::bind(addresses.as_slice()).map_err(failed)?;
     let url = format!("http://{}", listener.local_addr().map_err(failed)?);
     let key = if demo { engine.issue_key("admin")?.key } else { None };
+    let readers = std::iter::empty();
     #[cfg(feature = "webhooks")]
-    let readers = Vec::from_iter(webhook.map(|webhook| webhook.start(&engine)).transpose()?);
-    #[cfg(not(feature = "webhooks"))]
-    let readers = Vec::new();
+    let readers = readers.chain(webhook.map(|webhook| webhook.start(&engine)).transpose()?);
+    #[cfg(feature = "mail")]
+    let readers = readers.chain(mailer.map(|mailer| mailer.start(&engine)).transpose()?.into_iter().flatten());
 
     context.out.json(&serde_json::json!({ "url": url, "key": key }));
     context.out.line(format_args!("Listening on {url}"));
@@ -86,7 +104,8 @@ pub fn run(context: &Context, arguments: Arguments) -> Outcome {
         let command = context.suggest("user add NAME --admin --password-stdin", None);
         context.out.line(format_args!("There is no account yet. Make one with: {}", inline(command)));
     }
-    tokenway_server::serve_with(engine, listener, Settings { demo, secure_cookies }, readers).map_err(failed)?;
+    tokenway_server::serve_with(engine, listener, Settings { demo, secure_cookies }, readers.collect())
+        .map_err(failed)?;
     Ok(ExitCode::SUCCESS)
 }
 
