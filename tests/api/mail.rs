@@ -21,7 +21,8 @@ nodes:
   done: { type: end }
 ";
 
-/// Refuses the first sender and always `bad`, and puts `carl` off once. Gives each mail's recipient and text.
+/// Refuses the first sender and always `bad`, always puts `full` off, and will not relay to `carl` at first. Gives each
+/// mail's recipient and text.
 fn receiver() -> (String, Receiver<(String, String)>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, (sender, mails)) = (format!("smtp://{}", listener.local_addr().unwrap()), channel());
@@ -37,8 +38,10 @@ fn receiver() -> (String, Receiver<(String, String)>) {
                     to = address.split('@').next().unwrap().to_owned();
                     if to == "bad" {
                         answer = "550 unknown";
+                    } else if to == "full" {
+                        answer = "452 4.2.2 mailbox full";
                     } else if to == "carl" && std::mem::take(&mut defers) {
-                        answer = "451 later";
+                        answer = "554 Relay access denied";
                     }
                 } else if line.starts_with("MAIL") && std::mem::take(&mut refuses_sender) {
                     answer = "550 not you";
@@ -59,12 +62,13 @@ fn people_are_mailed_once_as_a_task_reaches_them_falls_due_and_ends() {
     let sandbox = Sandbox::new(PROGRAM);
     let engine = Engine::sqlite(sandbox.path("mail.db")).unwrap();
     engine.load_str(PROCESS).unwrap();
-    let mut roster = Roster::new().group("clerks", ["anna", "bad", "carl", "mute"]);
-    for user in ["anna", "bad", "carl", "dora", "sam", "vera"] {
+    let mut roster = Roster::new().group("clerks", ["anna", "bad", "carl", "full", "mute"]);
+    for user in ["anna", "bad", "carl", "dora", "full", "sam", "vera"] {
         roster = roster.detail(user, "email", format!("{user}@example.com"));
     }
     engine.set_directory(&roster).unwrap();
     engine.add_absence(NewAbsence::new("anna", "2000-01-01", "2999-01-01", "vera")).unwrap();
+    engine.add_absence(NewAbsence::new("vera", "2000-01-01", "2999-01-01", "dora")).unwrap();
     let (url, mails) = receiver();
     let serve = || {
         let flags = ["--smtp", &url, "--mail-from", "tw@example.com", "--public-url", "https://example.com/"];
@@ -85,13 +89,21 @@ fn people_are_mailed_once_as_a_task_reaches_them_falls_due_and_ends() {
     let link = format!("https://example.com/tasks/{task}");
     expect(&["anna", "carl"], "New task: Review x", &link);
     engine.assign(task, "anna").unwrap();
-    expect(&["anna", "vera"], "Task assigned", &link);
+    expect(&["anna", "dora", "vera"], "Task assigned", &link);
     engine.as_user("anna").release(task).unwrap();
     expect(&["carl"], "Task released", &link);
     engine.as_user("anna").claim(task).unwrap();
     engine.as_user("anna").delegate(task, "carl").unwrap();
     expect(&["carl"], "Task delegated", &link);
     assert!(server.stop().contains("refused for good"));
+
+    // Of a backlog, only what still holds is told.
+    for user in ["carl", "full", "anna"] {
+        engine.assign(task, user).unwrap();
+    }
+    let server = serve();
+    expect(&["anna", "dora", "vera"], "Task assigned", &link);
+    server.stop();
 
     sandbox.run(&["--db", "mail.db", "--now", "2020-01-01T00:00:00Z", "start", "claim", "--set", "word=old"]).exits(0);
     let server = serve();
@@ -101,8 +113,8 @@ fn people_are_mailed_once_as_a_task_reaches_them_falls_due_and_ends() {
     server.stop();
 
     let servers = [serve(), serve()];
-    engine.as_user("carl").complete(Complete::new(task)).unwrap();
-    expect(&["sam"], "Completed", &format!("https://example.com/instances/{}", instance.id));
+    engine.as_user("anna").complete(Complete::new(task)).unwrap();
+    expect(&["sam"], "Ended", &format!("https://example.com/instances/{}", instance.id));
     for server in servers {
         server.stop();
     }

@@ -18,8 +18,26 @@ const SUBSCRIBER: &str = "tokenway:webhook";
 const PATIENCE: Duration = Duration::from_secs(15);
 /// The specification's least.
 const SHORTEST_SECRET: usize = 24;
-/// The submitted values, and the texts that can quote them.
-const PRIVATE_KEYS: [&str; 3] = ["values", "message", "note"];
+/// What goes out. The other keys hold submitted values, or free text that can quote them.
+const POSTED_KEYS: &[&str] = &[
+    "cursor",
+    "process",
+    "root",
+    "sequence",
+    "at",
+    "instance",
+    "version",
+    "token",
+    "event",
+    "node",
+    "name",
+    "user",
+    "on_behalf_of",
+    "task",
+    "assignee",
+    "delegate",
+    "flow",
+];
 
 /// A receiver of events. No error repeats its URL, since any part of that may be a credential.
 pub struct Webhook {
@@ -80,7 +98,7 @@ impl Webhook {
 fn payload(event: &FeedEvent) -> serde_json::Result<String> {
     let mut data = serde_json::to_value(event)?;
     if let Some(keys) = data.as_object_mut() {
-        keys.retain(|key, _| !PRIVATE_KEYS.contains(&key.as_str()));
+        keys.retain(|key, _| POSTED_KEYS.contains(&key.as_str()));
     }
     Ok(json!({ "type": data["event"], "timestamp": data["at"], "data": data }).to_string())
 }

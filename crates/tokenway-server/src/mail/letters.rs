@@ -22,7 +22,7 @@ pub fn for_event(engine: &Engine, event: &FeedEvent) -> Result<Vec<Letter>> {
         EventKind::TaskDelegated if event.delegate.is_some() => "Task delegated",
         EventKind::TaskReleased => "Task released",
         EventKind::InstanceCompleted if event.instance == event.root => {
-            return for_end(engine, event.root, "Completed");
+            return for_end(engine, event.root, "Ended");
         }
         EventKind::InstanceCancelled if event.instance == event.root => {
             return for_end(engine, event.root, "Cancelled");
@@ -31,11 +31,13 @@ pub fn for_event(engine: &Engine, event: &FeedEvent) -> Result<Vec<Letter>> {
     };
     let Some(id) = event.task else { return Ok(Vec::new()) };
     let Some(task) = visible(engine.task(id))? else { return Ok(Vec::new()) };
-    let mut users = if event.event == EventKind::TaskDelegated {
-        event.delegate.iter().cloned().collect()
-    } else {
-        candidates(engine, &task)?
-    };
+    let is_delegation = event.event == EventKind::TaskDelegated;
+    // In a backlog the task may have changed hands since, and then a later event tells its holder.
+    let is_current = if is_delegation { event.delegate == task.delegate } else { event.assignee == task.assignee };
+    if !is_current {
+        return Ok(Vec::new());
+    }
+    let mut users = if is_delegation { event.delegate.iter().cloned().collect() } else { candidates(engine, &task)? };
     if event.event == EventKind::TaskReleased {
         users.retain(|user| event.user.as_ref() != Some(user));
     }
@@ -57,8 +59,10 @@ fn candidates(engine: &Engine, task: &Task) -> Result<BTreeSet<String>> {
 /// For those of the users and their deputies who may do the task now.
 fn for_task(engine: &Engine, task: &Task, mut users: BTreeSet<String>, heading: &str) -> Result<Vec<Letter>> {
     let mut absences = engine.absences()?;
-    absences.retain(|absence| users.contains(&absence.user));
-    users.extend(absences.into_iter().map(|absence| absence.deputy));
+    // A deputy can be away too.
+    while let Some(place) = absences.iter().position(|absence| users.contains(&absence.user)) {
+        users.insert(absences.swap_remove(place).deputy);
+    }
     let mut letters = Vec::new();
     for user in users {
         let reader = engine.as_user(&user);

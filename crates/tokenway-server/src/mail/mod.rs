@@ -3,11 +3,12 @@
 mod letters;
 mod relay;
 
-use std::collections::HashSet;
+use std::time::Duration;
 
 use lettre::Address;
 use lettre::message::header::ContentType;
 use lettre::message::{Mailbox, Message};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokenway::{Background, Directory, Engine, Error, ErrorCode, Result, Value};
 use url::Url;
@@ -16,6 +17,8 @@ use letters::Letter;
 use relay::{Relay, Sent};
 
 const SUBSCRIBER: &str = "tokenway:mail";
+/// As long as mail servers keep trying.
+const PATIENCE: Duration = Duration::from_secs(5 * 24 * 60 * 60);
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -25,8 +28,15 @@ pub struct Mailer {
     from: Mailbox,
     /// Without a slash at the end.
     public_url: String,
-    /// The ids of mails that are done with, while others for the same occasion must be tried again.
-    done: HashSet<String>,
+}
+
+/// Stored while it is postponed.
+#[derive(Serialize, Deserialize)]
+struct Outgoing {
+    user: String,
+    address: String,
+    /// With its headers.
+    message: String,
 }
 
 impl Mailer {
@@ -41,52 +51,67 @@ impl Mailer {
         let public_url = Url::parse(public_url).ok().filter(is_site);
         let public_url = public_url
             .ok_or_else(|| invalid("--public-url takes the pages' address, such as https://work.example.com"))?;
-        Ok(Self { relay, from, public_url: public_url.as_str().trim_end_matches('/').to_owned(), done: HashSet::new() })
+        Ok(Self { relay, from, public_url: public_url.as_str().trim_end_matches('/').to_owned() })
     }
 
     /// Sends mail until the result is dropped. The first time on a database, it begins with the next event.
-    pub fn start(mut self, engine: &Engine) -> Result<[Background; 2]> {
-        let (mut mailer, own) = (self.clone(), engine.clone());
+    pub fn start(self, engine: &Engine) -> Result<[Background; 3]> {
+        let (mailer, own) = (self.clone(), engine.clone());
         let subscriber = engine.subscribe_from_now(SUBSCRIBER, move |event| {
             mailer.send_all(&own, &format!("{} {}", event.root, event.sequence), letters::for_event(&own, event)?)
         })?;
-        let own = engine.clone();
+        let (mailer, own) = (self.clone(), engine.clone());
         let reminders = engine.remind(move |task| {
-            self.send_all(&own, &format!("{} {:?}", task.id, task.due), letters::for_overdue(&own, task)?)
+            mailer.send_all(&own, &format!("{} {:?}", task.id, task.due), letters::for_overdue(&own, task)?)
         })?;
-        Ok([subscriber, reminders])
+        let retries = engine.retry_postponed(move |text, age| self.send_again(&serde_json::from_str(text)?, age))?;
+        Ok([subscriber, reminders, retries])
     }
 
-    fn send_all(&mut self, engine: &Engine, occasion: &str, letters: Vec<Letter>) -> Result<(), Failure> {
+    /// Fails only if nothing was sent or postponed, so that the whole occasion can be tried again.
+    fn send_all(&self, engine: &Engine, occasion: &str, letters: Vec<Letter>) -> Result<(), Failure> {
         if letters.is_empty() {
             return Ok(());
         }
         let directory = engine.directory()?;
-        let (mut ids, mut outcome) = (Vec::new(), Ok(()));
+        let mut has_begun = false;
         for letter in letters {
-            let id = format!(
-                "<{:.32x}@{}>",
-                Sha256::digest(format!("{occasion} {}", letter.user)),
-                self.from.email.domain()
-            );
-            ids.push(id.clone());
-            let Some(to) = address(&directory, &letter.user).filter(|_| !self.done.contains(&id)) else { continue };
-            match self.relay.send(&self.from.email, &to, &self.message(&id, &to, &letter)?.formatted())? {
-                Sent::Accepted => {}
-                Sent::Refused(why) => tracing::error!(user = ?letter.user, ?why, "a mail was refused for good"),
-                Sent::Deferred(why) => {
-                    outcome = Err(format!("a mail to {:?} was put off: {why:?}", letter.user).into());
-                    continue;
-                }
+            let Some(to) = address(&directory, &letter.user) else { continue };
+            let digest = Sha256::digest(format!("{occasion} {}", letter.user));
+            let id = format!("<{digest:.32x}@{}>", self.from.email.domain());
+            let message = String::from_utf8(self.message(&id, &to, &letter)?.formatted())?;
+            let mail = Outgoing { user: letter.user, address: to.to_string(), message };
+            let put_off = match self.send(&mail) {
+                Ok(put_off) => put_off,
+                Err(error) if has_begun => Some(error.to_string()),
+                Err(error) => return Err(error),
+            };
+            if let Some(why) = put_off {
+                tracing::warn!(user = ?mail.user, ?why, "a mail was postponed");
+                engine.postpone(&id, serde_json::to_string(&mail)?)?;
             }
-            self.done.insert(id);
+            has_begun = true;
         }
-        if outcome.is_ok() {
-            for id in ids {
-                self.done.remove(&id);
-            }
+        Ok(())
+    }
+
+    fn send_again(&self, mail: &Outgoing, age: Duration) -> Result<(), Failure> {
+        let Some(why) = self.send(mail)? else { return Ok(()) };
+        if age < PATIENCE {
+            return Err(format!("a mail to {:?} was put off: {why:?}", mail.user).into());
         }
-        outcome
+        tracing::error!(user = ?mail.user, ?why, "a mail was given up after five days");
+        Ok(())
+    }
+
+    /// Gives the reason, if the SMTP server put it off.
+    fn send(&self, mail: &Outgoing) -> Result<Option<String>, Failure> {
+        match self.relay.send(&self.from.email, &mail.address.parse()?, mail.message.as_bytes())? {
+            Sent::Accepted => {}
+            Sent::Refused(why) => tracing::error!(user = ?mail.user, ?why, "a mail was refused for good"),
+            Sent::Deferred(why) => return Ok(Some(why)),
+        }
+        Ok(None)
     }
 
     fn message(&self, id: &str, to: &Address, letter: &Letter) -> Result<Message, Failure> {

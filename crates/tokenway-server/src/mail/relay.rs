@@ -15,8 +15,8 @@ use url::Url;
 use super::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(30);
-/// It comes in answer to a recipient, but is about us.
-const SIGN_IN_FIRST: &str = "530";
+/// Other users of a machine can read a command line.
+const PASSWORD_VARIABLE: &str = "TOKENWAY_SMTP_PASSWORD";
 
 #[derive(Clone)]
 pub struct Relay {
@@ -44,8 +44,11 @@ impl Relay {
         };
         let host = url.host_str().filter(|host| !host.is_empty())?.trim_matches(['[', ']']).to_owned();
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let credentials = (!url.username().is_empty())
-            .then(|| Credentials::new(decode(url.username()), decode(url.password().unwrap_or(""))));
+        let mut credentials = None;
+        if !url.username().is_empty() {
+            let password = url.password().map(decode).or_else(|| std::env::var(PASSWORD_VARIABLE).ok());
+            credentials = Some(Credentials::new(decode(url.username()), password.unwrap_or_default()));
+        }
         Some(Self { host, port: url.port().unwrap_or(port), begins_with_tls, credentials })
     }
 
@@ -57,9 +60,7 @@ impl Relay {
         connection.abort();
         let Err(error) = outcome else { return Ok(Sent::Accepted) };
         match error.status() {
-            Some(code) if code.to_string() != SIGN_IN_FIRST && error.is_permanent() => {
-                Ok(Sent::Refused(error.to_string()))
-            }
+            Some(_) if error.is_permanent() && !is_about_us(&error) => Ok(Sent::Refused(error.to_string())),
             Some(_) => Ok(Sent::Deferred(error.to_string())),
             None => Err(failed(error.into()).into()),
         }
@@ -82,6 +83,14 @@ impl Relay {
         connection.command(Mail::new(Some(from.clone()), Vec::new()))?;
         Ok(connection)
     }
+}
+
+/// A server that wants us signed in, or will not relay for us, says so in answer to a recipient. Such mail must be kept
+/// until the settings are mended. The statuses 5.7.x are those of policy.
+fn is_about_us(error: &Error) -> bool {
+    let text = error.to_string().to_lowercase();
+    ["(530)", " 5.7."].iter().any(|code| text.contains(code))
+        || text.split_whitespace().any(|word| ["relay", "relaying"].contains(&word))
 }
 
 fn deliver(connection: &mut SmtpConnection, to: &Address, message: &[u8]) -> Result<(), Error> {

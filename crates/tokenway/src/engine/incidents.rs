@@ -107,7 +107,7 @@ impl Engine {
         if let Some(node) = &node {
             self.require_node(process.as_deref(), node)?;
         }
-        engine.idempotent(&("retry_all", &process, &node), |request| {
+        engine.idempotent(&("retry_all", &process, &node, &reason), |request| {
             let query = IncidentQuery { process: process.clone(), node: node.clone(), ..IncidentQuery::new() };
             let mut outcome = Retried::default();
             // All are found before any is retried, or one that comes again would be met again.

@@ -29,6 +29,7 @@ mod messages;
 mod migrate;
 mod moves;
 mod people;
+mod postponed;
 mod reminders;
 mod requests;
 mod rights;

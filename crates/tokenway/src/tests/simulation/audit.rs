@@ -72,7 +72,10 @@ fn check_orders(world: &World, store: &Memory, events: &[Event]) {
             Order::Migrate(_) => {
                 assert!(matches!(answers[..], [Answer::Migrated { count }, ..] if count <= repairs), "{entry:?}");
             }
-            Order::Start(_) | Order::Retry(_) => assert_eq!(traces, expected, "{entry:?}"),
+            Order::RetryAll => {
+                assert!(matches!(answers[..], [Answer::Retried { count }, ..] if count <= repairs), "{entry:?}");
+            }
+            Order::Start(_) | Order::Retry(_) | Order::Refresh(_) => assert_eq!(traces, expected, "{entry:?}"),
             Order::FinishJob { job, .. } => {
                 assert_eq!(traces, expected, "{entry:?}");
                 assert!(expected == 0 || finished_jobs.insert(*job), "a job was finished twice: {entry:?}");

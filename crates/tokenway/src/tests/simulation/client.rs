@@ -133,11 +133,16 @@ impl<'a> Client<'a> {
     }
 
     fn repair_order(&self) -> Result<Option<Order>> {
-        if self.roll(2) == 0 {
-            return Ok(Some(Order::Migrate(Migrate::new("main").to(1 + self.roll(2)))));
+        match self.roll(6) {
+            0 | 1 => return Ok(Some(Order::Migrate(Migrate::new("main").to(1 + self.roll(2))))),
+            2 => return Ok(Some(Order::RetryAll)),
+            _ => {}
         }
         let running = self.engine.instances(InstanceQuery::new().process("main").status(Status::Running).limit(3))?;
         let Some(instance) = self.pick(&running) else { return Ok(None) };
+        if self.roll(3) == 0 {
+            return Ok(Some(Order::Refresh(instance.id)));
+        }
         let mut nodes = self.engine.graph("main")?.nodes;
         // Both versions have these.
         nodes.retain(|node| node.id.contains("_task") || node.id.contains("_gateway"));

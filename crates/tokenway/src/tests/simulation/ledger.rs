@@ -1,7 +1,7 @@
 //! What the clients have asked for, and what they were told.
 
 use crate::{Complete, Engine, FailJob, FinishJob, InstanceId, JobId, LeaseId, Message, Result, Retry, Signal};
-use crate::{IncidentId, Migrate, Move, Start, TaskId};
+use crate::{IncidentId, Migrate, Move, RetryAll, SetVariables, Start, TaskId};
 
 /// Serial numbers begin here, above any number that a process makes by itself.
 const FIRST_SERIAL: i64 = 1000;
@@ -27,7 +27,9 @@ pub enum Order {
     FailJob(FailJob),
     Retry(IncidentId),
     Cancel(InstanceId),
-    /// These two carry it as their reason.
+    Refresh(InstanceId),
+    /// These three carry it as their reason.
+    RetryAll,
     Migrate(Migrate),
     Move(Move),
 }
@@ -38,6 +40,7 @@ pub enum Answer {
     Instance(InstanceId),
     Sent { is_delivered: bool },
     Migrated { count: usize },
+    Retried { count: usize },
     Done,
 }
 
@@ -90,6 +93,12 @@ impl Order {
             Self::Retry(incident) => {
                 // The random processes divide by zero until the operator mends that.
                 Answer::Instance(engine.retry(Retry::new(incident).set("number", serial).set("divisor", 4))?.id)
+            }
+            Self::Refresh(instance) => {
+                Answer::Instance(engine.set(SetVariables::new(instance).set("number", serial).refresh(true))?.id)
+            }
+            Self::RetryAll => {
+                Answer::Retried { count: engine.retry_all(RetryAll::new().reason(serial.to_string()))?.retried.len() }
             }
             Self::Migrate(request) => {
                 Answer::Migrated { count: engine.migrate(request.reason(serial.to_string()))?.migrated.len() }
