@@ -86,6 +86,12 @@ impl Catalog {
         self.compiled(key, self.places(key)?.get((version as usize).wrapping_sub(1)))
     }
 
+    /// Each version that compiles, newest first.
+    pub fn versions(&self, key: &str) -> impl Iterator<Item = &Definition> {
+        let places = self.versions.get(key).into_iter().flatten().rev();
+        places.filter_map(|&place| self.deployed[place as usize].definition().ok())
+    }
+
     fn places(&self, key: &str) -> Result<&[u32], Error> {
         self.versions.get(key).map(Vec::as_slice).ok_or_else(|| {
             let hint = nearest(key, self.keys()).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();

@@ -90,10 +90,9 @@ impl Engine {
         let mut declared = BTreeSet::new();
         let mut not_strict = BTreeSet::new();
         for key in catalog.keys().filter(|key| process.is_none_or(|process| process == *key)) {
-            let latest = catalog.newest(key).map_or(0, |deployed| deployed.version);
-            for ix in (1..=latest).filter_map(|version| catalog.version(key, version).ok()) {
-                declared.extend(catalog[ix].top.variables.iter().map(|(name, _)| &**name));
-                if !catalog[ix].strict {
+            for definition in catalog.versions(key) {
+                declared.extend(definition.top.variables.iter().map(|(name, _)| &**name));
+                if !definition.strict {
                     not_strict.insert(key);
                 }
             }

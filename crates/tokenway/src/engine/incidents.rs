@@ -136,9 +136,7 @@ impl Engine {
             catalog.latest(process)?;
         }
         for key in catalog.keys().filter(|key| process.is_none_or(|process| process == *key)) {
-            let latest = catalog.newest(key).map_or(0, |deployed| deployed.version);
-            let mut versions = (1..=latest).filter_map(|version| catalog.version(key, version).ok());
-            if versions.any(|ix| catalog[ix].find(node).is_some()) {
+            if catalog.versions(key).any(|definition| definition.find(node).is_some()) {
                 return Ok(());
             }
         }

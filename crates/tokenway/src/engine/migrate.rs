@@ -44,9 +44,7 @@ fn check_request(catalog: &Catalog, request: &Migrate) -> Result<u32> {
     let to = catalog.deployed(target).version;
     let was_a_node = |id: &str| match from {
         Some(from) => catalog[from].find(id).is_some(),
-        None => (1..=catalog.deployed(latest).version)
-            .rev()
-            .any(|version| catalog.version(process, version).is_ok_and(|ix| catalog[ix].find(id).is_some())),
+        None => catalog.versions(process).any(|definition| definition.find(id).is_some()),
     };
     let mut problems = Vec::new();
     for (old, new) in map {
