@@ -5,7 +5,6 @@
 
 mod export;
 mod import;
-mod translate;
 
 pub use export::{Exportable, export};
 pub use import::{Imported, decode, import, is_xml};

@@ -5,7 +5,7 @@ use tokenway_script::{Code, Functions};
 use super::Importer;
 use super::xml::{Bpmn, Element};
 use crate::RHAI;
-use crate::translate::{self, Language};
+use tokenway_translate::{self as translate, Language};
 
 const SCRIPT_LANGUAGES: [&str; 6] = ["groovy", "java", "ecmascript", "mvel", "python", "ruby"];
 

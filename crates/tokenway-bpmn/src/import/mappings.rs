@@ -6,7 +6,7 @@ use super::Importer;
 use super::keys::Keys;
 use super::loops::{LOOP_COUNTER, LOOP_INDEX, MULTI_INSTANCE};
 use super::xml::{Bpmn, Element};
-use crate::translate::literal;
+use tokenway_translate::literal;
 
 /// A mapping that reads more earlier ones than this would be unreadable written out.
 const LONGEST_CHAIN: usize = 20;

@@ -27,7 +27,7 @@ use keys::Keys;
 use xml::{Bpmn, Element};
 pub use xml::{decode, is_xml};
 
-use crate::{EXTENSION, translate};
+use crate::EXTENSION;
 
 pub struct Imported {
     /// One tree for each process, with its spans in the XML.
@@ -189,7 +189,7 @@ impl<'a> Importer<'a> {
                 keys.merge(own);
                 // A condition may have been added in a modeller since.
                 let written = keys.get("functions").and_then(yaml::Node::as_text).unwrap_or_default();
-                let helpers = translate::helpers(&importer.translated, written);
+                let helpers = tokenway_translate::helpers(&importer.translated, written);
                 keys.optional("functions", (!helpers.is_empty()).then(|| format!("{written}\n{helpers}")));
             }
             None => {
@@ -203,7 +203,7 @@ impl<'a> Importer<'a> {
                 importer.variables.merge(importer.declared(process, true));
                 keys.map("variables", importer.variables);
                 keys.map("roles", importer.roles);
-                let helpers = translate::helpers(&importer.translated, "");
+                let helpers = tokenway_translate::helpers(&importer.translated, "");
                 keys.optional("functions", Some(helpers).filter(|helpers| !helpers.is_empty()));
             }
         }

@@ -7,7 +7,7 @@ use super::keys::Keys;
 use super::scope::assemble;
 use super::xml::{Bpmn, Element};
 use super::{Importer, process_key};
-use crate::translate::Language;
+use tokenway_translate::Language;
 
 impl<'a> Importer<'a> {
     pub(super) fn node(&mut self, element: Element<'a>, id: &str, has_boundaries: bool) -> Keys {

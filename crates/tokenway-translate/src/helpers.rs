@@ -10,7 +10,7 @@ const SOURCE: &str = include_str!("helpers.rhai");
 pub(super) static ALL: LazyLock<Functions> = LazyLock::new(|| Functions::compile(SOURCE).0);
 
 /// The source of the functions that this translated code calls, but for those in `defined`; empty if none.
-pub(crate) fn helpers(code: &str, defined: &str) -> String {
+pub fn helpers(code: &str, defined: &str) -> String {
     let mut needed = String::new();
     for (name, source) in definitions() {
         if (calls(code, name) || calls(&needed, name)) && !calls(defined, &format!("fn {name}")) {

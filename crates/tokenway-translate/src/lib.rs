@@ -13,13 +13,13 @@ mod tests;
 
 use tokenway_script::Code;
 
-pub(crate) use self::helpers::helpers;
+pub use self::helpers::helpers;
 use self::term::Term;
 
 const LONGEST_SOURCE: usize = 8_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
+pub enum Language {
     Juel,
     Feel,
 }
@@ -28,12 +28,12 @@ pub(crate) enum Language {
 type Rename<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Rhai for a value, or why there is none. FEEL comes without its `=`, and JUEL with its `${}` and any text around.
-pub(crate) fn expression(language: Language, text: &str, rename: Rename) -> Result<String, String> {
+pub fn expression(language: Language, text: &str, rename: Rename) -> Result<String, String> {
     compiling(read(language, text, rename)?.code.text)
 }
 
 /// The same where a boolean is needed.
-pub(crate) fn condition(language: Language, text: &str, rename: Rename) -> Result<String, String> {
+pub fn condition(language: Language, text: &str, rename: Rename) -> Result<String, String> {
     let term = read(language, text.trim(), rename)?;
     compiling(match language {
         Language::Juel => juel::truth(&term).text,
@@ -42,7 +42,7 @@ pub(crate) fn condition(language: Language, text: &str, rename: Rename) -> Resul
 }
 
 /// A Rhai string literal.
-pub(crate) fn literal(text: &str) -> String {
+pub fn literal(text: &str) -> String {
     let escaped = text.chars().map(|letter| match letter {
         '"' | '\\' => format!("\\{letter}"),
         '\n' => "\\n".to_owned(),
