@@ -237,3 +237,21 @@ fn a_parallel_split_and_its_join_share_a_line() {
         }
     }
 }
+
+#[test]
+fn the_three_flows_of_a_choice_leave_by_three_corners_and_cross_nothing() {
+    let text = "{ process: p, variables: { x: 0 }, nodes: {
+        s: { type: start, next: risk },
+        risk: { type: exclusive_gateway, next: [{ to: look, when: x == 1 }, { to: refuse, when: x == 2 }, accept] },
+        look: { type: user_task, next: choice },
+        choice: { type: exclusive_gateway, next: [{ to: accept, when: x == 3 }, refuse] },
+        accept: { type: task, next: accepted }, accepted: { type: end },
+        refuse: { type: task, next: refused }, refused: { type: end } } }";
+    let source = tokenway_model::Source::new("p.yaml", text);
+    let definition = tokenway_model::compile_stored(&source).unwrap();
+    let drawn = layout(&definition, None);
+    let exits: std::collections::HashSet<Point> = drawn.lines.iter().map(|line| line.points[0]).collect();
+    assert_eq!(exits.len(), drawn.lines.len());
+    let segments = || drawn.lines.iter().flat_map(|line| line.points.windows(2).map(|pair| between(pair[0], pair[1])));
+    assert!(segments().all(|one| segments().all(|other| !overlap(one, other))));
+}

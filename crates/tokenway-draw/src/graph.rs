@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
-use tokenway_model::{Category, Definition, FlowIx, Node, NodeIx, Position, RoleRef};
+use tokenway_model::{Category, Definition, FlowIx, Node, NodeIx, NodeKind, Position, RoleRef};
 
 /// How many unconnected nodes, such as event subprocesses, stand side by side.
 const LOOSE_COLUMNS: usize = 6;
@@ -25,6 +25,15 @@ pub(crate) struct Vertex<'a> {
     pub join: Option<usize>,
     /// The length of the longest way on from it.
     pub reach: usize,
+}
+
+impl Vertex<'_> {
+    /// A gateway has three corners to leave by. The flows of a parallel one have no labels to confuse.
+    pub fn wants_an_exit_for_each_flow(&self) -> bool {
+        self.category == Category::Gateway
+            && self.outgoing.len() <= 3
+            && !matches!(self.node.kind, NodeKind::ParallelGateway)
+    }
 }
 
 pub(crate) struct Edge {
@@ -176,11 +185,21 @@ impl<'a> Graph<'a> {
                 .map(NodeIndex::index);
             let Some(split) = split.filter(|_| self.forward(&self.vertices[join].incoming).len() > 1) else { continue };
             let kind = |vertex: usize| std::mem::discriminant(&self.vertices[vertex].node.kind);
+            if kind(join) != kind(split) && !self.is_on_main_line(split, join) {
+                continue;
+            }
             let fit = |join: usize| (kind(join) == kind(split), self.vertices[join].column);
             if self.vertices[split].join.is_none_or(|other| fit(join) > fit(other)) {
                 self.vertices[split].join = Some(join);
             }
         }
+    }
+
+    /// False for a merge of exceptions or of side branches, which must not push the main line out of its row.
+    fn is_on_main_line(&self, split: usize, merge: usize) -> bool {
+        let (split, merge) = (&self.vertices[split], &self.vertices[merge]);
+        let plain_flows = self.forward(&merge.incoming).into_iter().filter(|&edge| self.edges[edge].boundary.is_none());
+        plain_flows.count() > 1 && merge.column + merge.reach >= split.column + split.reach
     }
 
     fn own_lane(&self, node: &Node) -> Option<String> {

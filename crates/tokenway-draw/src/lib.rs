@@ -1,8 +1,9 @@
 //! Internal to Tokenway: use `tokenway::draw`. Nothing here is a stable interface.
 //!
 //! Lays one level of a process out on a grid, and draws it in BPMN notation. `graph` gives each node a column and a
-//! lane, `rows` gives each node and each flow's long stretch a row of its own, `routes` connects the two, and
-//! `pixels` measures it all. No line can cross a node, because lines run only in reserved cells and between columns.
+//! lane, `rows` gives each node and each flow's long stretch a row of its own, `untangle` orders the rows,
+//! `routes` connects nodes and stretches, and `pixels` measures it all. No line can cross a node, because lines run only
+//! in reserved cells and between columns.
 
 mod geometry;
 mod graph;
@@ -14,6 +15,7 @@ mod style;
 mod svg;
 mod symbols;
 mod text;
+mod untangle;
 
 use std::collections::HashSet;
 
@@ -26,7 +28,7 @@ pub use svg::{Heat, Overlay, render, svg};
 /// The top level, or the inside of a subprocess.
 pub fn layout(definition: &Definition, subprocess: Option<NodeIx>) -> Layout {
     let graph = graph::Graph::of(definition, subprocess);
-    let grid = rows::place(&graph);
+    let grid = untangle::untangle(&graph, rows::place(&graph));
     pixels::measure(&graph, &grid, &routes::connect(&graph, &grid))
 }
 

@@ -1,9 +1,9 @@
 //! From the grid to pixels: each column and row is as large as what it holds.
 
 use crate::graph::Graph;
-use crate::routes::{End, Leg, Routes, ends};
+use crate::routes::{End, Exit, Leg, Routes, ends};
 use crate::rows::Grid;
-use crate::sizes::{Figure, Size};
+use crate::sizes::{Figure, GATEWAY, Size};
 use crate::text::{width, wrap};
 use crate::{Label, Lane, Layout, Line, Point, Rect, Shape};
 
@@ -68,10 +68,37 @@ impl Canvas<'_> {
             (column.before, column.after) = (column.before.max(-extent.x), column.after.max(extent.right()));
             (row.before, row.after) = (row.before.max(-extent.y), row.after.max(extent.bottom()));
         }
-        for (caption, &row) in self.captions.iter().zip(&self.grid.edge_rows) {
-            self.rows[row].before =
-                self.rows[row].before.max(caption.as_ref().map_or(0, |caption| caption.bounds.height + 3));
+        for (edge, caption) in self.captions.iter().enumerate() {
+            let Some(height) = caption.as_ref().map(|caption| caption.bounds.height) else { continue };
+            let (row, top) = self.label_place(edge, height);
+            let row = &mut self.rows[row];
+            (row.before, row.after) = (row.before.max(-top), row.after.max(top + height));
         }
+    }
+
+    /// The row of a flow's label, and its top from that row's centre. It stands on the flow's long stretch, unless
+    /// that is in another lane than the gateway whose question it answers.
+    fn label_place(&self, ix: usize, height: i32) -> (usize, i32) {
+        let (edge, row) = (&self.graph.edges[ix], self.grid.edge_rows[ix]);
+        let (source, own_row) = (&self.graph.vertices[edge.from], self.grid.vertex_rows[edge.from]);
+        let on_the_line = -3 - height;
+        if edge.is_loop || !source.wants_an_exit_for_each_flow() || self.grid.row_lanes[row] == source.lane {
+            return (row, on_the_line);
+        }
+        let exit = Exit::of(self.graph, self.grid, self.routes, ix);
+        let others = || source.outgoing.iter().filter(|&&other| other != ix);
+        if others().any(|&other| Exit::of(self.graph, self.grid, self.routes, other) == exit) {
+            return (row, on_the_line);
+        }
+        let top = match exit {
+            Exit::Side => on_the_line,
+            Exit::Bottom => GATEWAY / 2 + 4,
+            Exit::Top => {
+                let beside = others().filter_map(|&other| self.captions[other].as_ref());
+                -beside.map(|caption| caption.bounds.height + 6).fold(GATEWAY / 2 + 4, i32::max) - height
+            }
+        };
+        (own_row, top)
     }
 
     fn tracks_width(&self, column: usize, is_exit: bool) -> i32 {
@@ -163,7 +190,7 @@ impl Canvas<'_> {
         let ([exit, _], column) = (ends(self.graph, edge), self.graph.vertices[self.graph.edges[edge].from].column);
         match self.routes.legs[edge][0] {
             Leg::Straight if !self.routes.tracks.contains_key(&exit) => self.figure(exit).right() + 14,
-            Leg::Vertical => self.figure(exit).centre().x + 8,
+            Leg::Vertical => self.figure(exit).centre().x + 14,
             Leg::Straight | Leg::Track => self.columns[column].after + self.tracks_width(column, true) + CLEARANCE,
         }
     }
@@ -204,7 +231,8 @@ impl Canvas<'_> {
             } else {
                 self.centre(edge.from).x + self.label_start(ix)
             };
-            caption.at(x, y - 3 - height)
+            let (row, top) = self.label_place(ix, height);
+            caption.at(x, self.rows[row].centre + top)
         });
         Line { flow: edge.flow, points, label }
     }

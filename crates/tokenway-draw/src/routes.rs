@@ -34,12 +34,42 @@ pub(crate) struct Routes {
     pub track_counts: HashMap<(usize, bool), usize>,
 }
 
+/// Where a flow leaves its source.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Exit {
+    Top,
+    Side,
+    Bottom,
+}
+
+impl Exit {
+    pub fn of(graph: &Graph, grid: &Grid, routes: &Routes, edge: usize) -> Self {
+        match routes.legs[edge][0] {
+            Leg::Straight | Leg::Track => Self::Side,
+            Leg::Vertical if grid.edge_rows[edge] < grid.vertex_rows[graph.edges[edge].from] => Self::Top,
+            Leg::Vertical => Self::Bottom,
+        }
+    }
+}
+
 pub(crate) fn ends(graph: &Graph, edge: usize) -> [End; 2] {
     let edge = &graph.edges[edge];
     [
         End { vertex: edge.from, is_exit: true, boundary: edge.boundary },
         End { vertex: edge.to, is_exit: false, boundary: None },
     ]
+}
+
+/// The flow that leaves by a gateway's right corner, if that is free and the flow would share the top or the bottom.
+/// It is the nearest, so that it crosses none of the others.
+fn side_exit(graph: &Graph, grid: &Grid, gateway: usize) -> Option<usize> {
+    let (flows, own) = (&graph.vertices[gateway].outgoing, grid.vertex_rows[gateway]);
+    if !graph.vertices[gateway].wants_an_exit_for_each_flow() || flows.iter().any(|&flow| grid.edge_rows[flow] == own) {
+        return None;
+    }
+    let rises = |flow: usize| grid.edge_rows[flow] < own;
+    let shares = |&flow: &usize| flows.iter().any(|&other| other != flow && rises(other) == rises(flow));
+    graph.forward(flows).into_iter().filter(shares).min_by_key(|&flow| grid.edge_rows[flow].abs_diff(own))
 }
 
 pub(crate) fn connect(graph: &Graph, grid: &Grid) -> Routes {
@@ -61,7 +91,7 @@ pub(crate) fn connect(graph: &Graph, grid: &Grid) -> Routes {
             let has_port = match (end.boundary, vertex.category) {
                 (Some(_), _) => row > own,
                 _ if edge.from == edge.to => false,
-                (None, Category::Gateway) => true,
+                (None, Category::Gateway) => !end.is_exit || side_exit(graph, grid, end.vertex) != Some(ix),
                 (None, Category::Event) => row < own && (edge.is_loop || vertex.incoming.len() > 1),
                 (None, Category::Activity) => {
                     let merges = !end.is_exit && vertex.incoming.len() > 1;

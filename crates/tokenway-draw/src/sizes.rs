@@ -7,7 +7,7 @@ use crate::text::{widest_word, wrap};
 use crate::{Label, Rect};
 
 const EVENT: i32 = 36;
-const GATEWAY: i32 = 48;
+pub(crate) const GATEWAY: i32 = 48;
 const ACTIVITY_WIDTH: i32 = 124;
 const ACTIVITY_HEIGHT: i32 = 72;
 /// Between the lines that leave boundary events sideways.
@@ -33,6 +33,13 @@ fn centred(width: i32, height: i32) -> Rect {
 
 /// The id of a gateway would be noise, and so would that of an imported event, which a tool has made up.
 fn caption(definition: &Definition, node: &Node, category: Category) -> String {
+    if node.name.is_none()
+        && !definition.strict
+        && let Some(&start) = node.kind.inside().and_then(|inside| inside.triggered_starts.first())
+    {
+        // A modeller draws an event subprocess open, where its start says what it is for.
+        return caption(definition, &definition[start], Category::Event);
+    }
     let goes_by_id = category == Category::Activity || (category == Category::Event && definition.strict);
     if node.name.is_some() || goes_by_id { node.label() } else { String::new() }
 }
