@@ -1,6 +1,7 @@
 //! BPMN as other tools write it: what is read, what is refused by name, and what is listed.
 
 mod meaning;
+mod odd_flows;
 
 use tokenway::*;
 

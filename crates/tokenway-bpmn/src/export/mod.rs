@@ -28,6 +28,7 @@ pub fn export(processes: &[Exportable]) -> String {
     let ids = document.ids.assign(processes);
     let pairs = || processes.iter().zip(&ids);
     document.processes = pairs().map(|(it, own)| (&*it.definition.key, own.process.as_str())).collect();
+    document.nodes = ids.iter().flat_map(|own| &own.nodes).map(String::as_str).collect();
     let elements: Vec<Element> = pairs().map(|(it, own)| process(it, own, &mut document)).collect();
     Element::new("definitions")
         .with("xmlns", MODEL)

@@ -1,6 +1,6 @@
 //! One process with its nodes and flows. Children are added in the order that the BPMN schema demands.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tokenway_model::{Definition, FlowIx, Node, NodeIx, NodeKind, Split, yaml};
 
@@ -16,6 +16,8 @@ pub(super) struct Document<'a> {
     pub ids: Ids,
     /// The XML id of each process, by its key.
     pub processes: HashMap<&'a str, &'a str>,
+    /// The XML ids of all nodes.
+    pub nodes: HashSet<&'a str>,
     pub collaborations: Vec<Element>,
     pub diagrams: Vec<Element>,
 }
@@ -72,7 +74,24 @@ impl<'a> Writer<'a, '_> {
         let mut elements = Vec::from_iter(level.lane_set);
         elements.extend(nodes.iter().map(|&ix| self.node(ix)));
         elements.extend(nodes.iter().flat_map(|&ix| &definition[ix].outgoing).map(|&ix| self.flow(ix)));
+        elements.extend(nodes.iter().flat_map(|&ix| self.stray_flows(ix)));
         elements
+    }
+
+    /// One whose target is not in the document is left to the placeholder's text, since the XML would be invalid.
+    fn stray_flows(&mut self, from: NodeIx) -> Vec<Element> {
+        let (node, source) = (self.written.get(&*self.definition[from].id), self.node_id(from));
+        let Some(written) = node.and_then(|node| node.get("stray_flows")) else { return Vec::new() };
+        let mut flows = Vec::new();
+        for id in written.as_list().unwrap_or(std::slice::from_ref(written)).iter().map(yaml::Node::as_key) {
+            let own = self.definition.find(id).map(|to| self.node_id(to));
+            if let Some(target) = own.or(self.document.nodes.get(id).copied()) {
+                let flow =
+                    Element::new("sequenceFlow").with("id", self.document.ids.fresh(&format!("Flow_{source}_{id}")));
+                flows.push(flow.with("sourceRef", source).with("targetRef", target));
+            }
+        }
+        flows
     }
 
     fn node(&mut self, ix: NodeIx) -> Element {
@@ -81,7 +100,7 @@ impl<'a> Writer<'a, '_> {
         if id != &*node.id {
             keys.add("id", &node.id);
         }
-        keys.carry(&["next", "boundary", "nodes"]);
+        keys.carry(&["next", "stray_flows", "boundary", "nodes"]);
         // A node with errors is compiled as a plain task, and should come back as it was written.
         if !matches!(node.kind, NodeKind::Task) || keys.text("type") == Some("task") {
             keys.carry(&["type"]);

@@ -1,14 +1,43 @@
 //! Sequence flows and link events become `next`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use roxmltree::NodeId;
 use tokenway_model::yaml::Node;
 
-use super::Importer;
 use super::code::Purpose;
 use super::keys::Keys;
-use super::scope::{Member, is_event_subprocess};
+use super::scope::{Member, is_event_subprocess, is_node};
 use super::xml::{Bpmn, Element, is_engine};
+use super::{File, Importer};
+
+/// The flows that leave the nodes of each scope. Some tools write a flow in another scope than its ends.
+pub(super) fn by_scope<'a>(file: &File<'a>) -> HashMap<NodeId, Vec<Element<'a>>> {
+    let scope_of = |element: Element| element.parent_element().map_or(element.id(), |parent| parent.id());
+    let nodes = file.root.descendants().filter(|&it| is_node(it));
+    let places: HashSet<(NodeId, Option<&str>)> = nodes.map(|node| (scope_of(node), node.filled("id"))).collect();
+    let mut flows: HashMap<NodeId, Vec<Element>> = HashMap::new();
+    for flow in file.root.descendants().filter(|it| it.is("sequenceFlow")) {
+        // Two processes of one file may use the same id, so a neighbour comes first.
+        let is_beside_source = places.contains(&(scope_of(flow), flow.filled("sourceRef")));
+        let scope = match file.referred(flow, "sourceRef") {
+            Some(source) if !is_beside_source && is_node(source) => scope_of(source),
+            _ => scope_of(flow),
+        };
+        flows.entry(scope).or_default().push(flow);
+    }
+    flows
+}
+
+/// No token could take these flows, so they are not in `next`. An export has them again.
+fn keep_stray_flows(source: &mut Keys, targets: &BTreeSet<String>) {
+    for target in targets {
+        let why = format!("its flow to `{target}` does not join two nodes of one scope that can have flows");
+        source.refuse("sequenceFlow", &why);
+    }
+    let targets = targets.iter().map(|target| Node::text(target.as_str(), source.span)).collect();
+    source.set("stray_flows", Node::list(targets, source.span));
+}
 
 impl<'a> Importer<'a> {
     pub(super) fn connect(
@@ -20,24 +49,30 @@ impl<'a> Importer<'a> {
     ) {
         let mut exits: Vec<Vec<(Element, usize)>> = vec![Vec::new(); members.len()];
         let takes_no_flow = |member: &Member| member.element.is_some_and(is_event_subprocess);
-        for flow in scope.all("sequenceFlow") {
-            match ["sourceRef", "targetRef"].map(|end| place_of(flow.filled(end)?)) {
-                [Some(from), Some(to)]
-                    if members[to].host.is_none() && !takes_no_flow(&members[from]) && !takes_no_flow(&members[to]) =>
-                {
-                    exits[from].push((flow, to));
-                    members[to].has_incoming = true;
-                }
-                ends => {
-                    let carrier =
-                        ends.into_iter().flatten().next().map_or(&mut *container, |place| &mut members[place].keys);
-                    let id = flow.filled("id").unwrap_or_default();
-                    carrier.refuse(
-                        "sequenceFlow",
-                        &format!("the flow `{id}` does not join two nodes of one scope that can have flows"),
-                    );
-                }
+        let mut strays: BTreeMap<usize, BTreeSet<String>> = BTreeMap::new();
+        for &flow in self.file.sequence_flows.get(&scope.id()).into_iter().flatten() {
+            let [from, to] = ["sourceRef", "targetRef"].map(|end| place_of(flow.filled(end)?));
+            if let (Some(from), Some(to)) = (from, to)
+                && members[to].host.is_none()
+                && !takes_no_flow(&members[from])
+                && !takes_no_flow(&members[to])
+            {
+                exits[from].push((flow, to));
+                members[to].has_incoming = true;
+                continue;
             }
+            let elsewhere = self.file.referred(flow, "targetRef").filter(|&target| is_node(target));
+            let target = to.map(|to| &*members[to].id).or(elsewhere.and_then(|target| target.filled("id")));
+            if let (Some(from), Some(target)) = (from, target) {
+                strays.entry(from).or_default().insert(target.to_owned());
+                continue;
+            }
+            let carrier = from.or(to).map_or(&mut *container, |place| &mut members[place].keys);
+            let id = flow.filled("id").unwrap_or_default();
+            carrier.refuse("sequenceFlow", &format!("the flow `{id}` does not join two nodes"));
+        }
+        for (from, targets) in strays {
+            keep_stray_flows(&mut members[from].keys, &targets);
         }
         for (member, exits) in members.iter_mut().zip(&exits) {
             let is_end = ["end", "terminate"].contains(&member.keys.kind());

@@ -117,7 +117,8 @@ impl Keys {
 
     /// The same place in the graph as a node of another kind that does nothing.
     pub fn become_stand_in(&mut self, kind: &str) {
-        self.entries.retain(|(key, _)| ["type", "name", "description", "lane", "placeholder"].contains(&key.as_str()));
+        const KEPT: [&str; 7] = ["type", "name", "description", "lane", "placeholder", "next", "stray_flows"];
+        self.entries.retain(|(key, _)| KEPT.contains(&key.as_str()));
         self.text("type", kind);
     }
 

@@ -8,6 +8,7 @@ mod events;
 mod flows;
 mod forms;
 mod keys;
+mod lanes;
 mod leftovers;
 mod loops;
 mod mappings;
@@ -42,6 +43,8 @@ struct File<'a> {
     offset: usize,
     root: Element<'a>,
     by_id: HashMap<&'a str, Element<'a>>,
+    /// The sequence flows of each process and subprocess.
+    sequence_flows: HashMap<NodeId, Vec<Element<'a>>>,
     /// The message flows at each node that has any.
     message_flows: HashMap<NodeId, Vec<Element<'a>>>,
     /// The extension elements and attributes that have been read. The others are placeholders, or are listed.
@@ -55,7 +58,7 @@ struct Importer<'a> {
     file: &'a File<'a>,
     /// We exported it, so its texts are templates and its extension has all that BPMN has no word for.
     is_ours: bool,
-    lanes: HashMap<&'a str, &'a str>,
+    lanes: HashMap<&'a str, String>,
     ids: HashSet<String>,
     roles: Keys,
     /// The role whose group says who may start the process.
@@ -74,8 +77,9 @@ pub fn import(source: &Source) -> Result<Imported, Diagnostic> {
     {
         by_id.entry(id).or_insert(element);
     }
-    let (used, left_out, diagnostics) = Default::default();
-    let mut file = File { source, offset, root, by_id, message_flows: HashMap::new(), used, left_out, diagnostics };
+    let (sequence_flows, message_flows, used, left_out, diagnostics) = Default::default();
+    let mut file = File { source, offset, root, by_id, sequence_flows, message_flows, used, left_out, diagnostics };
+    file.sequence_flows = flows::by_scope(&file);
     for flow in root.all("collaboration").flat_map(|collaboration| collaboration.all("messageFlow")) {
         let ends = ["sourceRef", "targetRef"].map(|end| file.referred(flow, end));
         ends.into_iter().flatten().for_each(|end| file.message_flows.entry(end.id()).or_default().push(flow));
@@ -150,18 +154,11 @@ impl<'a> File<'a> {
 impl<'a> Importer<'a> {
     fn process(file: &'a File<'a>, process: Element<'a>) -> yaml::Node {
         let (span, own) = (file.span(process), file.own_keys(process));
-        let mut lanes = HashMap::new();
-        // An inner lane comes later, and wins.
-        for lane in process.descendants().filter(|it| it.is("lane")) {
-            let members =
-                lane.all("flowNodeRef").filter_map(|member| Some((member.text()?.trim(), lane.filled("name")?)));
-            lanes.extend(members);
-        }
         let (roles, variables) = (Keys::at(span), Keys::at(span));
         let mut importer = Self {
             file,
             is_ours: own.is_some(),
-            lanes,
+            lanes: lanes::of_nodes(process),
             ids: HashSet::new(),
             roles,
             starting_role: None,

@@ -15,7 +15,7 @@ impl<'a> Importer<'a> {
         self.describe(&mut keys, element, true);
         if !self.is_ours {
             let lane = element.filled("id").and_then(|id| self.lanes.get(id));
-            keys.optional("lane", lane.map(|lane| lane.split_whitespace().collect::<Vec<_>>().join(" ")));
+            keys.optional("lane", lane);
         }
         let name = element.tag_name().name();
         if name.ends_with("Event") {

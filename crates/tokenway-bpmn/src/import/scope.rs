@@ -141,9 +141,7 @@ impl<'a> Importer<'a> {
                 container
                     .refuse("startEvent", "a subprocess has one start, with a trigger only in an event subprocess");
                 for &start in &starts {
-                    let next = members[start].keys.take("next");
                     members[start].keys.become_stand_in("throw");
-                    next.into_iter().for_each(|next| members[start].keys.set("next", next));
                 }
                 let alternatives: Vec<String> = starts.iter().map(|&start| members[start].id.clone()).collect();
                 self.add_start(scope, members, &alternatives, true);

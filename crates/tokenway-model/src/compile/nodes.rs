@@ -45,6 +45,9 @@ impl Compiler<'_> {
         let inner = Sight::of(draft.layers.inner);
         let kind = self.kind(outline, draft, ix);
         self.well_formed &= kind.is_some();
+        if draft.keys.get("placeholder").is_none() {
+            self.refuse_keys(&draft.keys, &["stray_flows"], "no token takes them; mend them in `next`, or delete them");
+        }
         Node {
             id: draft.id.clone(),
             name: self.text_template(&draft.keys, "name", inner),

@@ -81,6 +81,7 @@ const LABELS: &[Key] = &[
     key("note", Text, "What the history says when it completes. Participants see it. May use ${...}."),
     key("lane", Text, "The lane that it is drawn in, when that is not its role's."),
     PLACEHOLDER,
+    key("stray_flows", super::NAMES, "On a placeholder: the targets of imported flows that no token could take."),
 ];
 
 const PLACEHOLDER: Key =
