@@ -52,7 +52,7 @@ pub use roles::{acts_for, check_named_user, declared_role, holder, may_do, requi
 pub use root::Root;
 pub use run::{TIME_TO_LIVE, awaited, job_values, records_flows};
 pub use size::{of_form as form_size, of_shown as shown_size};
-pub use state::{Armed, Awaits, Job, State, Task, Texts};
+pub use state::{Armed, Awaits, Job, Offer, State, Task, Texts};
 pub use stored::RestoreError;
 pub use timer::Timer;
 pub use token::{Incident, IncidentKind, Token, TokenIx};

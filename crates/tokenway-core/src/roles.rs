@@ -154,6 +154,11 @@ pub fn acts_for<'a>(
         {
             return Err(format!("the task is for the group {group}, and {user} is not in it"));
         }
+        if let Some(offer) = &task.offer
+            && !offer.includes(context.directory, user)
+        {
+            return Err(format!("the task is for {}, and not for {user}", offer.describe()));
+        }
         check_eligible(context, root, ix, user)?;
         return Ok(None);
     };

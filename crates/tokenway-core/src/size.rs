@@ -96,6 +96,12 @@ pub(crate) fn of_awaits(awaits: &Awaits) -> usize {
 pub(crate) fn of_task(task: &crate::Task) -> usize {
     task.assignee.as_deref().map_or(0, of_name)
         + task.delegate.as_deref().map_or(0, of_name)
+        + task
+            .offer
+            .iter()
+            .flat_map(|offer| offer.users.iter().chain(&offer.groups))
+            .map(|id| of_name(id))
+            .sum::<usize>()
         + task.texts.as_deref().map_or(0, of_texts)
 }
 

@@ -7,7 +7,7 @@ use tokenway_script::{Name, Tally, Timestamp, Value};
 use uuid::Uuid;
 
 use crate::token::InputTimes;
-use crate::{Form, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Wait};
+use crate::{Directory, Form, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Wait};
 
 #[derive(Debug, Clone)]
 pub enum State {
@@ -157,6 +157,9 @@ pub struct Task {
     pub delegate: Option<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
+    /// Who may do it while it has no assignee, if it has `assign`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Box<Offer>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub due: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -164,6 +167,32 @@ pub struct Task {
     /// Kept only if they depend on variables.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub texts: Option<Box<Texts>>,
+}
+
+/// A task's candidates. Unlike a role's group, they do not limit who can be its assignee. Stored.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Offer {
+    pub users: Vec<Name>,
+    pub groups: Vec<Name>,
+}
+
+impl Offer {
+    pub fn includes(&self, directory: &dyn Directory, user: &str) -> bool {
+        self.users.iter().any(|listed| **listed == *user)
+            || self.groups.iter().any(|group| directory.is_member(user, group))
+    }
+
+    /// Everyone whom it includes, perhaps more than once.
+    pub fn people(&self, directory: &dyn Directory) -> Vec<String> {
+        let members = self.groups.iter().flat_map(|group| directory.members(group));
+        self.users.iter().map(ToString::to_string).chain(members).collect()
+    }
+
+    /// In words: "anna or the group sales".
+    pub fn describe(&self) -> String {
+        let groups = self.groups.iter().map(|group| format!("the group {group}"));
+        self.users.iter().map(ToString::to_string).chain(groups).collect::<Vec<_>>().join(" or ")
+    }
 }
 
 /// What a task shows, worked out when it was created or last refreshed.

@@ -1,6 +1,6 @@
 //! Variables belong to tokens, and a name means the nearest token above that has it, up to the instance.
 
-use tokenway_model::Definition;
+use tokenway_model::{ALL_VARIABLES, BUSINESS_KEY, Definition};
 use tokenway_script::{Name, Value, Values, check_size, nearest};
 
 use crate::root::Change;
@@ -23,7 +23,7 @@ pub(crate) fn put(variables: &mut Variables, name: &Name, value: Value) -> Optio
     None
 }
 
-/// What a name that nothing declares reads as.
+/// What a name that nothing declares reads as, in a form or where the dialect does not stop at it.
 pub(crate) fn undeclared_value(definition: &Definition) -> Option<Value> {
     if definition.strict { None } else { Some(Value::Null) }
 }
@@ -47,8 +47,34 @@ impl Root {
     pub(crate) fn read(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
         match self.lookup(from, name) {
             Some((_, value)) => Some(value.clone()),
-            None => undeclared_value(definition),
+            None => self.read_undeclared(definition, from, name),
         }
+    }
+
+    fn read_undeclared(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
+        let Some(dialect) = definition.dialect else { return undeclared_value(definition) };
+        match name {
+            ALL_VARIABLES => Some(self.visible_variables(definition, from).into()),
+            BUSINESS_KEY if dialect.correlates_by_business_key() => {
+                Some(self.instance_of(from).key.clone().map_or(Value::Null, Value::Text))
+            }
+            _ if dialect.stops_at_missing_variable() => None,
+            _ => Some(Value::Null),
+        }
+    }
+
+    /// Every variable that a token sees, but for the roles that only stand for a group.
+    pub(crate) fn visible_variables(&self, definition: &Definition, from: TokenIx) -> Values {
+        let instance = self[from].instance;
+        let mut values = Values::new();
+        for (_, token) in self.lineage(from).take_while(|(_, token)| token.instance == instance) {
+            for (name, value) in &token.variables {
+                if definition.role(name).is_none_or(|role| role.sticky) {
+                    values.entry(name.to_string()).or_insert_with(|| value.clone());
+                }
+            }
+        }
+        values
     }
 
     /// A name that nothing declares, which `strict: false` allows, is written at the top level.

@@ -6,6 +6,7 @@
 
 mod activity;
 mod code;
+mod dialect;
 mod events;
 mod fields;
 mod flows;
@@ -23,7 +24,7 @@ use tokenway_script::{Functions, Name};
 
 use crate::keys::FILE;
 use crate::report::Report;
-use crate::{Definition, Diagnostic, FileLimits, NodeIx, Severity, Source, Span, yaml};
+use crate::{Definition, Diagnostic, Dialect, FileLimits, NodeIx, Severity, Source, Span, yaml};
 
 /// A few bytes can spell a part that takes a kilobyte, so the size of the file does not bound memory alone.
 const MOST_PARTS: usize = 750_000;
@@ -88,6 +89,7 @@ fn run<'a>(report: Report<'a>, tree: &'a yaml::Node) -> Compiled {
         report,
         parts: 0,
         strict: true,
+        dialect: None,
         well_formed: true,
         functions: Functions::default(),
         functions_failed: false,
@@ -104,6 +106,7 @@ struct Compiler<'a> {
     report: Report<'a>,
     parts: usize,
     strict: bool,
+    dialect: Option<Dialect>,
     /// Whether every node has a kind, and every flow and start is where the engine expects it.
     well_formed: bool,
     /// Part of the file could not be read, so nothing is reported for seeming unreachable.
@@ -122,6 +125,7 @@ impl<'a> Compiler<'a> {
         let keys = self.report.keys(tree, &FILE, Span::at(tree.span.start));
         let key = keys.get("process").and_then(|key| self.process_key(key));
         self.strict = self.report.flag(&keys, "strict", true);
+        self.dialect = self.read_dialect(&keys);
         let uses = self.uses(keys.get("uses"));
         self.compile_functions(keys.get("functions"), &uses);
 
@@ -145,6 +149,7 @@ impl<'a> Compiler<'a> {
             description,
             startable,
             strict: self.strict,
+            dialect: self.dialect,
             except_names: roles::except_names(&self.roles.declared, &nodes),
             roles: std::mem::take(&mut self.roles.declared),
             instance_title,

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use tokenway_script::{Code, Name, Value};
 
-use crate::{Event, Form, Join, NodeKind, Span, Template, Trigger};
+use crate::{Assignment, Dialect, Event, Form, Join, NodeKind, PassAll, Span, Template, Trigger};
 
 /// A node's place in [`Definition::nodes`]. Never stored: stored state uses ids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +31,7 @@ pub struct Definition {
     pub description: Option<String>,
     pub startable: bool,
     pub strict: bool,
+    pub dialect: Option<Dialect>,
     pub roles: Vec<Role>,
     /// The variables that the `except` of any role or task names.
     pub except_names: Vec<Name>,
@@ -99,6 +100,17 @@ pub struct Activity {
     pub each: Option<Box<Each>>,
     pub repeat: Option<Box<Repeat>>,
     pub boundaries: Vec<NodeIx>,
+    /// `Some` in a process with a dialect.
+    pub imported: Option<Box<Imported>>,
+}
+
+/// The keys of an activity that go with a dialect.
+#[derive(Debug)]
+pub struct Imported {
+    /// For the worker or the called process alone.
+    pub pass: Mapping,
+    pub pass_all: PassAll,
+    pub assign: Option<Assignment>,
 }
 
 #[derive(Debug)]
@@ -262,10 +274,14 @@ impl Node {
         self.event().map_or(self.activity.output.as_ref(), |event| event.output.as_ref())
     }
 
-    /// The `input` that becomes its own variables. A call's is the child's, and must not hide the caller's.
+    /// The `input` that becomes its own variables. Without a dialect, a call's is the child's.
     #[inline]
     pub fn local_input(&self) -> &[(Name, Code)] {
-        if self.kind.called().is_some() { &[] } else { &self.activity.input }
+        if self.kind.called().is_some() && self.activity.imported.is_none() { &[] } else { &self.activity.input }
+    }
+
+    pub fn assignment(&self) -> Option<&Assignment> {
+        self.activity.imported.as_ref()?.assign.as_ref()
     }
 
     /// The `into` and `value` of its `each`.

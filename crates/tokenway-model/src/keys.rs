@@ -4,7 +4,7 @@ mod forms;
 mod nodes;
 
 pub(crate) use forms::{FIELD_TYPES, FORM, OPTION, RULE, UNTYPED_FIELD};
-pub(crate) use nodes::{BOUNDARY, COLLECT, EACH, FLOW, NODE_TYPES, NodeType, REPEAT, UNTYPED_NODE};
+pub(crate) use nodes::{ASSIGN, BOUNDARY, COLLECT, EACH, FLOW, NODE_TYPES, NodeType, PASS_ALL, REPEAT, UNTYPED_NODE};
 
 /// The keys of one kind of map.
 pub(crate) struct Table {
@@ -83,6 +83,7 @@ pub(crate) const FILE: Table = Table {
         key("format", Holds::Count, "The version of the file format. Default: 1."),
         key("startable", Holds::Flag, "False if only a call may start it. Default: true."),
         key("strict", Holds::Flag, "False allows undeclared variables, and nodes with no way in or out."),
+        key("dialect", Holds::Words(&crate::Dialect::NAMES), "The engine whose rules for variables it follows."),
         key("variables", VALUES, "The top-level variables and their first values, taken literally."),
         key("roles", Holds::Named(&Holds::Table(&ROLE)), "Who takes part. Each role is a variable that holds a user."),
         key("viewers", Holds::Table(&VIEWERS), "Who may see an instance without having a task in it."),

@@ -160,7 +160,8 @@ impl Sources {
                     );
                     continue;
                 };
-                for (name, _) in &node.activity.input {
+                let given = node.activity.imported.as_ref().map_or(&node.activity.input, |imported| &imported.pass);
+                for (name, _) in given {
                     if callee.strict && find(&callee.top.variables, name).is_none() {
                         warn(
                             "unknown_input",

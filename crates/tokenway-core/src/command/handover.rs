@@ -39,6 +39,10 @@ pub(super) fn release(run: &mut Run, id: TaskId, actor: &Actor) -> Result<(), Er
     if task.group.is_none() && role_target(run.context, run.root, ix).is_some() {
         return Err(forbidden("the task cannot be released, because its role has no group to return it to"));
     }
+    let token = &run.root[ix];
+    if task.offer.is_none() && run.context.catalog[token.definition][token.node].assignment().is_some() {
+        return Err(forbidden("the task cannot be released, because it has no candidates to return it to"));
+    }
     set_assignee(run, ix, actor, None, EventKind::TaskReleased);
     Ok(())
 }

@@ -87,6 +87,8 @@ fn check_start(
         check_start_form(context, definition, node, starter.as_slice(), values, Some(&actor.files))?
     } else if actor.privileged {
         check_operator_values(definition, values)
+    } else if definition.dialect.is_some() {
+        check_start_form(context, definition, node, starter.as_slice(), values, Some(&actor.files))?
     } else {
         refuse_all(definition, values)
     };
@@ -162,6 +164,10 @@ pub(crate) fn called_values(
     input: Values,
 ) -> Result<(NodeIx, Variables), Error> {
     let start = plain_start(definition)?;
+    // Other engines show a start's form only to people.
+    if definition.dialect.is_some() {
+        return Ok((start, variables(&input)));
+    }
     let node = &definition[start];
     let is_field = |name: &str| node.form().is_some_and(|form| form.has_field(name));
     let (fields, others): (Values, Values) = input.into_iter().partition(|(name, _)| is_field(name));

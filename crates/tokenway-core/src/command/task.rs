@@ -8,7 +8,7 @@ use crate::form::{Checked, Submission, evaluate_texts, preview_shown};
 use crate::roles::{acts_for, check_not_excepted};
 use crate::run::Run;
 use crate::token::Step;
-use crate::variables::check_submission;
+use crate::variables::{check_submission, undeclared_value};
 use crate::{Context, Detail, Error, ErrorCode, Preview, Root, State, Task, TaskId, Texts, TokenIx, WaitKind};
 
 pub fn find_open(root: &Root, id: TaskId) -> Result<(TokenIx, &Task), Error> {
@@ -40,7 +40,7 @@ fn answering_user(context: &Context, root: &Root, id: TaskId, actor: &Actor) -> 
     let (ix, task) = find_open(root, id)?;
     match (&actor.user, role_target(context, root, ix), &task.assignee) {
         // An admin may do what the operator may, without being in a closed directory.
-        (Some(admin), None, None) if actor.privileged => {
+        (Some(admin), None, None) if actor.privileged && task.offer.is_none() => {
             check_not_excepted(context.catalog, root, ix, admin).map_err(forbidden)?;
             Ok(Some(admin.clone()))
         }
@@ -84,7 +84,8 @@ fn read_for_form(context: &Context, root: &Root, ix: TokenIx, user: Option<&Name
     {
         return user.cloned().map(Value::Text);
     }
-    root.read(&context.catalog[root[ix].definition], ix, name)
+    let definition = &context.catalog[root[ix].definition];
+    root.read(definition, ix, name).or_else(|| undeclared_value(definition))
 }
 
 pub fn preview_task(
@@ -113,8 +114,14 @@ pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values
     run.admit_writes(ix, &values, run.root[ix].size)?;
     run.keep_files(&values);
     run.keep_files_shown(ix, actor.user.as_ref());
+    let dialect = run.context.catalog[run.root[ix].definition].dialect;
+    let are_private = dialect.is_some_and(|dialect| run.keeps_results_private(ix, dialect));
     for (name, value) in &values {
-        run.root.write(ix, name, value.clone());
+        if are_private {
+            run.root.declare(ix, name, value.clone());
+        } else {
+            run.root.write(ix, name, value.clone());
+        }
     }
     let on_behalf_of = if user == actor.user { None } else { user.clone() };
     if let (Some(stand_in), Some(holder)) = (&actor.user, &on_behalf_of) {

@@ -44,6 +44,8 @@ pub(crate) fn evaluate_texts(
     setting: &Setting,
     read: Read,
 ) -> Result<Texts, Fault> {
+    // A form offers current values, of which there may be none yet.
+    let read: Read = &|name| read(name).or_else(|| crate::variables::undeclared_value(definition));
     let name = text(&node.name, setting, read)?.unwrap_or_else(|| node.id.to_string());
     let description = text(&node.description, setting, read)?;
     let mut form = evaluate_form(definition, node.form(), setting, read)?;

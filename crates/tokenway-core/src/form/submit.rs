@@ -9,8 +9,8 @@ use super::evaluate::{constrain, reads_any};
 use super::validate::Validator;
 use super::{Field, Form};
 use crate::roles::check_role;
-use crate::variables::{find, unknown_names};
-use crate::{Context, FieldError, KnownFiles, Variables};
+use crate::variables::{find, unknown_names, variables};
+use crate::{Context, FieldError, KnownFiles, Variables, files_in};
 
 pub(crate) struct Submission<'a> {
     pub context: &'a Context<'a>,
@@ -48,6 +48,10 @@ impl Submission<'_> {
             };
             values.push((source.name.clone(), value));
         }
+        if self.source.is_none() && self.definition.dialect.is_some() {
+            values = variables(given);
+            problems.extend(self.unknown_files(given));
+        }
         let after = |name: &str| find(&values, name).cloned().or_else(|| (self.read)(name));
         for (name, value) in &values {
             if !value.is_null()
@@ -57,7 +61,8 @@ impl Submission<'_> {
                 problems.extend(self.role_problem(role, value, &after));
             }
         }
-        let mut unknown = given.keys().filter(|name| find(&values, name).is_none()).peekable();
+        let takes_any = self.source.is_none() && self.definition.dialect.is_some();
+        let mut unknown = given.keys().filter(|name| !takes_any && find(&values, name).is_none()).peekable();
         if unknown.peek().is_some() {
             let known: Vec<&str> = fields.iter().map(|field| &*field.name).collect();
             let what = if self.source.is_some() { "a field of this form" } else { "asked for: this task has no form" };
@@ -73,7 +78,19 @@ impl Submission<'_> {
         if problems.is_empty() {
             problems.append(&mut broken);
         }
+        if self.definition.dialect.is_some() {
+            // There a hidden field leaves its variable alone.
+            values.retain(|(name, _)| form.fields.iter().all(|field| field.applies || *field.name != **name));
+        }
         Checked { form, values, problems, broken_early: broken }
+    }
+
+    /// Only a `file` field finds out whether the submitter may use a file.
+    fn unknown_files(&self, given: &Values) -> Vec<FieldError> {
+        let with_files = given.iter().filter(|(_, value)| self.files.is_some() && !files_in([*value]).is_empty());
+        with_files
+            .map(|(name, _)| FieldError::new(name, "unknown", "holds a file, which needs a form's field"))
+            .collect()
     }
 
     fn check_field(

@@ -1,10 +1,11 @@
 //! The one life that every node has: enter, begin, work, finish. Only `work` differs between kinds.
 
-use tokenway_model::{Join, NodeKind, Position};
+use tokenway_model::{Dialect, Join, NodeKind, Position};
 use tokenway_script::{Code, Fault, Name};
 
 use super::{Outcome, Run};
 use crate::token::Step;
+use crate::variables::undeclared_value;
 use crate::{State, Token, TokenIx, find, size};
 
 impl Run<'_> {
@@ -72,7 +73,16 @@ impl Run<'_> {
 
     fn run_script(&mut self, ix: TokenIx, script: &Code) -> Outcome {
         let mut dice = self.root.dice.clone();
-        let written = script.run(&self.setting, &self.reader(ix), &mut dice, self.context.random);
+        // Even where reading a missing variable stops the token, assigning one creates it.
+        let (definition, root) = (self.definition(ix), &*self.root);
+        let read = |name: &str| {
+            let value = root.read(definition, ix, name);
+            if value.is_none() && script.uses().iter().any(|used| used.assigned && *used.name == *name) {
+                return undeclared_value(definition);
+            }
+            value
+        };
+        let written = script.run(&self.setting, &read, &mut dice, self.context.random);
         // Kept on failure too, or a retry would meet the same numbers.
         self.root.dice = dice;
         if let Err(Fault::Raised(code)) = &written {
@@ -88,13 +98,21 @@ impl Run<'_> {
 
     pub(super) fn finish(&mut self, ix: TokenIx) -> Outcome {
         let node = self.node(ix);
-        let output = match node.output() {
+        let dialect = self.definition(ix).dialect;
+        let mut output = match node.output() {
             Some(output) => self.evaluate_all(ix, output)?,
             None => Vec::new(),
         };
+        if dialect.is_some_and(Dialect::has_nested_targets) {
+            output = self.merge_nested_targets(ix, output)?;
+        }
+        // With a dialect, `collect` and `until` see an item as its `output` leaves it.
+        let is_imported_item = dialect.is_some() && node.activity.each.is_some();
         let mut result = None;
         if let Some((_, code)) = node.collect() {
-            let value = self.evaluate(ix, code)?;
+            let mapped = if is_imported_item { &output[..] } else { &[] };
+            let read = |name: &str| find(mapped, name).cloned().or_else(|| self.reader(ix)(name));
+            let value = code.evaluate(&self.setting, &read)?;
             self.check_result(ix, &value)?;
             result = Some(value);
         }
@@ -109,12 +127,19 @@ impl Run<'_> {
                 .or_else(|_| self.check_room(added, freed + self.replaced(parent, &output)))?;
         }
         for (name, value) in output {
-            self.root.write(parent, &name, value);
+            if is_imported_item {
+                self.root.declare(ix, &name, value.clone());
+            }
+            if !is_imported_item || !self.is_items_own(ix, &name) {
+                self.root.write(parent, &name, value);
+            }
         }
         if let (Some(result), Some(index)) = (result, index) {
             self.root.collect(parent, index, result);
         }
-        self.root.clear_variables(ix);
+        if !is_imported_item {
+            self.root.clear_variables(ix);
+        }
         self.disarm(ix);
         self.record_completion(ix, note);
         if index.is_some() {

@@ -1,16 +1,20 @@
 //! Whom a new task goes to.
 
-use tokenway_model::{Role, RoleRef};
-use tokenway_script::{Name, Value};
+use tokenway_model::{Assignment, Role, RoleRef};
+use tokenway_script::{Code, Name, Value};
 
 use super::{Failure, Run};
 use crate::roles::{check_known, check_not_excepted, check_role};
-use crate::{IncidentKind, TokenIx};
+use crate::{IncidentKind, Offer, TokenIx};
+
+/// The index of tasks holds them all.
+const MOST_CANDIDATES: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Candidates {
     pub assignee: Option<Name>,
     pub group: Option<Name>,
+    pub offer: Option<Box<Offer>>,
     /// The role whose `user` gave the assignee.
     fills: Option<Name>,
 }
@@ -22,6 +26,26 @@ fn user_in(value: Option<Value>) -> Option<Name> {
     }
 }
 
+/// Candidates are a text with commas between them, or a list of such texts and lists.
+fn ids_in(value: &Value) -> Result<Vec<Name>, Failure> {
+    let mut ids = Vec::new();
+    let mut pending = vec![value];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Null => {}
+            Value::List(items) => pending.extend(items.iter()),
+            Value::Text(text) => ids.extend(text.split(',').map(str::trim).filter(|id| !id.is_empty()).map(Name::from)),
+            other => return Err(nobody(format!("a candidate must be text, found {}", other.kind()))),
+        }
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    if ids.len() > MOST_CANDIDATES {
+        return Err(Failure::new(IncidentKind::Limit, format!("the task has more than {MOST_CANDIDATES} candidates")));
+    }
+    Ok(ids)
+}
+
 fn nobody(why: String) -> Failure {
     Failure::new(IncidentKind::Role, format!("the task has nobody to go to: {why}"))
 }
@@ -29,7 +53,10 @@ fn nobody(why: String) -> Failure {
 impl Run<'_> {
     pub(super) fn candidates(&self, ix: TokenIx, role: Option<&RoleRef>) -> Result<Candidates, Failure> {
         match role {
-            None => Ok(Candidates::default()),
+            None => match self.node(ix).assignment() {
+                Some(assignment) => self.assigned(ix, assignment),
+                None => Ok(Candidates::default()),
+            },
             Some(RoleRef::Declared(place)) => self.candidates_of_role(ix, &self.definition(ix).roles[*place]),
             Some(RoleRef::Item(name)) => {
                 let user = user_in(self.reader(ix)(name)).ok_or_else(|| nobody(format!("`{name}` holds no user")))?;
@@ -38,6 +65,23 @@ impl Run<'_> {
                 Ok(Candidates { assignee: Some(user), ..Candidates::default() })
             }
         }
+    }
+
+    fn assigned(&self, ix: TokenIx, assignment: &Assignment) -> Result<Candidates, Failure> {
+        let evaluate = |code: &Option<Code>| code.as_ref().map_or(Ok(Value::Null), |code| self.evaluate(ix, code));
+        let assignee = match evaluate(&assignment.user)? {
+            user @ (Value::Null | Value::Text(_)) => user_in(Some(user)),
+            other => return Err(nobody(format!("its assignee must be a user id as text, found {}", other.kind()))),
+        };
+        let offer =
+            Offer { users: ids_in(&evaluate(&assignment.users)?)?, groups: ids_in(&evaluate(&assignment.groups)?)? };
+        let is_offered = offer != Offer::default();
+        match &assignee {
+            Some(user) => check_known(self.context.directory, user).map_err(nobody)?,
+            None if is_offered => {}
+            None => return Err(nobody("its `assign` gives no user and no group".to_owned())),
+        }
+        Ok(Candidates { assignee, offer: is_offered.then(|| Box::new(offer)), ..Candidates::default() })
     }
 
     fn candidates_of_role(&self, ix: TokenIx, role: &Role) -> Result<Candidates, Failure> {
@@ -55,7 +99,9 @@ impl Run<'_> {
                 let allowed = check_role(role, &user, self.context.directory, &|_| None)
                     .and_then(|()| check_not_excepted(self.context.catalog, self.root, ix, &user));
                 match allowed {
-                    Ok(()) => return Ok(Candidates { assignee: Some(user), group: role.group.clone(), fills }),
+                    Ok(()) => {
+                        return Ok(Candidates { assignee: Some(user), group: role.group.clone(), offer: None, fills });
+                    }
                     Err(why) => why,
                 }
             }

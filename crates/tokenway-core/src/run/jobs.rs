@@ -1,12 +1,13 @@
 //! Service tasks: a job is leased to one worker at a time, until it is finished or out of retries.
 
-use tokenway_model::{Node, NodeKind, Template};
-use tokenway_script::{Name, Timestamp, Value};
+use tokenway_model::{NodeKind, Template};
+use tokenway_script::{Name, Timestamp, Values};
 
+use super::dialect::PASSED;
 use super::{Failure, Outcome, Run};
 use crate::timer::period;
 use crate::token::Step;
-use crate::{Detail, EventKind, IncidentKind, Job, State, Token, TokenIx, Variables, find, size};
+use crate::{Catalog, Detail, EventKind, IncidentKind, Job, Root, State, TokenIx, Variables, find, size};
 
 impl Run<'_> {
     pub(super) fn open_job(&mut self, ix: TokenIx, kind: &Template, backoff: &Template) -> Outcome {
@@ -15,7 +16,11 @@ impl Run<'_> {
             return Err(Failure::new(IncidentKind::Script, "the `job` type is empty"));
         }
         period("backoff", &self.evaluate_template(ix, backoff)?)?;
-        self.check_room(size::of_name(&kind), 0)?;
+        let passed = self.passed_values(ix)?;
+        self.check_room(size::of_name(&kind) + size::of_variables(&passed), 0)?;
+        for (name, value) in passed {
+            self.root.declare(ix, &format!("{PASSED}{name}").into(), value);
+        }
         self.effect_bytes += size::of_name(&kind);
         let id = (self.context.new_id)();
         let now = self.context.now;
@@ -106,7 +111,20 @@ impl Run<'_> {
     }
 }
 
-/// All that the worker gets: the task's `input`.
-pub fn job_values<'a>(node: &'a Node, token: &'a Token) -> impl Iterator<Item = (&'a Name, &'a Value)> {
-    node.activity.input.iter().filter_map(|(name, _)| Some((name, find(&token.variables, name)?)))
+/// All that the worker gets: the task's `input`, or with a dialect, every variable in sight and the task's `pass`.
+pub fn job_values(catalog: &Catalog, root: &Root, ix: TokenIx) -> Values {
+    let token = &root[ix];
+    let definition = &catalog[token.definition];
+    if definition.dialect.is_none() {
+        let names = definition[token.node].activity.input.iter().map(|(name, _)| name);
+        return names.filter_map(|name| Some((name.to_string(), find(&token.variables, name)?.clone()))).collect();
+    }
+    let mut values = root.visible_variables(definition, ix);
+    for (stored, value) in &token.variables {
+        if let Some(name) = stored.strip_prefix(PASSED) {
+            values.remove(&**stored);
+            values.insert(name.to_owned(), value.clone());
+        }
+    }
+    values
 }

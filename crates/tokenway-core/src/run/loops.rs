@@ -1,6 +1,6 @@
 //! `each` and `repeat`. The token at the node holds one token for each running item or pass.
 
-use tokenway_model::{Each, Repeat};
+use tokenway_model::{Dialect, Each, Repeat};
 use tokenway_script::{Code, Name, Tally, Value, check_size};
 
 use super::{Failure, Outcome, Run};
@@ -79,15 +79,17 @@ impl Run<'_> {
     }
 
     /// Asks the tally first, since going through a long list after each of its items takes quadratic time.
-    fn test_until(&mut self, loop_ix: TokenIx, until: &Code, into: Option<&Name>) -> Result<bool, Failure> {
+    fn test_until(&mut self, item: TokenIx, until: &Code, into: Option<&Name>) -> Result<bool, Failure> {
+        let loop_ix = self.root[item].parent;
+        let from = if self.definition(item).dialect.is_some() { item } else { loop_ix };
         let is_long = self.root[loop_ix].as_loop().is_some_and(|state| state.items.len() >= Tally::LONG_LIST);
         if is_long
             && let Some(tally) = self.root.tally(loop_ix)
-            && tally.is_false(until, &self.setting, into.map(|name| &**name), &self.reader(loop_ix))
+            && tally.is_false(until, &self.setting, into.map(|name| &**name), &self.reader(from))
         {
             return Ok(false);
         }
-        self.test_around(loop_ix, until, into, || self.results(loop_ix))
+        self.test_around(from, until, into, || self.results(loop_ix))
     }
 
     fn results(&self, loop_ix: TokenIx) -> Value {
@@ -114,7 +116,8 @@ impl Run<'_> {
                 variables.push((name.clone(), item.clone()));
             }
             if let Some(name) = &each.index {
-                variables.push((name.clone(), index.into()));
+                let first = self.definition(loop_ix).dialect.map_or(0, Dialect::first_index);
+                variables.push((name.clone(), index.saturating_add(first).into()));
             }
         }
         if let Some(repeat) = &activity.repeat
@@ -140,7 +143,7 @@ impl Run<'_> {
         let mut has_next = false;
         if let Some(each) = &activity.each {
             if let Some(until) = &each.until {
-                ends_early = self.test_until(loop_ix, until, each.collect.as_ref().map(|(into, _)| into))?;
+                ends_early = self.test_until(ix, until, each.collect.as_ref().map(|(into, _)| into))?;
             }
             has_next = each.sequential
                 && self.root[loop_ix].as_loop().is_some_and(|state| (next as usize) < state.items.len());

@@ -5,6 +5,7 @@
 mod activity;
 mod candidates;
 mod deadlock;
+mod dialect;
 mod files;
 mod flows;
 mod inclusive;

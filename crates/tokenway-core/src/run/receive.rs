@@ -49,6 +49,10 @@ impl Run<'_> {
 
     fn target(&self, ix: TokenIx, name: &str) -> Target {
         let (definition, node, token) = (self.definition(ix), self.node(ix), &self.root[ix]);
+        if let Some(dialect) = definition.dialect {
+            let is_own = self.keeps_results_private(ix, dialect) || find(&token.variables, name).is_some();
+            return if is_own { Target::Local } else { Target::Outer };
+        }
         if node.output().is_some() {
             return Target::Local;
         }

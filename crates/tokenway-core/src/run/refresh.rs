@@ -105,7 +105,7 @@ impl<'a> Run<'a> {
             return Ok(Some(Refreshed::Job(self.evaluate_input_again(ix, given)?)));
         }
         if let Some(Awaits::Message(name, old_key)) = token.armed().map(|armed| &armed.awaits)
-            && let Some(Trigger::Message { key, .. }) = self.node(ix).event().map(|event| &event.trigger)
+            && let Some(Trigger::Message { key: key @ Some(_), .. }) = self.node(ix).event().map(|event| &event.trigger)
         {
             let key = self.message_key(action_scope(self.context, self.root, ix), key.as_ref())?;
             if key != *old_key {
@@ -165,6 +165,7 @@ impl<'a> Run<'a> {
                 task.delegate = None;
             }
             task.assignee = candidates.assignee;
+            task.offer = candidates.offer;
             task.handed_over = false;
         }
         if !is_fixed(node) {
@@ -184,6 +185,7 @@ impl<'a> Run<'a> {
         let is_allowed = |user: &Name| check_not_excepted(self.context.catalog, self.root, ix, user).is_ok();
         let may_keep = task.assignee.as_ref().is_none_or(is_allowed);
         let role = match self.node(ix).role() {
+            None if self.node(ix).assignment().is_some() => return may_keep && task.handed_over,
             None => return may_keep,
             // The list of an `each` is not worked out again.
             Some(RoleRef::Item(_)) => return true,

@@ -1,14 +1,16 @@
 //! Instances and subprocesses: how they begin, complete and are cancelled.
 
 use tokenway_model::{NodeIx, Scope};
-use tokenway_script::{Name, Values};
+use tokenway_script::Name;
 
 use super::{Failure, Outcome, Run};
 use crate::command::called_values;
 use crate::state::Instance;
 use crate::token::{NO_PARENT, Step};
 use crate::variables::put;
-use crate::{DefIx, Detail, EventKind, IncidentKind, InstanceRecord, State, Status, Token, TokenIx, Variables, size};
+use crate::{
+    DefIx, Detail, EventKind, IncidentKind, InstanceRecord, State, Status, Token, TokenIx, Variables, find, size,
+};
 
 pub(crate) struct NewInstance {
     /// The call's token, or `NO_PARENT`.
@@ -71,13 +73,13 @@ impl Run<'_> {
                 format!("calls are nested {limit} deep, which is the limit"),
             ));
         }
-        let input = self.evaluate_all(ix, &self.node(ix).activity.input)?;
-        let input: Values = input.into_iter().map(|(name, value)| (name.to_string(), value)).collect();
         let refused = |error: crate::Error| {
             Failure::new(IncidentKind::Call, format!("cannot call `{process}`: {}", error.message()))
         };
         let definition = self.context.catalog.latest_as_of(process, self.root.catalog_size).map_err(refused)?;
-        let (start, values) = called_values(self.context, &self.context.catalog[definition], input).map_err(refused)?;
+        let child = &self.context.catalog[definition];
+        let input = self.values_for_child(ix, |name| !child.strict || find(&child.top.variables, name).is_some())?;
+        let (start, values) = called_values(self.context, child, input).map_err(refused)?;
         let initial = size::of_variables(&self.context.catalog[definition].top.variables);
         self.check_room(2 * size::TOKEN + initial + size::of_variables(&values), 0)?;
         self.set_state(ix, State::Calling);
@@ -128,9 +130,13 @@ impl Run<'_> {
         }
         let caller = self.root[ix].parent;
         if caller != NO_PARENT {
-            // The call's `output` sees the child's variables in front of the caller's.
-            for (name, value) in self.root[ix].variables.clone() {
-                self.root.declare(caller, &name, value);
+            if let Some(dialect) = self.definition(caller).dialect {
+                self.return_from_child(caller, ix, dialect);
+            } else {
+                // The call's `output` sees the child's variables in front of the caller's.
+                for (name, value) in self.root[ix].variables.clone() {
+                    self.root.declare(caller, &name, value);
+                }
             }
             self.resume(caller, Step::Finish);
         }
@@ -177,6 +183,8 @@ impl Run<'_> {
                     self.end_instance(ix, Status::Cancelled, None, None);
                     continue;
                 }
+                // Other engines pass on nothing of a loop that is interrupted.
+                State::Loop(_) if self.definition(ix).dialect.is_some() => {}
                 State::Loop(_) => self.write_results(ix),
                 State::Task(task) => {
                     let detail = Detail { task: Some(task.id), ..Detail::default() };

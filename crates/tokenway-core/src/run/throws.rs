@@ -84,7 +84,7 @@ impl Run<'_> {
         let scope = if catcher.kind.host().is_some() { self.root[owner].parent } else { owner };
         let is_declared = self.root.lookup(scope, NAME).is_some()
             || find(&definition.scope(catcher.parent).variables, NAME).is_some();
-        if is_declared || catcher.output().is_none() {
+        if (is_declared && definition.dialect.is_none()) || catcher.output().is_none() {
             return Vec::new();
         }
         let mut error = Values::new();

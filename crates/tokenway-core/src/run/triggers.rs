@@ -28,6 +28,7 @@ impl Run<'_> {
                     added += size::TOKEN + size::of_awaits(&awaits);
                     self.check_room(added, 0)?;
                     triggers.push((node, awaits));
+                    triggers.extend(self.by_business_key(owner, &event.trigger).map(|awaits| (node, awaits)));
                 }
                 Ok(None) => {}
                 Err(fault) => return Err(Failure::from(fault).at(&definition[node].id)),

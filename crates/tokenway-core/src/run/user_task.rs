@@ -32,7 +32,7 @@ impl Run<'_> {
     fn create_task(
         &mut self,
         ix: TokenIx,
-        Candidates { assignee, group, .. }: Candidates,
+        Candidates { assignee, group, offer, .. }: Candidates,
         due: Option<&Template>,
         priority: Option<&Template>,
     ) -> Outcome {
@@ -50,7 +50,7 @@ impl Run<'_> {
             None => None,
         };
         let id = (self.context.new_id)().into();
-        let task = Task { id, assignee, handed_over: false, delegate: None, group, due, priority, texts };
+        let task = Task { id, assignee, handed_over: false, delegate: None, group, offer, due, priority, texts };
         let detail = Detail { task: Some(task.id), assignee: task.assignee.clone(), ..Detail::default() };
         let state = State::Task(Box::new(task));
         self.check_room(size::of_state(&state), 0)?;

@@ -32,6 +32,7 @@ impl Compiler<'_> {
             each: self.each(draft, result).map(Box::new),
             repeat: self.repeat(draft).map(Box::new),
             boundaries: draft.boundaries.clone(),
+            imported: self.imported(draft),
         }
     }
 

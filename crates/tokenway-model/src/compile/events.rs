@@ -42,7 +42,9 @@ impl Compiler<'_> {
         };
         self.needs(keys, &["times", "from", "until"], &["every", "cron"]);
         self.needs(keys, &["key"], &["message"]);
-        self.needs(keys, &["output"], &["message", "signal", "action", "error"]);
+        if self.dialect.is_none() {
+            self.needs(keys, &["output"], &["message", "signal", "action", "error"]);
+        }
         self.needs(keys, &["role", "form"], &["action"]);
         if chosen == "action" && waiter == Waiter::Process {
             self.refuse_keys(keys, &["action"], "an action belongs to a running instance; people use the plain start");

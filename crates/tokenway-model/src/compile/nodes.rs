@@ -12,9 +12,7 @@ use super::outline::{Draft, Outline};
 use super::scopes::Sight;
 use crate::keys::NodeType;
 use crate::shape::Keys;
-use crate::{
-    Activity, Flow, FlowIx, HIGHEST_PRIORITY, Join, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template,
-};
+use crate::{Flow, FlowIx, HIGHEST_PRIORITY, Join, Node, NodeIx, NodeKind, PLACEHOLDER, Scope, Span, Template};
 
 const DEFAULT_RETRIES: u32 = 3;
 const DEFAULT_BACKOFF: &str = "10s";
@@ -57,7 +55,7 @@ impl Compiler<'_> {
             placeholder: self.placeholder(&draft.keys, &format!("`{}`", draft.id), draft.span),
             parent: outline.scopes[draft.scope].subprocess,
             kind: kind.unwrap_or(NodeKind::Task),
-            activity: if draft.is_activity() { self.activity(outline, draft) } else { Activity::default() },
+            activity: if draft.is_activity() { self.activity(outline, draft) } else { self.plain_start_output(draft) },
             incoming: Vec::new(),
             outgoing: Vec::new(),
             span: draft.span,
@@ -121,11 +119,10 @@ impl Compiler<'_> {
             self.refuse_keys(&draft.keys, &["role", "form"], reason);
         }
         if !draft.has_trigger() {
-            self.refuse_keys(
-                &draft.keys,
-                &["times", "from", "until", "key", "output", "interrupt"],
-                "this start has no trigger",
-            );
+            self.refuse_keys(&draft.keys, &["times", "from", "until", "key", "interrupt"], "this start has no trigger");
+            if self.dialect.is_none() {
+                self.refuse_keys(&draft.keys, &["output"], "this start has no trigger");
+            }
             let role = if subprocess.is_none() { self.role(draft) } else { None };
             return Some(NodeKind::Start { role, form: self.form(draft, ix), event: None });
         }

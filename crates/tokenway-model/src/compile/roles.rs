@@ -92,7 +92,11 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn role(&mut self, draft: &Draft) -> Option<RoleRef> {
         let Some(node) = draft.keys.get("role") else {
-            if draft.kind == NodeType::UserTask && !self.roles.declared.is_empty() && !draft.keys.damaged {
+            if draft.kind == NodeType::UserTask
+                && !self.roles.declared.is_empty()
+                && !draft.keys.damaged
+                && draft.keys.get("assign").is_none()
+            {
                 let message = format!("{} has no `role`, so anyone may do it", shown(&draft.id));
                 self.report.warning("task_without_role", draft.span, message);
             }

@@ -161,7 +161,9 @@ impl Compiler<'_> {
             }
             for &ix in &members {
                 let into = outline.draft(ix).collect.get("into").and_then(|into| self.variable_name(into));
-                implied.extend(into.filter(|into| self.names.declare_if_new(layer, layer, into, None)));
+                if self.dialect.is_none() {
+                    implied.extend(into.filter(|into| self.names.declare_if_new(layer, layer, into, None)));
+                }
             }
             if let Some(holder) = holder {
                 self.names.note_holder(layer, &holder);
@@ -224,7 +226,10 @@ impl Compiler<'_> {
         let mut new = Vec::new();
         for (key, _) in entries.unwrap_or_default() {
             let Some(name) = self.variable_key(key) else { continue };
-            if mapped {
+            if self.dialect.is_some() {
+                // There a variable comes to be when it is first written, so no scope gets it now.
+                self.names.add(around, name);
+            } else if mapped {
                 self.names.layers[inner.0].names.entry(name.clone()).or_insert(Some(ix));
                 draft.local_fields.push(name);
             } else if self.names.declare_if_new(if with_each { inner } else { around }, inner, &name, Some(ix)) {

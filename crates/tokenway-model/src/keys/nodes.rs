@@ -140,6 +140,21 @@ const PRIORITY: &[Key] =
 const SCRIPT: &[Key] = &[required("script", Code, "The Rhai script to run.")];
 const CALL: &[Key] = &[required("process", Text, "The key of the process to run.")];
 
+const PASS: &[Key] = &[key("pass", MAPPING, "With a dialect: values for the worker or the called process alone.")];
+pub(crate) const PASS_ALL: &[&str] = &["in", "out", "both"];
+const ALL_VARIABLES: &[Key] =
+    &[key("pass_all", Holds::Words(PASS_ALL), "With a dialect: the direction in which all variables cross the call.")];
+const ASSIGNED: &[Key] = &[key("assign", Holds::Table(&ASSIGN), "With a dialect: who does it, in place of a role.")];
+
+pub(crate) const ASSIGN: Table = Table {
+    title: "`assign`",
+    groups: &[&[
+        key("user", Code, "An expression that gives the assignee, or null."),
+        key("users", Code, "An expression that gives the users who may claim it."),
+        key("groups", Code, "An expression that gives the groups whose members may claim it."),
+    ]],
+};
+
 const JOB: &[Key] = &[
     required("job", Text, "The type of job that workers ask for."),
     key("retries", Count, "How many more attempts follow a failed one. Default: 3."),
@@ -168,15 +183,15 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
     End, "an" "end", [RAISE, SEND], "Consumes one token.";
     Terminate, "a" "terminate", [], "Ends its scope, with all the tokens in it.";
     Task, "a" "task", [ACTIVITY, NEXT], "A step that the engine only passes through.";
-    UserTask, "a" "user_task", [PERSON, EXCEPT, DUE, PRIORITY, ACTIVITY, NEXT], "Waits for a person.";
+    UserTask, "a" "user_task", [PERSON, ASSIGNED, EXCEPT, DUE, PRIORITY, ACTIVITY, NEXT], "Waits for a person.";
     ScriptTask, "a" "script_task", [SCRIPT, ACTIVITY, NEXT], "Runs a script.";
-    ServiceTask, "a" "service_task", [JOB, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
+    ServiceTask, "a" "service_task", [JOB, PASS, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
     ExclusiveGateway, "an" "exclusive_gateway", [NEXT], "Chooses one flow.";
     ParallelGateway, "a" "parallel_gateway", [NEXT], "Waits for all incoming flows, then takes all outgoing ones.";
     InclusiveGateway, "an" "inclusive_gateway", [NEXT], "Waits for all that can arrive, then takes all true flows.";
     EventGateway, "an" "event_gateway", [NEXT], "Waits for the first of the catch nodes after it.";
     Subprocess, "a" "subprocess", [SCOPE, ACTIVITY, NEXT], "Runs the nodes inside it.";
-    Call, "a" "call", [CALL, ACTIVITY, NEXT], "Runs another process and waits for it.";
+    Call, "a" "call", [CALL, PASS, ALL_VARIABLES, ACTIVITY, NEXT], "Runs another process and waits for it.";
     Catch, "a" "catch", [TRIGGER, PERSON, NEXT], "Waits for a time, a message, a signal or an action.";
     Throw, "a" "throw", [SEND, NEXT], "Sends a message or a signal and goes on.";
 };
@@ -185,7 +200,24 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
 pub(crate) const UNTYPED_NODE: Table = Table {
     title: "a node",
     groups: &[
-        TYPE, LABELS, NEXT, ACTIVITY, PERSON, TRIGGER, INTERRUPT, SEND, EXCEPT, DUE, PRIORITY, SCRIPT, CALL, JOB, SCOPE,
+        TYPE,
+        LABELS,
+        NEXT,
+        ACTIVITY,
+        PERSON,
+        TRIGGER,
+        INTERRUPT,
+        SEND,
+        EXCEPT,
+        DUE,
+        PRIORITY,
+        SCRIPT,
+        CALL,
+        JOB,
+        SCOPE,
+        PASS,
+        ALL_VARIABLES,
+        ASSIGNED,
     ],
 };
 

@@ -169,10 +169,9 @@ fn is_in_action(context: &Context, root: &Root, file: FileId, actor: &Actor) -> 
 }
 
 fn is_in_taken_job(context: &Context, root: &Root, file: FileId) -> bool {
-    root.waits(WaitKind::Job, None).any(|token| {
-        let token = &root[token];
-        let input = job_values(&context.catalog[token.definition][token.node], token).map(|(_, value)| value);
-        token.job().is_some_and(|job| job.is_leased) && files_in(input).contains(&file)
+    root.waits(WaitKind::Job, None).any(|ix| {
+        root[ix].job().is_some_and(|job| job.is_leased)
+            && files_in(job_values(context.catalog, root, ix).values()).contains(&file)
     })
 }
 

@@ -3,11 +3,13 @@
 //! A sender looks for a subscription after storing its message, and a receiver for a message after storing its
 //! subscription, so at least one of two that race sees the other. `tick` delivers what a crash in between has left.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokenway_core::{self as core, Actor, Command, InstanceId, Topic, Variables, WaitKind};
+use tokenway_model::{BUSINESS_KEY, Definition, Dialect};
 use uuid::Uuid;
 
 use super::outbox::FollowUp;
@@ -289,8 +291,10 @@ impl<'a> Dispatcher<'a> {
                 Err(error) => return Err(error),
             }
         }
-        if let Some(&start) = starts_for(&self.runtime.deployments()?.catalog, &message.topic).first() {
-            let has_started = self.start(start, &message.values, Claim::Message(message.id))?;
+        let catalog = &self.runtime.deployments()?.catalog;
+        if let Some(&start) = starts_for(catalog, &message.topic).first() {
+            let values = start_values(&catalog[start.definition], message);
+            let has_started = self.start(start, &values, Claim::Message(message.id))?;
             return Ok(if has_started { Outcome::Delivered } else { Outcome::Gone });
         }
         // It is kept for a receiver that cannot be read, until that is restored or ended.
@@ -363,6 +367,18 @@ impl<'a> Dispatcher<'a> {
         }
         Ok(delivery)
     }
+}
+
+/// Where messages go by business key, the one that starts an instance gives it that key.
+fn start_values<'m>(definition: &Definition, message: &'m OutboxMessage) -> Cow<'m, Variables> {
+    let mut values = Cow::Borrowed(&*message.values);
+    if let Topic::Message(_, key) = &message.topic
+        && !key.is_empty()
+        && definition.dialect.is_some_and(Dialect::correlates_by_business_key)
+    {
+        values.to_mut().push((BUSINESS_KEY.into(), (&**key).into()));
+    }
+    values
 }
 
 fn is_one_signal(copies: &[OutboxMessage]) -> bool {

@@ -92,7 +92,10 @@ impl<'a> TaskFilter<'a> {
         if audience.excepts(user) {
             return false;
         }
-        let Some(holder) = holder else { return self.is_in_group(audience, user) };
+        let Some(holder) = holder else {
+            let is_offered = audience.offer.as_ref().is_none_or(|offer| offer.includes(self.directory, user));
+            return is_offered && self.is_in_group(audience, user);
+        };
         let acts_as = |person: &str| person == user || self.covered.contains(person);
         (acts_as(holder) || delegate.is_some_and(acts_as)) && !audience.excepts(holder)
     }
@@ -104,7 +107,9 @@ impl<'a> TaskFilter<'a> {
             _ if audience.excepts_many => true,
             (Some(holder), _) => !can_do(holder),
             (None, Some(group)) => !self.directory.members(group).iter().any(|member| can_do(member)),
-            (None, None) => false,
+            (None, None) => {
+                audience.offer.as_ref().is_some_and(|it| !it.people(self.directory).iter().any(|it| can_do(it)))
+            }
         }
     }
 
@@ -143,7 +148,9 @@ impl<'a> TaskFilter<'a> {
                 ![&**holder].into_iter().chain(task.delegate.as_deref()).chain(deputies).any(can_do)
             }
             (None, Some(group)) => !context.directory.members(group).iter().any(|member| can_do(member)),
-            (None, None) => false,
+            (None, None) => {
+                task.offer.as_ref().is_some_and(|it| !it.people(context.directory).iter().any(|it| can_do(it)))
+            }
         }
     }
 }

@@ -26,6 +26,8 @@ fn audience(context: &Context, root: &Root, ix: TokenIx, task: &Task) -> Audienc
         assignee: task.assignee.clone(),
         delegate: task.delegate.clone(),
         group: task.group.clone(),
+        // They do not matter while it has an assignee.
+        offer: task.offer.clone().filter(|_| task.assignee.is_none()),
         excepts_many: excepted.is_none(),
         excepted: excepted.unwrap_or_default(),
     }

@@ -105,6 +105,8 @@ pub(crate) struct Audience {
     pub delegate: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Box<tokenway_core::Offer>>,
     /// Whom `except` rules out, in order. Empty too if they are so many that only the root knows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub excepted: Vec<Name>,

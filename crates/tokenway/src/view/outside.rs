@@ -64,7 +64,7 @@ pub(crate) fn job(context: &Context, root: &Root, key: TokenIx, job: &core::Job)
         instance: root.instance_of(key).id,
         node: node.id.to_string(),
         job: job.kind.to_string(),
-        values: job_values(node, token).map(|(name, value)| (name.to_string(), value.clone())).collect(),
+        values: job_values(context.catalog, root, key),
         attempt: job.failures.saturating_add(1),
         retries_left: retries.saturating_sub(job.failures),
         lease_until: job.due,

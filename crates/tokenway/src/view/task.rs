@@ -85,12 +85,19 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx, user: Option<&s
         assignee: assignee.map(ToString::to_string),
         delegate: assignee.and(text(&task.delegate)),
         on_behalf_of: on_behalf_of.map(ToString::to_string),
-        group: text(&task.group),
+        group: text(&task.group).or_else(|| only_group(task.offer.as_deref()?)),
         created: token.since,
         due: task.due,
         priority: task.priority.unwrap_or(DEFAULT_PRIORITY),
         form,
     })
+}
+
+fn only_group(offer: &tokenway_core::Offer) -> Option<String> {
+    match (&offer.users[..], &offer.groups[..]) {
+        ([], [group]) => Some(group.to_string()),
+        _ => None,
+    }
 }
 
 pub(crate) fn default_priority() -> u8 {

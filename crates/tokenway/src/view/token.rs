@@ -306,7 +306,7 @@ fn awaited_user(context: &Context, root: &Root, ix: TokenIx, task: &core::Task) 
             Err(why) => format!("waits to be released or assigned again: {why}"),
         },
         (None, Some(group)) => format!("waits for someone in the group {group}"),
-        (None, None) => "waits for anyone".to_owned(),
+        (None, None) => format!("waits for {}", task.offer.as_ref().map_or("anyone".to_owned(), |it| it.describe())),
     }
 }
 

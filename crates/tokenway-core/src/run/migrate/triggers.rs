@@ -67,6 +67,7 @@ impl Run<'_> {
         let known: BTreeSet<NodeIx> =
             events(old, token, was_at, is_listening).into_iter().filter_map(remains).collect();
 
+        // A node's second trigger, for the business key, finds no place here, and is made anew.
         for trigger in self.root.triggers(owner).collect::<Vec<_>>() {
             let place = remains(self.root[trigger].node).and_then(|node| wanted.iter().position(|&it| it == node));
             let Some(place) = place else {
@@ -76,6 +77,11 @@ impl Run<'_> {
             let node = wanted.remove(place);
             self.carry_trigger(versions, trigger, node)
                 .map_err(|fault| refuse(format!("{}: {fault}", new[node].id)))?;
+        }
+        for node in self.root.triggers(owner).map(|trigger| self.root[trigger].node).collect::<Vec<_>>() {
+            if let Some(awaits) = self.by_business_key(owner, trigger_of(new, node)) {
+                self.add_trigger(owner, node, awaits);
+            }
         }
         wanted.retain(|node| !known.contains(node));
         self.arm(owner, wanted.into_iter()).map_err(|failure| refuse(failure.message))?;

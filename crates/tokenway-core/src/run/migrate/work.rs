@@ -32,6 +32,12 @@ fn audience<'a>(definition: &'a Definition, node: &'a Node) -> (Option<&'a Name>
     }
 }
 
+/// A task's `assign`, as it is written.
+fn assignment(node: &Node) -> Option<[Option<&str>; 3]> {
+    let assign = node.assignment()?;
+    Some([&assign.user, &assign.users, &assign.groups].map(|code| Some(code.as_ref()?.source())))
+}
+
 impl Run<'_> {
     /// The token has its new place, and those around it have their new variables.
     pub(super) fn carry_work(&mut self, versions: &Versions, ix: TokenIx, was_at: NodeIx) -> Result<(), Error> {
@@ -113,9 +119,10 @@ impl Run<'_> {
             return Ok(());
         };
         let (role_id, group) = audience(versions.new, new);
-        if (role_id, group) != audience(versions.old, old) {
+        if (role_id, group) != audience(versions.old, old) || assignment(new) != assignment(old) {
             self.keep_assignee_as_participant(ix);
             task.group = group.cloned();
+            task.offer = if new.assignment().is_some() { self.candidates(ix, None)?.offer } else { None };
             if task.assignee.is_none() {
                 let candidates = self.candidates(ix, role.as_ref())?;
                 self.fill_role(ix, &candidates);
