@@ -1,7 +1,9 @@
 //! BPMN as other tools write it: what is read, what is refused by name, and what is listed.
 
+mod extensions;
 mod meaning;
 mod odd_flows;
+mod variables;
 
 use tokenway::*;
 
@@ -27,6 +29,18 @@ fn around(shared: &str, node: &str) -> String {
     file(shared, &format!(r#"{node}<startEvent id="s"/><endEvent id="e"/>{}"#, flows("s n e")))
 }
 
+fn extended(element: &str, attributes: &str, extensions: &str) -> String {
+    format!("<{element} {attributes}><extensionElements>{extensions}</extensionElements></{element}>")
+}
+
+fn case(name: &str) -> std::path::PathBuf {
+    tokenway_tests::repository("tests/cases/imports").join(name)
+}
+
+fn json(text: &str) -> Value {
+    Value::from_json(text).unwrap()
+}
+
 fn engine_with(xml: &str) -> Engine {
     let engine = Engine::builder().directory(Roster::new().group("sales", ["anna", "boris"])).in_memory();
     engine.load_str(xml).unwrap();
@@ -49,19 +63,13 @@ fn what_cannot_run_is_refused_by_name_at_its_line_and_can_still_be_checked_and_d
         ("conditional", r#"<intermediateCatchEvent id="n"><conditionalEventDefinition/></intermediateCatchEvent>"#),
         (
             "timeCycle",
-            r#"<intermediateCatchEvent id="n"><timerEventDefinition><timeCycle>0 0 9 * * ?</timeCycle></timerEventDefinition></intermediateCatchEvent>"#,
+            r#"<intermediateCatchEvent id="n"><timerEventDefinition><timeCycle>30 0 9 * * ?</timeCycle></timerEventDefinition></intermediateCatchEvent>"#,
         ),
-        ("com.example.Pay", r#"<serviceTask id="n" c:class="com.example.Pay"/>"#),
         (
             "executionListener",
             r#"<task id="n"><extensionElements><c:executionListener event="end"/></extensionElements></task>"#,
         ),
         ("skipExpression", r#"<userTask id="n" f:skipExpression="${true}"/>"#),
-        ("one fixed group", r#"<userTask id="n" c:candidateGroups="a, b"/>"#),
-        (
-            "all variables",
-            r#"<callActivity id="n" calledElement="p"><extensionElements><c:in variables="all"/></extensionElements></callActivity>"#,
-        ),
         (
             "negative",
             r#"<task id="n"><multiInstanceLoopCharacteristics><loopCardinality>-1</loopCardinality></multiInstanceLoopCharacteristics></task>"#,
@@ -71,7 +79,7 @@ fn what_cannot_run_is_refused_by_name_at_its_line_and_can_still_be_checked_and_d
             r#"<scriptTask id="n"><script>x = nrOfInstances</script><multiInstanceLoopCharacteristics><loopCardinality>2</loopCardinality></multiInstanceLoopCharacteristics></scriptTask>"#,
         ),
         ("$INITIATOR", r#"<userTask id="n" f:assignee="$INITIATOR"/>"#),
-        ("mailer.send", r#"<serviceTask id="n" c:expression="${mailer.send(order)}"/>"#),
+        ("mailer.send", r#"<serviceTask id="n" c:expression="${mailer.send(order).id}"/>"#),
         (
             "header",
             r#"<serviceTask id="n"><extensionElements><z:ioMapping><z:input source="=1" target="x"/></z:ioMapping><z:taskHeaders><z:header key="x" value="2"/></z:taskHeaders></extensionElements></serviceTask>"#,

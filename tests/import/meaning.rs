@@ -2,11 +2,7 @@
 
 use tokenway::*;
 
-use crate::{around, engine_with, file, flows, waiting};
-
-fn extended(element: &str, attributes: &str, extensions: &str) -> String {
-    format!("<{element} {attributes}><extensionElements>{extensions}</extensionElements></{element}>")
-}
+use crate::{around, engine_with, extended, file, flows, waiting};
 
 fn refusal(xml: &str) -> String {
     Engine::in_memory().load_str(xml).unwrap_err().message().to_owned()

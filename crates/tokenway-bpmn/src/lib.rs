@@ -7,7 +7,7 @@ mod export;
 mod import;
 
 pub use export::{Exportable, export};
-pub use import::{Imported, decode, import, is_xml};
+pub use import::{FormFile, Imported, decode, import, is_xml};
 
 /// BPMN's own elements.
 const MODEL: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";

@@ -7,6 +7,41 @@ fn as_text(value) {
     if value == () { "" } else { value.to_string() }
 }
 
+// The map with one part set. Whatever is in the way and is no map gives way to one.
+fn with_part(whole, path, part) {
+    let changed = if type_of(whole) == "map" { whole } else { #{} };
+    let value = if path.len() == 1 { part } else { with_part(changed.get(path[0]), path.extract(1), part) };
+    changed.set(path[0], value);
+    changed
+}
+
+fn first_items(items, count) {
+    if count < 0 || count > items.len() { throw "the list does not have that many items"; }
+    if count == 0 { [] } else { items.extract(0, count.to_int()) }
+}
+
+// The `every`, `times`, `from` or `until` of a cycle such as R3/2026-01-05T09:00:00Z/PT1H.
+fn cycle_part(cycle, wanted) {
+    if type_of(cycle) != "string" || !cycle.starts_with("R") { throw "a cycle such as R3/PT1H is needed here"; }
+    let parts = [];
+    for part in cycle.split("/") {
+        if part.ends_with("]") && !part.contains("[") { parts[-1] += "/" + part; } else { parts.push(part); }
+    }
+    let period = parts.index_of(|part| part.starts_with("P"));
+    if period < 1 || period > 2 { throw "a cycle such as R3/PT1H is needed here"; }
+    switch wanted {
+        "every" => parts[period],
+        "times" => if parts[0] == "R" { 9223372036854775807 } else { parse_int(parts[0].sub_string(1)) },
+        "from" => if period == 2 { parts[1] } else { () },
+        _ => parts.get(period + 1),
+    }
+}
+
+fn trimmed_text(text) { let copy = only_text(text); if copy != () { copy.trim(); } copy }
+
+// Text is not parsed.
+fn only_json(value) { if type_of(value) in ["map", "array"] { value } else { throw "a map or a list is needed here"; } }
+
 fn is_null_or_empty(value) { value == () || (type_of(value) in ["string", "array", "map"] && value.is_empty()) }
 
 // Counts from 0. What is missing is null.

@@ -1,7 +1,7 @@
 //! JUEL, the language in `${}` and `#{}`. Null is false as a boolean and 0 as a number, and its members are null.
 
 use super::reader::{Reader, Token, bounded};
-use super::term::{Kind, Rhai, Term};
+use super::term::{Kind, Level, Rhai, Term};
 use super::{Language, Rename};
 
 /// From the loosest to the tightest: each spelling, and Rhai's.
@@ -16,6 +16,16 @@ const OPERATORS: [&[(&str, &str)]; 6] = [
 
 /// Names that the engine fills in. As variables they would be null.
 const ENGINE_OBJECTS: [&str; 5] = ["execution", "task", "externalTask", "connector", "authenticatedUserId"];
+
+/// How an `execution` is asked for its business key.
+const BUSINESS_KEYS: [&str; 6] = [
+    ". businessKey",
+    ". processBusinessKey",
+    ". processInstanceBusinessKey",
+    ". getBusinessKey ( )",
+    ". getProcessBusinessKey ( )",
+    ". getProcessInstanceBusinessKey ( )",
+];
 
 /// One expression alone gives its value. With anything around it, the result is text.
 pub fn read(text: &str, rename: Rename) -> Result<Term, String> {
@@ -124,10 +134,22 @@ impl Parser<'_> {
                 self.reader.expect(")").map(|()| inner)
             }
             Token::Symbol("[") => Ok(Term::list(&self.items("]")?)),
-            Token::Word("execution") if self.reader.eat(". getVariable (") => self.named_variable(),
-            Token::Word("execution") if self.reader.eat(". hasVariable (") => {
-                Ok(self.named_variable()?.compared("!=", &Term::null()))
+            Token::Word("execution") if self.reader.eat(". getVariable (") => self.named_variable("get"),
+            Token::Word("execution") if self.reader.eat_any(&BUSINESS_KEYS).is_some() => {
+                Term::variable("business_key", self.rename)
             }
+            Token::Word("variables" | "vars" | "var") if self.is_at_variable_function() => self.variable_function(),
+            Token::Word("now" | "dateTime") if self.reader.eat("( )") => {
+                Ok(Term::new(Kind::Text, Rhai::call("now", &[])))
+            }
+            // Camunda's Spin wraps JSON, which here is a map or a list already.
+            Token::Word("S" | "JSON") if self.reader.eat("(") => match &self.items(")")?[..] {
+                [json] if json.kind != Kind::Text => {
+                    Ok(Term::new(Kind::Collection, Rhai::call("only_json", &[&json.code])))
+                }
+                _ => Err("JSON in a text is not parsed".into()),
+            },
+            Token::Word("execution") if self.reader.eat(". hasVariable (") => self.named_variable("contains"),
             // Alone, `task` is as likely to be a variable.
             Token::Word(name) if ENGINE_OBJECTS.contains(&name) && (name != "task" || self.reader.eat(".")) => {
                 Err(format!("it uses `{name}`, which belongs to another engine"))
@@ -138,11 +160,55 @@ impl Parser<'_> {
         }
     }
 
-    fn named_variable(&mut self) -> Result<Term, String> {
+    fn named_variable(&mut self, method: &str) -> Result<Term, String> {
         match self.reader.take()? {
-            Token::Text(name) if self.reader.eat(")") => Term::variable(&name, self.rename),
+            Token::Text(name) if self.reader.eat(")") => self.looked_up(&name, method),
             _ => Err("the name of a variable is worked out while it runs".into()),
         }
+    }
+
+    /// Asks the map of all variables, which is no mistake where the variable is missing.
+    fn looked_up(&self, name: &str, method: &str) -> Result<Term, String> {
+        // The counts of a loop are not variables here.
+        if name.starts_with("nrOf") && method == "get" {
+            return Term::variable(name, self.rename);
+        }
+        let all = Term::variable("all_variables", self.rename)?.code.text;
+        Ok(Term::unknown(Rhai::new(Level::Atom, format!("{all}.{method}({})", Term::text(name).code.text))))
+    }
+
+    fn is_at_variable_function(&self) -> bool {
+        let mut ahead = self.reader.clone();
+        ahead.eat(":") && ahead.name().is_ok() && ahead.eat("(")
+    }
+
+    /// Flowable's `vars:get(name)` and its like.
+    fn variable_function(&mut self) -> Result<Term, String> {
+        self.reader.expect(":")?;
+        let function = self.reader.name()?;
+        self.reader.expect("(")?;
+        let value = match self.reader.take()? {
+            Token::Word(name) => self.looked_up(name, "get")?,
+            Token::Text(name) => self.looked_up(&name, "get")?,
+            _ => return Err("the name of a variable is worked out while it runs".into()),
+        };
+        self.reader.eat(",");
+        let is_empty = Rhai::call("is_null_or_empty", &[&value.code]);
+        let exists = value.compared("!=", &Term::null());
+        Ok(match (function, &self.items(")")?[..]) {
+            ("get", []) => value,
+            ("getOrDefault", [default]) => Term::choice(&exists.code, &value, default),
+            ("exists" | "exist", []) => exists,
+            ("isEmpty" | "empty", []) => Term::new(Kind::Boolean, is_empty),
+            ("isNotEmpty" | "notEmpty", []) => Term::new(Kind::Boolean, is_empty.prefix("!")),
+            ("equals" | "eq", [other]) => combined(&exists, "&&", &value.compared("==", other)),
+            ("notEquals" | "ne", [other]) => combined(&exists, "&&", &value.compared("!=", other)),
+            ("lowerThan" | "lessThan" | "lt", [other]) => combined(&value, "<", other),
+            ("lowerThanOrEquals" | "lessThanOrEquals" | "lte", [other]) => combined(&value, "<=", other),
+            ("greaterThan" | "gt", [other]) => combined(&value, ">", other),
+            ("greaterThanOrEquals" | "gte", [other]) => combined(&value, ">=", other),
+            _ => return Err(format!("the function `vars:{function}` is not translated")),
+        })
     }
 
     fn items(&mut self, closing: &str) -> Result<Vec<Term>, String> {
@@ -160,6 +226,10 @@ impl Parser<'_> {
 fn combined(left: &Term, operator: &str, right: &Term) -> Term {
     match operator {
         "||" | "&&" => Term::new(Kind::Boolean, truth(left).infix(operator, &truth(right))),
+        // Models often compare a boolean with 'true', which JUEL converts.
+        "==" | "!=" if left.kind != Kind::Text && ["\"true\"", "\"false\""].contains(&&*right.code.text) => {
+            Term::new(Kind::Text, converted(left, Kind::Text, "as_text")).compared(operator, right)
+        }
         "==" | "!=" => left.compared(operator, right),
         // Null is at most, and at least, null.
         "<=" | ">=" if left.kind == Kind::Unknown && right.kind == Kind::Unknown => {
@@ -172,12 +242,47 @@ fn combined(left: &Term, operator: &str, right: &Term) -> Term {
     }
 }
 
+/// `plusDays(2)` and its like.
+fn shifted_time(time: &Rhai, method: &str, count: &Term) -> Result<Rhai, String> {
+    let (unit, count) = match method.strip_prefix("minus") {
+        Some(unit) => (unit, number(count).prefix("-")),
+        None => (method.trim_start_matches("plus"), number(count)),
+    };
+    let times = |factor: &str| count.infix("*", &Rhai::new(Level::Atom, factor));
+    let period = |unit: &str| count.method("to_string", &[]).infix("+", &Term::text(unit).code);
+    Ok(match unit {
+        "Seconds" => Rhai::call("add_time", &[time, &period("s")]),
+        "Minutes" => Rhai::call("add_time", &[time, &period("m")]),
+        "Hours" => Rhai::call("add_time", &[time, &period("h")]),
+        "Days" => Rhai::call("add_days", &[time, &count]),
+        "Weeks" => Rhai::call("add_days", &[time, &times("7")]),
+        "Months" => Rhai::call("add_months", &[time, &count]),
+        "Years" => Rhai::call("add_months", &[time, &times("12")]),
+        _ => return Err(format!("the method `{method}` is not translated")),
+    })
+}
+
 fn method(subject: &Term, name: &str, arguments: &[Term]) -> Result<Term, String> {
     let code = &subject.code;
     Ok(Term::unknown(match (name, arguments) {
         ("size" | "length", []) => code.method("len", &[]),
         ("isEmpty", []) => code.method("is_empty", &[]),
-        ("contains" | "containsKey", [part]) => code.method("contains", &[&part.code]),
+        ("toLowerCase", []) => code.method("to_lower", &[]),
+        ("toUpperCase", []) => code.method("to_upper", &[]),
+        ("trim", []) => Rhai::call("trimmed_text", &[code]),
+        ("equalsIgnoreCase", [other]) => {
+            return method(&method(subject, "toLowerCase", &[])?, "equals", &[method(other, "toLowerCase", &[])?]);
+        }
+        ("get", [key]) => Rhai::call("item_at", &[code, &key.code]),
+        ("prop", [key]) => Rhai::new(Level::Atom, format!("only_json({})[{}]", code.text, key.code.text)),
+        ("numberValue" | "doubleValue", []) => Rhai::call("only_number", &[code]),
+        ("intValue" | "longValue", []) => Rhai::call("only_number", &[code]).method("to_int", &[]),
+        ("stringValue" | "textValue", []) => Rhai::call("only_text", &[code]),
+        ("elements", []) => Rhai::call("only_list", &[code]),
+        ("boolValue" | "booleanValue" | "toDate", []) => code.clone(),
+        ("toString" | "asText", []) => Rhai::call("as_text", &[code]),
+        (_, [count]) if name.starts_with("plus") || name.starts_with("minus") => shifted_time(code, name, count)?,
+        ("contains" | "containsKey" | "hasProp", [part]) => code.method("contains", &[&part.code]),
         ("startsWith", [part]) => code.method("starts_with", &[&part.code]),
         ("endsWith", [part]) => code.method("ends_with", &[&part.code]),
         ("equals", [other]) if subject.kind != Kind::Unknown => return Ok(subject.compared("==", other)),

@@ -15,7 +15,10 @@ fn run(code: &str) -> String {
     assert!(problems.is_empty() && more.is_empty(), "{code}: {problems:?} {more:?}");
     let variables = Value::from_json(VARIABLES).unwrap();
     let setting = Setting::new("2026-01-05T09:00:00Z".parse().unwrap(), ScriptLimits::default());
-    let read = |name: &str| Some(variables.get(name).cloned().unwrap_or(Value::Null));
+    let read = |name: &str| match name {
+        "all_variables" => Some(variables.clone()),
+        _ => Some(variables.get(name).cloned().unwrap_or(Value::Null)),
+    };
     compiled.evaluate(&setting, &read).map_or(FAILS.to_owned(), |value| value.to_json())
 }
 
@@ -58,6 +61,12 @@ fn juel_keeps_its_meaning() {
             ("1", "n mod 2; n % 3; gone + 1; list[0]; 10 - (n + 2); - -1; gone ? 2 : 1; no ? 3 : yes ? 1 : 2"),
             ("7", "execution.getVariable('n'); 1 + 2 * 3; list.size() + name.length(); (yes ? 6 : 0) + 1; 007"),
             ("1.5", "3 / 2; 0.750 div half"),
+            ("true", "name.toLowerCase() == 'anna'; name.equalsIgnoreCase('ANNA'); ' a '.trim() == 'a'; yes == 'true'"),
+            ("true", "S(order).hasProp('to'); vars:exists(n); vars:isEmpty(gone); variables:gt(n, 6); vars:eq('n', 7)"),
+            ("false", "no == 'true'; gone == 'false'; vars:exists(gone); vars:lt(gone, 1); vars:notEmpty(none)"),
+            ("30", "order.prop('total').numberValue(); order.get('total'); vars:getOrDefault(gone, 30)"),
+            ("\"2026-01-07T07:00:00Z\"", "dateTime().plusDays(2).minusHours(2).toDate(); now().plusMinutes(2760)"),
+            (FAILS, "order.prop('gone'); S(name); name.prop('a'); order.prop('to').stringValue()"),
             ("\"Omsk\"", "order.to.city; order['to'][\"city\"]"),
             ("\"it's }\"", r"'it\'s }'"),
             (FAILS, "digits + 1; digits + digits; digits - '2'; digits == 12; digits > 1; name && yes; n / 0; name[0]"),
@@ -132,10 +141,9 @@ fn literals_hold_any_text() {
 fn the_rest_is_refused_with_a_reason() {
     for (language, text, why) in [
         (Juel, "mailer.send(n)", "method `send`"),
-        (Juel, "now()", "function `now`"),
-        (Juel, "execution.businessKey", "`execution`"),
+        (Juel, "currentUser()", "function `currentUser`"),
+        (Juel, "execution.id", "`execution`"),
         (Juel, "execution.getVariable(name)", "worked out"),
-        (Juel, "execution.getVariable('a-b')", "cannot name a variable"),
         (Juel, "new", "reserved"),
         (Juel, "a = 1", "at `= 1"),
         (Juel, "'a", "closing quote"),

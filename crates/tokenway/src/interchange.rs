@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
-use tokenway_bpmn::Exportable;
+use tokenway_bpmn::{Exportable, FormFile};
 use tokenway_model::{FileLimits, Source, compile_tree, yaml};
 
 use crate::diagram::require_drawable;
@@ -45,17 +45,33 @@ pub struct Export {
 ///
 /// Only to run, check or draw a BPMN file, there is no need to import it.
 pub fn import(path: impl AsRef<Path>) -> Result<Import> {
-    import_source(read_xml(path.as_ref()).map_err(|diagnostic| vec![diagnostic])?)
+    import_source(read_xml(path.as_ref()).map_err(|diagnostic| vec![diagnostic])?, Some(path.as_ref()))
 }
 
 /// Does what [`import`] does, for text. Diagnostics call it `<text>`. An encoding that the XML declares is ignored.
 pub fn import_str(xml: &str) -> Result<Import> {
     let source = Source::decode(TEXT_NAME, xml.as_bytes(), &FileLimits::default());
-    import_source(source.map_err(|diagnostic| vec![diagnostic])?)
+    import_source(source.map_err(|diagnostic| vec![diagnostic])?, None)
 }
 
-fn import_source(source: Source) -> Result<Import> {
-    let imported = tokenway_bpmn::import(&source).map_err(|diagnostic| vec![diagnostic])?;
+/// The `.form` files in a model's folder and in `forms` there, by name. One that cannot be read counts as missing.
+pub(crate) fn forms_beside(model: Option<&Path>, limits: &FileLimits) -> Vec<FormFile> {
+    let Some(model) = model else { return Vec::new() };
+    let folders = [".", "forms"].map(|name| model.with_file_name(name));
+    let entries = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "form") && path.is_file());
+    paths.sort();
+    let read = |path: &Path| {
+        let text = String::from_utf8(Source::read_bytes(path, limits).ok()?).ok()?;
+        Some(FormFile { name: path.file_name()?.to_str()?.to_owned(), text })
+    };
+    paths.iter().filter_map(|path| read(path)).collect()
+}
+
+fn import_source(source: Source, path: Option<&Path>) -> Result<Import> {
+    let read_forms = || forms_beside(path, &FileLimits::default());
+    let imported = tokenway_bpmn::import(&source, &read_forms).map_err(|diagnostic| vec![diagnostic])?;
     let mut files = Vec::<ProcessFile>::new();
     let mut diagnostics = imported.diagnostics;
     for tree in &imported.processes {

@@ -30,12 +30,23 @@ pub(crate) struct Sources {
     /// One of those asked for is.
     pub lacks_asked_for: bool,
     tried: HashSet<PathBuf>,
+    #[cfg_attr(not(feature = "bpmn"), allow(dead_code))]
+    is_for_deployment: bool,
 }
 
 impl Sources {
     pub fn gather(inputs: &[Input], limits: &Limits) -> Self {
+        Self::read(inputs, limits, false)
+    }
+
+    /// The same without the pools that are only drawn and cannot run.
+    pub fn gather_for_deployment(inputs: &[Input], limits: &Limits) -> Self {
+        Self::read(inputs, limits, true)
+    }
+
+    fn read(inputs: &[Input], limits: &Limits, is_for_deployment: bool) -> Self {
         let limits = FileLimits { bytes: limits.file_bytes, depth: limits.file_depth };
-        let mut sources = Self::default();
+        let mut sources = Self { is_for_deployment, ..Self::default() };
         for input in inputs {
             match input {
                 Input::File(path) => sources.add_file(path, &limits),
@@ -92,11 +103,18 @@ impl Sources {
         #[cfg(feature = "bpmn")]
         if tokenway_bpmn::is_xml(bytes) {
             let source = tokenway_bpmn::decode(name, bytes, limits)?;
-            let imported = tokenway_bpmn::import(&source)?;
+            let imported = tokenway_bpmn::import(&source, &|| crate::interchange::forms_beside(path, limits))?;
             self.diagnostics.extend(imported.diagnostics);
-            for tree in &imported.processes {
+            for (place, tree) in imported.processes.iter().enumerate() {
+                let compiled = tokenway_model::compile_tree(&source, tree);
+                let cannot_run = compiled.has_errors() || compiled.diagnostics.iter().any(|it| it.code == PLACEHOLDER);
+                if self.is_for_deployment && place >= imported.executable && cannot_run {
+                    let message = "left out: this pool, which is not marked as executable and cannot run";
+                    self.diagnostics.push(source.diagnostic(Severity::Warning, "left_out", tree.span, message));
+                    continue;
+                }
                 let yaml = Source::new(name, tokenway_model::yaml::write_stored(tree));
-                self.keep(tokenway_model::compile_tree(&source, tree), source.clone(), yaml, path);
+                self.keep(compiled, source.clone(), yaml, path);
             }
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! Which language a script or expression is in, and its Rhai. Each error says why there is none.
 
+use tokenway_model::{ALL_VARIABLES, Dialect};
 use tokenway_script::{Code, Functions};
 
 use super::Importer;
@@ -31,6 +32,29 @@ pub(super) fn quoted(text: &str) -> String {
     format!("`{shown}`")
 }
 
+/// What is inside a text that is one JUEL expression.
+pub(super) fn whole_juel(text: &str) -> Option<&str> {
+    Some(text.strip_prefix("${").or(text.strip_prefix("#{"))?.strip_suffix('}')?.trim())
+}
+
+/// Splits at the commas that are outside brackets, and outside the quotes in those or at an item's start.
+pub(super) fn split_list(text: &str) -> Vec<&str> {
+    let (mut depth, mut quote, mut is_item_start) = (0_usize, None, true);
+    let items = text.split(|letter: char| {
+        match (quote, letter) {
+            (Some(open), _) if open == letter => quote = None,
+            (None, '"' | '\'') if depth > 0 || is_item_start => quote = Some(letter),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        let splits = letter == ',' && depth == 0 && quote.is_none();
+        is_item_start = splits || letter.is_whitespace() || letter == '+';
+        splits
+    });
+    items.map(str::trim).filter(|item| !item.is_empty()).collect()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Value,
@@ -38,6 +62,17 @@ pub(super) enum Purpose {
 }
 
 impl Importer<'_> {
+    /// How to translate a condition that a token waits on. Where those engines stop at null, so does a value here.
+    pub(super) fn deciding(&self) -> Purpose {
+        if self.is_ours || self.file.dialect == Dialect::Bpmn { Purpose::Condition } else { Purpose::Value }
+    }
+
+    /// SpiffWorkflow's code is Python, and does not say so.
+    fn implied_language(&self) -> Option<&'static str> {
+        let is_spiff = self.file.root.namespaces().any(|namespace| namespace.uri().contains("spiffworkflow.org"));
+        is_spiff.then_some("Python")
+    }
+
     pub(super) fn translate(
         &mut self,
         language: Language,
@@ -74,6 +109,7 @@ impl Importer<'_> {
         let of_file = self.file.root.filled("expressionLanguage");
         let language =
             language.or(of_file.filter(|it| SCRIPT_LANGUAGES.iter().any(|name| it.to_lowercase().contains(name))));
+        let language = language.or(self.implied_language());
         let is_whole_juel = text.starts_with("${") || (text.starts_with("#{") && text.ends_with('}'));
         let (rhai, problems) = Code::expression(text, &Functions::default());
         let is_rhai = problems.is_empty() && rhai.uses().iter().all(|used| rename(&used.name).is_none());
@@ -107,7 +143,7 @@ impl Importer<'_> {
     /// The script of a script task, or of the global task that it calls.
     pub(super) fn script(&mut self, task: Element<'_>, result: Option<&str>) -> Result<String, String> {
         let (format, content) = (
-            task.filled("scriptFormat").or(task.filled("scriptLanguage")),
+            task.filled("scriptFormat").or(task.filled("scriptLanguage")).or(self.implied_language()),
             task.first("script").map(Bpmn::content).unwrap_or_default(),
         );
         let (text, named) = (content.trim(), format.unwrap_or_default().to_lowercase());
@@ -124,6 +160,7 @@ impl Importer<'_> {
             _ if format == Some(RHAI) => Ok(content.clone()),
             _ if text.is_empty() => Err("there is none".to_owned()),
             (Some((language, text)), Some(result)) => self.assignment(result, language, text),
+            (Some((Language::Juel, text)), None) if is_expression(text) && !is_rhai() => self.juel_statement(text),
             (_, None) if is_rhai() => Ok(text.to_owned()),
             (_, Some(result)) if is_rhai() => Ok(format!("{result} = {{ {text} }};")),
             _ => Err(format!("{} is in {}", quoted(text), format.unwrap_or("no language that Tokenway reads"))),
@@ -132,6 +169,28 @@ impl Importer<'_> {
 
     pub(super) fn assignment(&mut self, variable: &str, language: Language, text: &str) -> Result<String, String> {
         tokenway_script::is_variable_name(variable).map_err(|error| error.to_string())?;
-        Ok(format!("{variable} = {};", self.translate(language, text, Purpose::Value, &|_| None)?))
+        // A script creates the variable that it assigns, so reading a missing one by its name would not stop it.
+        let must_exist = language == Language::Juel && !self.is_ours && self.file.dialect.stops_at_missing_variable();
+        let rename = |name: &str| (must_exist && name == variable).then(|| format!("{ALL_VARIABLES}.{name}"));
+        Ok(format!("{variable} = {};", self.translate(language, text, Purpose::Value, &rename)?))
+    }
+
+    /// JUEL whose value nothing takes. It has an effect only if it sets a variable.
+    pub(super) fn juel_statement(&mut self, text: &str) -> Result<String, String> {
+        let arguments = whole_juel(text).and_then(|it| it.strip_prefix("execution.setVariable(")?.strip_suffix(')'));
+        match split_list(arguments.unwrap_or_default())[..] {
+            [name, value] if name.starts_with(['"', '\'']) => {
+                self.assignment(name.trim_matches(['"', '\'']), Language::Juel, &format!("${{{value}}}"))
+            }
+            _ => {
+                let code = self.translate(Language::Juel, text, Purpose::Value, &|_| None)?;
+                // `${bean}` or `${bean.property}` is there for what Java does on the way.
+                if super::mappings::variables_in(&code).is_empty() {
+                    Ok(code)
+                } else {
+                    Err(format!("{} cannot be run", quoted(text)))
+                }
+            }
+        }
     }
 }

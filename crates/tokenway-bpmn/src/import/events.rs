@@ -1,7 +1,5 @@
 //! Events: what they wait for, or throw.
 
-use tokenway_script::{Period, Timestamp};
-
 use super::Importer;
 use super::code::{is_expression, quoted};
 use super::keys::Keys;
@@ -9,15 +7,6 @@ use super::scope::is_event_subprocess;
 use super::xml::{Bpmn, Element};
 
 pub(super) const TRIGGERS: [&str; 8] = ["after", "at", "every", "cron", "message", "signal", "action", "error"];
-
-/// `=duration("PT5M")` is only a constant.
-fn without_feel_constructor(text: &str) -> &str {
-    let argument = |name: &str| {
-        let call = text.strip_prefix('=')?.trim_start().strip_prefix(name)?;
-        call.strip_prefix("(\"")?.strip_suffix("\")").filter(|argument| !argument.contains('"'))
-    };
-    ["duration", "date and time"].into_iter().find_map(argument).unwrap_or(text)
-}
 
 impl<'a> Importer<'a> {
     /// An event's definitions, its own and those that it refers to.
@@ -43,16 +32,12 @@ impl<'a> Importer<'a> {
             [] if kind == "start" && event.parent().is_some_and(|scope| scope.is("process")) => {
                 self.starter(event, keys)
             }
-            [] if kind == "throw" && self.file.extension(event, "ioMapping").is_some() => {
-                keys.text("type", "task");
-                self.mappings(event, keys);
-            }
             [] if kind == "start" || throws => {}
             [] => keys.refuse(event.tag_name().name(), "it names no event to wait for"),
             &[definition] => {
                 let is_job = throws
                     && definition.is("messageEventDefinition")
-                    && (self.job(event, keys) || self.job(definition, keys));
+                    && (self.job(event, keys) || self.job(definition, keys) || self.calculation(definition, keys));
                 match (definition.tag_name().name(), kind) {
                     _ if is_job => {}
                     ("messageEventDefinition", _) => self.message(event, definition, id, keys),
@@ -87,9 +72,7 @@ impl<'a> Importer<'a> {
         {
             keys.plain("interrupt", "false");
         }
-        if !self.is_ours && (keys.has("message") || keys.has("signal") || keys.has("job")) {
-            self.mappings(event, keys);
-        }
+        self.event_mappings(event, id, keys);
     }
 
     pub(super) fn fixed_name(&self, key: &str, element: &str, name: &str, keys: &mut Keys) {
@@ -107,6 +90,9 @@ impl<'a> Importer<'a> {
         match signal.and_then(|signal| signal.filled("name")).or(definition.filled("signalRef")) {
             Some(name) => self.fixed_name("signal", "signal", name, keys),
             None => keys.refuse("signalEventDefinition", "it names no signal"),
+        }
+        if ["throw", "end"].contains(&keys.kind()) {
+            self.signal_values(definition, keys);
         }
         signal.into_iter().for_each(|signal| self.file.sweep(signal, keys));
     }
@@ -127,30 +113,25 @@ impl<'a> Importer<'a> {
             error.and_then(|error| error.filled("errorCode")).unwrap_or(otherwise),
             keys,
         );
+        if !throws {
+            self.error_variables(definition, error, keys);
+        }
+        error.into_iter().for_each(|error| self.file.sweep(error, keys));
     }
 
-    fn timer(&mut self, definition: Element<'a>, keys: &mut Keys) {
-        let kinds = [("timeDuration", "after"), ("timeDate", "at"), ("timeCycle", "every")];
-        let written = kinds.into_iter().filter_map(|(name, key)| Some((name, key, definition.first(name)?.content())));
-        let Some((name, key, text)) = written.into_iter().find(|(_, _, text)| !text.trim().is_empty()) else {
-            return keys.refuse("timerEventDefinition", "it gives no time");
-        };
-        let text = without_feel_constructor(text.trim());
-        let cycle = text
-            .strip_prefix('R')
-            .and_then(|cycle| cycle.split_once('/'))
-            .filter(|(times, _)| times.is_empty() || times.parse::<u32>().is_ok_and(|times| times > 0));
-        match (key, cycle) {
-            ("after" | "at", _) if is_expression(text) => keys.or_refuse(key, name, self.template(text)),
-            ("after", _) if text.parse::<Period>().is_ok() => keys.text(key, text),
-            ("at", _) if text.parse::<Timestamp>().is_ok() => keys.text(key, text),
-            ("every", Some((times, period))) if period.parse::<Period>().is_ok() => {
-                keys.text(key, period);
-                if !times.is_empty() {
-                    keys.plain("times", times);
-                }
-            }
-            _ => keys.refuse(name, &format!("`{text}` is not a plain ISO 8601 duration, time or cycle")),
+    /// The variables in which a catcher keeps the error's code and message.
+    fn error_variables(&mut self, definition: Element<'a>, error: Option<Element<'a>>, keys: &mut Keys) {
+        let mut output = Keys::at(keys.span);
+        for name in ["errorCodeVariable", "errorVariableName"] {
+            self.file.setting(definition, name).into_iter().for_each(|variable| output.text(variable, "error.code"));
         }
+        if let Some(variable) = self.file.setting(definition, "errorMessageVariable") {
+            match error.and_then(|error| self.file.setting(error, "errorMessage")).map(|stated| self.juel(stated)) {
+                Some(Ok(stated)) => output.text(variable, format!("error.message ?? ({stated})")),
+                Some(Err(why)) => keys.refuse("errorMessage", &why),
+                None => output.text(variable, "error.message"),
+            }
+        }
+        keys.map("output", output);
     }
 }

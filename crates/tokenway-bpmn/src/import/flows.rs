@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use roxmltree::NodeId;
+use tokenway_model::Dialect;
 use tokenway_model::yaml::Node;
 
-use super::code::Purpose;
 use super::keys::Keys;
 use super::scope::{Member, is_event_subprocess, is_node};
 use super::xml::{Bpmn, Element, is_engine};
@@ -114,7 +114,7 @@ impl<'a> Importer<'a> {
             // A default flow's condition is ignored, says the standard.
             conditions.push(self.expression(
                 flow.first("conditionExpression").filter(|_| !is_default(flow)),
-                Purpose::Condition,
+                self.deciding(),
                 &|_| None,
             ));
         }
@@ -130,6 +130,8 @@ impl<'a> Importer<'a> {
             _ => !self.is_ours && has_default && bare > 0 && conditions.iter().all(Option::is_none),
         };
 
+        // Those engines take a default flow only if they take no other, with or without a condition.
+        let bare_counts_as_true = has_default && !self.is_ours && self.file.dialect != Dialect::Bpmn;
         let mut flows = Vec::new();
         for (place, (&(flow, to), condition)) in exits.iter().zip(conditions).enumerate() {
             let mut keys = Keys::at(self.file.span(flow));
@@ -148,6 +150,7 @@ impl<'a> Importer<'a> {
                 None if kind == "exclusive_gateway" && place + 1 < exits.len() && !self.is_ours => {
                     keys.text("when", "true")
                 }
+                None if bare_counts_as_true => keys.text("when", "true"),
                 None => {}
             }
             self.describe(&mut keys, flow, false);

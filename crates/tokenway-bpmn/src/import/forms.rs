@@ -1,7 +1,9 @@
 //! Camunda 7's form fields and Flowable's form properties.
 
 use tokenway_model::yaml::Node;
+use tokenway_model::{ALL_VARIABLES, BUSINESS_KEY};
 use tokenway_script::{Value, is_variable_name};
+use tokenway_translate::literal;
 
 use super::Importer;
 use super::keys::Keys;
@@ -18,8 +20,10 @@ fn iso_date(field: Element, text: &str) -> String {
 impl<'a> Importer<'a> {
     pub(super) fn form(&mut self, node: Element<'a>, keys: &mut Keys) {
         let camunda = self.file.extensions(node, "formData").into_iter().flat_map(|form| form.parts("formField"));
-        if self.file.extension(node, "formData").is_some_and(|form| form.filled("businessKey").is_some()) {
-            self.file.leave_out(node, "the form's `businessKey`; give the key when starting".to_owned());
+        if let Some(field) = self.file.extension(node, "formData").and_then(|form| form.filled("businessKey")) {
+            let mut output = Keys::at(keys.span);
+            output.text(BUSINESS_KEY, format!("{ALL_VARIABLES}.get({})", literal(field)));
+            keys.map("output", output);
         }
         let (mut fields, mut form) = (Keys::at(keys.span), Keys::at(keys.span));
         for element in camunda.chain(self.file.extensions(node, "formProperty")) {
@@ -38,7 +42,7 @@ impl<'a> Importer<'a> {
                 Err(why) => keys.refuse(element.tag_name().name(), &format!("the field `{name}`: {why}")),
             }
         }
-        self.embedded_form(node, &mut fields, keys);
+        self.form_js(node, &mut fields, keys);
         form.map("fields", fields);
         keys.map("form", form);
     }
@@ -77,6 +81,7 @@ impl<'a> Importer<'a> {
         let choices: Vec<String> = current.into_iter().chain(stated.map(|code| format!("({code})"))).collect();
         field.optional("default", (!choices.is_empty()).then(|| format!("${{{}}}", choices.join(" ?? "))));
         if kind == "choice" {
+            element.parts("value").next().ok_or("it has no values to choose from")?;
             let option = |value: Element| {
                 let mut option = Keys::at(field.span);
                 option.text("value", value.attribute("id").unwrap_or_default());
@@ -97,6 +102,10 @@ impl<'a> Importer<'a> {
                 same @ ("min" | "max") => same,
                 other => return Err(format!("the constraint `{other}` cannot be run")),
             };
+            let fitting: &[&str] = if key.ends_with("length") { &["text"] } else { &["integer", "decimal"] };
+            if !fitting.contains(&kind) {
+                return Err(format!("a field of its type cannot have `{key}`"));
+            }
             field.plain(key, &self.template(constraint.filled("config").ok_or("a constraint has no value")?)?);
         }
         if !is_required {

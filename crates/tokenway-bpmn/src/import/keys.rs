@@ -72,6 +72,17 @@ impl Keys {
         self.entries.iter().find(|(found, _)| found == key).map(|(_, value)| value)
     }
 
+    /// A copy of the map under this key, to add to.
+    pub fn inner(&self, key: &str) -> Self {
+        let entries = self.get(key).and_then(Node::as_map).unwrap_or_default();
+        let entries = entries.iter().map(|(key, value)| (key.as_key().to_owned(), value.clone())).collect();
+        Self { span: self.span, entries }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|(key, _)| key.as_str())
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }

@@ -5,77 +5,42 @@ use tokenway_model::Severity;
 use super::File;
 use super::code::quoted;
 use super::keys::Keys;
+use super::known::{CODE, DESCRIPTIVE, HARMLESS, KNOWN_PARTS, is_harmless_elsewhere};
 use super::xml::{Bpmn, Element, is_engine};
 use crate::EXTENSION;
 
-/// Engine extensions that change how or when an engine works, but not what the process does.
-const HARMLESS: &[&str] = &[
-    "async",
-    "asyncAfter",
-    "asyncBefore",
-    "asyncLeave",
-    "exclusive",
-    "jobPriority",
-    "taskPriority",
-    "priority",
-    "priorityDefinition",
-    "properties",
-    "property",
-    "modelerTemplate",
-    "modelerTemplateIcon",
-    "modelerTemplateVersion",
-    "diagramRelationId",
-    "versionTag",
-    "historyTimeToLive",
-    "isStartableInTasklist",
-    "userTask",
-    "userTaskForm",
-    "followUpDate",
-    "category",
-    "formFieldValidation",
-    "autoStoreVariables",
-    "errorMessage",
-    "failedJobRetryTimeCycle",
-    "fallbackToDefaultTenant",
-    "sameDeployment",
-];
+/// Refuses what is not known inside an extension element that has been read.
+fn sweep_parts(extension: Element, keys: &mut Keys) {
+    let holder = extension.tag_name().name();
+    let Some((_, known)) = KNOWN_PARTS.iter().find(|(name, _)| *name == holder) else { return };
+    for attribute in extension.attributes().filter(|it| it.namespace().is_none() && !it.value().trim().is_empty()) {
+        if !known.contains(&attribute.name()) && !is_default(attribute.name(), attribute.value()) {
+            keys.refuse(holder, &format!("its `{}` cannot be run", attribute.name()));
+        }
+    }
+    for child in extension.children().filter(Element::is_element) {
+        if known.contains(&child.tag_name().name()) {
+            sweep_parts(child, keys);
+        } else {
+            keys.refuse(holder, &format!("its `{}` cannot be run", child.tag_name().name()));
+        }
+    }
+}
 
 /// Attributes that modellers write out with the value that they have anyway.
 fn is_default(name: &str, value: &str) -> bool {
     value == "false" || [("scope", "global"), ("calledElementType", "key")].contains(&(name, value))
 }
 
-/// Forms that live outside the file.
-const OUTSIDE_FORMS: &[&str] = &["formKey", "formRef", "formRefBinding", "formRefVersion", "formDefinition"];
-
-/// BPMN's own elements that only describe.
-const DESCRIPTIVE: &[&str] = &[
-    "textAnnotation",
-    "association",
-    "group",
-    "dataObjectReference",
-    "dataStoreReference",
-    "dataStore",
-    "ioSpecification",
-    "dataInputAssociation",
-    "dataOutputAssociation",
-    "messageFlow",
-    "conversation",
-    "choreography",
-    "interface",
-    "import",
-    "relationship",
-    "auditing",
-    "monitoring",
-    "performer",
-    "rendering",
-    "participantMultiplicity",
-];
-
 impl<'a> File<'a> {
     /// An engine's attribute.
     pub(super) fn setting(&self, element: Element<'a>, name: &'static str) -> Option<&'a str> {
         self.used.borrow_mut().insert((element.id(), name));
+        self.peek(element, name)
+    }
+
+    /// The same, for a caller that does not answer for it.
+    pub(super) fn peek(&self, element: Element<'a>, name: &str) -> Option<&'a str> {
         let found = element.attributes().find(|attribute| attribute.name() == name && is_engine(attribute.namespace()));
         found.map(|attribute| attribute.value().trim()).filter(|value| !value.is_empty())
     }
@@ -110,16 +75,22 @@ impl<'a> File<'a> {
             if is_plumbing || (is_engine(namespace) && self.used.borrow().contains(&(element.id(), name))) {
                 continue;
             }
-            if !is_engine(namespace) {
+            if namespace.is_none_or(|namespace| is_harmless_elsewhere(namespace, name)) {
                 self.leave_out(element, format!("extensions in the namespace {}", namespace.unwrap_or("of the file")));
-            } else if OUTSIDE_FORMS.contains(&name) {
-                self.leave_out(element, format!("`{name}`, a form that is kept elsewhere; give the task a `form` for the values that it collected"));
-            } else if HARMLESS.contains(&name) || is_default(name, value) {
+            } else if (is_engine(namespace) && HARMLESS.contains(&name)) || is_default(name, value) {
                 self.leave_out(element, format!("`{name}`"));
             } else {
                 let what = if value.is_empty() { "this extension".to_owned() } else { quoted(value) };
                 keys.refuse(name, &format!("{what} cannot be run"));
             }
+        }
+        for extension in element.all("extensionElements").flat_map(|holder| holder.children()) {
+            if is_engine(extension.tag_name().namespace()) {
+                sweep_parts(extension, keys);
+            }
+        }
+        for code in element.children().filter(|child| child.kind().is_some_and(|kind| CODE.contains(&kind))) {
+            self.sweep(code, keys);
         }
         for association in element.all("dataInputAssociation").chain(element.all("dataOutputAssociation")) {
             let mut computed =

@@ -1,15 +1,14 @@
 //! Standard loops become `repeat`, and multi-instance activities `each`.
 
+use tokenway_model::Dialect;
+
 use super::Importer;
 use super::code::{Purpose, is_expression};
 use super::keys::Keys;
-use super::mappings::{Mapping, seeing};
 use super::xml::{Bpmn, Element};
 
 pub(super) const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
 pub(super) const LOOP_COUNTER: &str = "loopCounter";
-/// The `index` from which Zeebe's counter is worked out.
-pub(super) const LOOP_INDEX: &str = "loop_index";
 const COUNTS: [&str; 6] = [
     "nrOfInstances",
     "nrOfActiveInstances",
@@ -36,7 +35,7 @@ fn count_read_in(activity: Element) -> Option<&'static str> {
 }
 
 impl<'a> Importer<'a> {
-    pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, mappings: &[Mapping], keys: &mut Keys) {
+    pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, keys: &mut Keys) {
         if let Some(standard) = activity.first("standardLoopCharacteristics") {
             match self.repeat(standard, activity) {
                 Ok(repeat) => keys.map("repeat", repeat),
@@ -44,7 +43,7 @@ impl<'a> Importer<'a> {
             }
             self.file.sweep(standard, keys);
         } else if let Some(multiple) = activity.first(MULTI_INSTANCE) {
-            match self.each(multiple, activity, id, mappings) {
+            match self.each(multiple, activity, id) {
                 Ok(each) => keys.map("each", each),
                 Err(why) => keys.refuse(MULTI_INSTANCE, &why),
             }
@@ -59,11 +58,6 @@ impl<'a> Importer<'a> {
     /// Zeebe's settings for a multi-instance activity.
     pub(super) fn zeebe_loop(&self, activity: Element<'a>) -> Option<Element<'a>> {
         self.file.extension(activity.first(MULTI_INSTANCE)?, "loopCharacteristics")
-    }
-
-    /// Whether the activity reads Zeebe's `loopCounter`, which is one more than an `index`.
-    pub(super) fn counts_from_one(&self, activity: Element<'a>) -> bool {
-        self.zeebe_loop(activity).is_some() && self.mentions(activity, LOOP_COUNTER)
     }
 
     fn repeat(&mut self, standard: Element<'a>, activity: Element<'a>) -> Result<Keys, String> {
@@ -86,13 +80,7 @@ impl<'a> Importer<'a> {
         Ok(repeat)
     }
 
-    fn each(
-        &mut self,
-        multiple: Element<'a>,
-        activity: Element<'a>,
-        id: &str,
-        mappings: &[Mapping],
-    ) -> Result<Keys, String> {
+    fn each(&mut self, multiple: Element<'a>, activity: Element<'a>, id: &str) -> Result<Keys, String> {
         let (file, mut each) = (self.file, Keys::at(self.file.span(multiple)));
         let zeebe = self.zeebe_loop(activity);
         let named = |data: Element<'a>| data.filled("name").or(data.filled("id"));
@@ -108,7 +96,7 @@ impl<'a> Importer<'a> {
             .or(multiple.first("inputDataItem").and_then(named));
         let index = file
             .setting(multiple, "elementIndexVariable")
-            .or(self.mentions(activity, LOOP_COUNTER).then_some(LOOP_COUNTER));
+            .or((file.dialect != Dialect::Bpmn || self.mentions(activity, LOOP_COUNTER)).then_some(LOOP_COUNTER));
         let collection = file
             .setting(multiple, "collection")
             .or(zeebe.and_then(|it| it.filled("inputCollection")))
@@ -117,22 +105,28 @@ impl<'a> Importer<'a> {
             tokenway_script::is_variable_name(name).map(|()| name.to_owned()).map_err(|error| error.to_string())
         };
 
-        let items = match collection
-            .or_else(|| referred("loopDataInputRef"))
-            .filter(|collection| !collection.is_empty())
-        {
-            Some(collection) if is_expression(&collection) => self.value(&collection)?,
-            Some(collection) => variable(&collection)?,
-            None => match self
-                .expression(multiple.first("loopCardinality"), Purpose::Value, &|_| None)
-                .ok_or("it has neither a collection nor a count")??
-            {
-                count if count.parse::<i64>().is_ok_and(|count| count < 0) => {
-                    return Err(format!("the loopCardinality {count} is negative"));
-                }
-                count if count.chars().all(|letter| letter.is_alphanumeric() || letter == '_') => format!("0..{count}"),
-                count => format!("0..({count}).to_int()"),
-            },
+        let collection = match collection.or_else(|| referred("loopDataInputRef")).filter(|it| !it.is_empty()) {
+            Some(collection) if is_expression(&collection) => Some(self.value(&collection)?),
+            Some(collection) => Some(variable(&collection)?),
+            None => None,
+        };
+        // Zeebe has no count. In the other engines it wins over a collection.
+        let cardinality = multiple.first("loopCardinality").filter(|_| zeebe.is_none());
+        let count = self.expression(cardinality, Purpose::Value, &|_| None).transpose()?;
+        let items = match (count, collection) {
+            (None, collection) => collection.ok_or("it has neither a collection nor a count")?,
+            (Some(count), _) if count.parse::<i64>().is_ok_and(|count| count < 0) => {
+                return Err(format!("the loopCardinality {count} is negative"));
+            }
+            (Some(_), Some(collection)) if file.dialect == Dialect::Bpmn => collection,
+            (Some(count), Some(collection)) if item.is_some() => {
+                self.translated.push_str("first_items()\n");
+                format!("first_items({collection}, {count})")
+            }
+            (Some(count), _) if count.chars().all(|letter| letter.is_alphanumeric() || letter == '_') => {
+                format!("0..{count}")
+            }
+            (Some(count), _) => format!("0..({count}).to_int()"),
         };
         if let Some(behavior) = multiple.filled("behavior").filter(|behavior| *behavior != "All") {
             return Err(format!("the behavior {behavior} throws events as instances complete"));
@@ -142,7 +136,7 @@ impl<'a> Importer<'a> {
         }
         each.text("in", items);
         each.optional("as", item.map(variable).transpose()?);
-        each.optional("index", if self.counts_from_one(activity) { Some(LOOP_INDEX) } else { index });
+        each.optional("index", index);
         if multiple.flag("isSequential") == Some(true) {
             each.plain("sequential", "true");
         }
@@ -156,23 +150,16 @@ impl<'a> Importer<'a> {
             collect.text("into", variable(&into)?);
             let value = zeebe.and_then(|it| it.filled("outputElement")).map(|value| self.value(value));
             let value = value.or(multiple.first("outputDataItem").and_then(named).map(variable));
-            // There it is collected after the output mappings, and here beside them.
-            collect.text("value", seeing(mappings, false, &value.ok_or("it collects no value")?)?);
+            collect.text("value", value.ok_or("it collects no value")??);
         }
-        let until = self.completion(multiple, id, item.into_iter().chain(index).collect(), &mut collect)?;
+        let until = self.completion(multiple, id, &mut collect)?;
         each.map("collect", collect);
         each.optional("until", until);
         Ok(each)
     }
 
     /// The engines' counters are worked out from a list that has `true` for each finished item.
-    fn completion(
-        &mut self,
-        multiple: Element<'a>,
-        id: &str,
-        locals: Vec<&str>,
-        collect: &mut Keys,
-    ) -> Result<Option<String>, String> {
+    fn completion(&mut self, multiple: Element<'a>, id: &str, collect: &mut Keys) -> Result<Option<String>, String> {
         let finished = format!("finished_{}", id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
         let (counts, unavailable) = (std::cell::Cell::new(false), std::cell::RefCell::new(None));
         let rename = |name: &str| {
@@ -184,12 +171,12 @@ impl<'a> Importer<'a> {
                 _ => None,
             };
             counts.set(counts.get() || code.is_some());
-            if code.is_none() && (locals.contains(&name) || name.starts_with("nrOf") || name.starts_with("numberOf")) {
+            if code.is_none() && (name.starts_with("nrOf") || name.starts_with("numberOf")) {
                 unavailable.replace(Some(name.to_owned()));
             }
             code
         };
-        let until = self.expression(multiple.first("completionCondition"), Purpose::Condition, &rename).transpose()?;
+        let until = self.expression(multiple.first("completionCondition"), self.deciding(), &rename).transpose()?;
         if let Some(name) = unavailable.take() {
             return Err(format!("its completionCondition reads `{name}`, which `until` cannot see"));
         }

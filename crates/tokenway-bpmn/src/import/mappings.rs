@@ -1,180 +1,207 @@
 //! The engines' input and output mappings.
 
+use tokenway_model::{ALL_VARIABLES, Dialect};
 use tokenway_script::{Code, Functions, Name, is_variable_name};
+use tokenway_translate::literal;
 
 use super::Importer;
 use super::keys::Keys;
-use super::loops::{LOOP_COUNTER, LOOP_INDEX, MULTI_INSTANCE};
+use super::loops::LOOP_COUNTER;
 use super::xml::{Bpmn, Element};
-use tokenway_translate::literal;
 
 /// A mapping that reads more earlier ones than this would be unreadable written out.
-const LONGEST_CHAIN: usize = 20;
+const LONGEST_CHAIN: usize = 50;
 
-/// Whether it is an input, its target, and its code or why it has none.
-pub(super) type Mapping<'a> = (bool, Option<&'a str>, Result<String, String>);
+/// The mappings of one direction. There each sees those before it, and here none does.
+pub(super) struct Mappings {
+    /// Each variable that has been set so far, with its code or why it has none.
+    earlier: Vec<(String, Result<String, String>)>,
+    pub written: Keys,
+    key: &'static str,
+}
 
-fn variables_in(code: &str) -> Vec<Name> {
+pub(super) fn variables_in(code: &str) -> Vec<Name> {
     Code::expression(code, &Functions::default()).0.uses().iter().map(|used| used.name.clone()).collect()
 }
 
-/// There a mapping sees those before it, and here none does. So the code first works out those that it needs.
-pub(super) fn seeing(earlier: &[Mapping], is_input: bool, code: &Result<String, String>) -> Result<String, String> {
-    let (mut parts, mut needed) = (vec![code.clone()?], variables_in(code.as_ref()?));
-    for (_, target, code) in earlier.iter().rev().filter(|(side, ..)| *side == is_input) {
-        let Some(name) = target.filter(|&name| code.as_deref() != Ok(name) && needed.iter().any(|it| **it == *name))
-        else {
-            continue;
-        };
-        let code = code.as_ref().ok().filter(|_| parts.len() <= LONGEST_CHAIN);
-        let code =
-            code.ok_or(format!("it reads `{name}`, which an earlier mapping sets; write that expression out"))?;
-        needed.retain(|it| **it != *name);
-        needed.extend(variables_in(code));
-        parts.push(format!("let {name} = {code};"));
+impl Mappings {
+    /// Begins with what the node has under this key.
+    fn of(key: &'static str, node: &Keys) -> Self {
+        Self { earlier: Vec::new(), written: node.inner(key), key }
     }
-    parts.reverse();
-    Ok(parts.join(" "))
+
+    /// Sets a variable that only later mappings see.
+    pub fn add_local(&mut self, name: &str, code: Result<String, String>) {
+        let mut code = code;
+        for (earlier, _) in self.earlier.iter().filter(|(name, _)| is_variable_name(name).is_ok()) {
+            code = code.map(|code| code.replace(&format!("{ALL_VARIABLES}.get({})", literal(earlier)), earlier));
+        }
+        self.earlier.push((name.to_owned(), code));
+    }
+
+    pub fn add(&mut self, name: &str, code: Result<String, String>, node: &mut Keys) {
+        self.add_local(name, code);
+        self.write_last(name, node);
+    }
+
+    fn write_last(&mut self, target: &str, node: &mut Keys) {
+        match self.last_written_out() {
+            Ok(code) => self.written.text(target, code),
+            Err(why) => node.refuse(self.key, &why),
+        }
+    }
+
+    /// The last mapping's code, after that of the earlier ones which it needs.
+    fn last_written_out(&self) -> Result<String, String> {
+        let ((_, code), earlier) = self.earlier.split_last().ok_or("there is no mapping")?;
+        let (mut parts, mut needed) = (vec![code.clone()?], variables_in(code.as_ref()?));
+        for (name, code) in earlier.iter().rev() {
+            if code.as_ref() == Ok(name) || !needed.iter().any(|it| **it == **name) {
+                continue;
+            }
+            let code = code.as_ref().ok().filter(|_| parts.len() <= LONGEST_CHAIN);
+            let code =
+                code.ok_or(format!("it reads `{name}`, which an earlier mapping sets; write that expression out"))?;
+            needed.retain(|it| **it != **name);
+            needed.extend(variables_in(code));
+            parts.push(format!("let {name} = {code};"));
+        }
+        parts.reverse();
+        Ok(parts.join(" "))
+    }
 }
 
 impl<'a> Importer<'a> {
-    /// The mappings of `ioMapping` and `inputOutput`.
-    fn parameters(&mut self, element: Element<'a>) -> Vec<Mapping<'a>> {
-        let children = |name| {
-            let holders = self.file.extensions(element, name);
-            holders.into_iter().flat_map(|holder| holder.children()).filter(Element::is_element).collect::<Vec<_>>()
-        };
-        let (zeebe, camunda, mut found) = (children("ioMapping"), children("inputOutput"), Vec::new());
-        for parameter in zeebe {
-            let code = self.value(parameter.filled("source").unwrap_or_default());
-            found.push((parameter.tag_name().name() == "input", parameter.filled("target"), code));
+    /// Sets `input` and `output`, and what a worker or a called process gets besides.
+    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) {
+        let (mut input, mut output) = (Mappings::of("input", keys), Mappings::of("output", keys));
+        if let Some(answer) = self.answer_of_item(element) {
+            input.add(answer, Ok("()".to_owned()), keys);
         }
-        for parameter in camunda {
-            found.push((
-                parameter.tag_name().name() == "inputParameter",
-                parameter.filled("name"),
-                self.parameter(parameter),
-            ));
-        }
-        found
-    }
-
-    /// The variables that cross a call, `in` or `out`.
-    fn passed(&mut self, element: Element<'a>, name: &'static str) -> Vec<Mapping<'a>> {
-        let mut found = Vec::new();
-        for passed in self.file.extensions(element, name) {
-            let code = match (passed.filled("source"), passed.filled("sourceExpression")) {
-                _ if passed.filled("businessKey").is_some() => {
-                    self.file.leave_out(passed, "the business key of a called process".to_owned());
-                    continue;
-                }
-                (Some(variable), _) => {
-                    is_variable_name(variable).map(|()| variable.to_owned()).map_err(|error| error.to_string())
-                }
-                (None, Some(expression)) => self.value(expression),
-                (None, None) => Err("it passes all variables; name each in `input` or `output`".to_owned()),
-            };
-            found.push((name == "in", passed.filled("target"), code));
-        }
-        found
-    }
-
-    /// Sets `input` and `output`, and gives the mappings in the order in which those engines run them.
-    pub(super) fn mappings(&mut self, element: Element<'a>, keys: &mut Keys) -> Vec<Mapping<'a>> {
         let parameters = self.parameters(element);
-        let has = |side: bool| parameters.iter().any(|(is_input, ..)| *is_input == side);
-        let has_input = has(true) || !self.file.extensions(element, "in").is_empty();
-        let mut output = self.form_outputs(element, has(false), keys);
-        let mut input = Keys::at(keys.span);
-
-        let mut ordered = self.passed(element, "out");
-        if self.counts_from_one(element) {
-            ordered.push((true, Some(LOOP_COUNTER), Ok(format!("{LOOP_INDEX} + 1"))));
+        for &parameter in parameters.iter().filter(|&&parameter| is_input(parameter)) {
+            self.add_parameter(parameter, &mut input, keys);
         }
-        let mut found = ordered.clone();
-        for (is_input, target, code) in parameters {
-            found.push((is_input, target, seeing(&ordered, is_input, &code)));
-            ordered.push((is_input, target, code));
+        let outputs: Vec<Element> = parameters.into_iter().filter(|&parameter| !is_input(parameter)).collect();
+        if element.is("callActivity") && keys.kind() == "call" {
+            self.cross_call(element, &input.written, &mut output, &outputs, keys);
         }
-        // What crosses a call does not see what else does.
-        found.extend(
-            self.passed(element, "in").iter().map(|(_, target, code)| (true, *target, seeing(&ordered, true, code))),
-        );
-        self.add_headers(element, &mut found);
+        for parameter in outputs {
+            self.add_parameter(parameter, &mut output, keys);
+        }
+        self.headers(element, keys);
+        keys.map("input", input.written);
+        keys.map("output", output.written);
+    }
 
-        for (is_input, target, code) in found {
-            let unfit: &[&str] = if is_input { &["catch", "start", "boundary"] } else { &["throw", "end"] };
-            let target = target.filter(|target| !target.contains('.') && !unfit.contains(&keys.kind()));
-            match code.and_then(|code| Ok((target.ok_or("its target is not a variable that can be set here")?, code))) {
-                Ok((target, code)) => (if is_input { &mut input } else { &mut output }).text(target, code),
-                Err(why) => keys.refuse(if is_input { "input" } else { "output" }, &why),
+    /// The same for an event, which must be of a kind that can have them.
+    pub(super) fn event_mappings(&mut self, event: Element<'a>, id: &str, keys: &mut Keys) {
+        let is_plain = self.definitions(event).is_empty();
+        let throws = ["throw", "end"].contains(&keys.kind());
+        let cannot_map = keys.kind() == "terminate" || (throws && !is_plain && !sends(keys));
+        if self.is_ours || cannot_map || (self.parameters(event).is_empty() && !keys.has("job")) {
+            return;
+        }
+        if throws && is_plain {
+            keys.text("type", "task");
+        }
+        let payload = keys.take("input");
+        self.mappings(event, keys);
+        if keys.has("error") && self.file.dialect == Dialect::Camunda8 {
+            let message = "an error brings no variables here, so this mapping reads only those of the process";
+            self.file.warn(event, "assumed", message);
+        }
+        if ["start", "boundary"].contains(&keys.kind()) && keys.take("input").is_some() {
+            keys.refuse("input", "this kind of event has no variables of its own");
+        }
+        if self.needs_wrapping(keys) {
+            self.wrap(id, keys, payload);
+        } else if let Some(payload) = payload {
+            keys.set("input", payload);
+        }
+    }
+
+    /// Whether an event has a mapping that only an activity around it can have.
+    pub(super) fn needs_wrapping(&self, keys: &Keys) -> bool {
+        match keys.kind() {
+            "catch" => keys.has("input"),
+            "throw" | "end" => keys.has("output") || (keys.has("input") && self.file.dialect != Dialect::Camunda8),
+            _ => false,
+        }
+    }
+
+    fn parameters(&self, element: Element<'a>) -> Vec<Element<'a>> {
+        let holders = ["ioMapping", "inputOutput"].into_iter().flat_map(|name| self.file.extensions(element, name));
+        holders.flat_map(|holder| holder.children()).filter(Element::is_element).collect()
+    }
+
+    /// The code of a parameter of `ioMapping` or `inputOutput`.
+    pub(super) fn source_of(&mut self, parameter: Element<'a>) -> Result<String, String> {
+        if !is_zeebe(parameter) {
+            return self.parameter(parameter);
+        }
+        match parameter.filled("source") {
+            Some(feel) if feel.starts_with('=') => self.value(feel),
+            Some(text) => Ok(literal(text)),
+            None => Ok("()".to_owned()),
+        }
+    }
+
+    fn add_parameter(&mut self, parameter: Element<'a>, mappings: &mut Mappings, keys: &mut Keys) {
+        let code = self.source_of(parameter);
+        let Some(target) = parameter.filled(if is_zeebe(parameter) { "target" } else { "name" }) else {
+            return keys.refuse(mappings.key, "it has no target");
+        };
+        let Some((name, path)) = target.split_once('.').filter(|_| is_zeebe(parameter)) else {
+            return mappings.add(target, code, keys);
+        };
+        if is_variable_name(name).is_err() || path.split('.').any(str::is_empty) {
+            return keys.refuse(mappings.key, &format!("`{target}` is not a part of a variable"));
+        }
+        // An input makes a new map. An output changes the one around the node, which the engine does.
+        let is_new = is_input(parameter) && !mappings.written.has(name);
+        if !is_input(parameter) {
+            mappings.add(target, code.clone(), keys);
+        }
+        let path: Vec<String> = path.split('.').map(literal).collect();
+        let whole = if is_new { "()" } else { name };
+        let code = code.map(|code| format!("with_part({whole}, [{}], {code})", path.join(", ")));
+        if is_input(parameter) {
+            mappings.add(name, code, keys);
+        } else {
+            mappings.add_local(name, code);
+        }
+        self.translated.push_str("with_part()\n");
+    }
+
+    /// A header is no variable: only the worker sees it.
+    fn headers(&self, element: Element<'a>, keys: &mut Keys) {
+        let mut pass = keys.inner("pass");
+        for header in self.file.extensions(element, "taskHeaders").into_iter().flat_map(|it| it.parts("header")) {
+            match header.filled("key") {
+                Some(key) if self.has_input(element, key) => {
+                    keys.refuse("taskHeaders", &format!("the header `{key}` has the name of an input"))
+                }
+                Some(key) if keys.kind() == "service_task" => {
+                    pass.text(key, literal(header.attribute("value").unwrap_or_default()))
+                }
+                _ => self.file.leave_out(header, "a header that no worker reads".to_owned()),
             }
         }
-        if let Some(answer) = self.answer_of_item(element, keys).filter(|answer| !input.has(answer)) {
-            input.text(answer, "()");
-        }
-        self.note_what_passes(element, !has_input, output.is_empty(), keys);
-        keys.map("input", input);
-        keys.map("output", output);
-        ordered
+        keys.map("pass", pass);
     }
 
-    /// There a form's values are always kept. Here, with `output` or `each`, only what `output` names is.
-    fn form_outputs(&self, element: Element<'a>, has_output: bool, keys: &Keys) -> Keys {
-        let maps_output = has_output && self.file.extension(element, "inputOutput").is_some();
-        if maps_output && keys.kind() == "service_task" {
-            self.file.leave_out(
-                element,
-                "a worker's results besides the outputs; name each in its task's `output`".to_owned(),
-            );
-        }
-        let mut output = Keys::at(keys.span);
-        if maps_output || element.first(MULTI_INSTANCE).is_some() {
-            let fields = keys.get("form").and_then(|form| form.get("fields")?.as_map()).unwrap_or_default();
-            fields.iter().for_each(|(field, _)| output.text(field.as_key(), field.as_key()));
-        }
-        output
-    }
-
-    fn add_headers(&self, element: Element<'a>, found: &mut Vec<Mapping<'a>>) {
-        for header in
-            self.file.extensions(element, "taskHeaders").into_iter().flat_map(|headers| headers.parts("header"))
-        {
-            let (key, value) = (header.filled("key"), literal(header.attribute("value").unwrap_or_default()));
-            let is_taken = found.iter().any(|(is_input, target, _)| *is_input && *target == key);
-            found.push((
-                true,
-                key,
-                if is_taken { Err("a task header has the name of an input".to_owned()) } else { Ok(value) },
-            ));
-        }
+    fn has_input(&self, element: Element<'a>, name: &str) -> bool {
+        self.parameters(element).into_iter().any(|it| is_input(it) && it.filled("target") == Some(name))
     }
 
     /// The variable that a Zeebe instance answers in, which is that instance's own.
-    fn answer_of_item(&self, element: Element<'a>, keys: &Keys) -> Option<&'a str> {
+    fn answer_of_item(&self, element: Element<'a>) -> Option<&'a str> {
         let multiple = self.zeebe_loop(element)?;
-        let answer = multiple.filled("outputElement")?.trim_start_matches('=').trim();
-        let has_locals = ["subprocess", "script_task", "service_task", "user_task"].contains(&keys.kind());
-        (has_locals && is_variable_name(answer).is_ok() && multiple.filled("inputElement") != Some(answer))
-            .then_some(answer)
-    }
-
-    /// Those engines hand all variables to workers and called processes; here only what is named crosses.
-    fn note_what_passes(&self, element: Element<'a>, no_input: bool, no_output: bool, keys: &mut Keys) {
-        if keys.kind() == "service_task" && no_input {
-            self.file
-                .leave_out(element, "the variables that a worker reads; name them in its task's `input`".to_owned());
-        }
-        let Some(called) = self.file.extension(element, "calledElement") else { return };
-        for (attribute, applies) in
-            [("propagateAllParentVariables", no_input), ("propagateAllChildVariables", no_output)]
-        {
-            match called.flag(attribute) {
-                Some(false) => {}
-                _ if applies => keys.refuse(attribute, "it passes all variables; name each in `input` or `output`"),
-                _ => self.file.leave_out(called, format!("`{attribute}`: only the mapped variables cross a call")),
-            }
-        }
+        let path = multiple.filled("outputElement")?.strip_prefix('=')?.trim();
+        let answer = path.split('.').next()?;
+        let is_path = path.split('.').all(|part| is_variable_name(part).is_ok());
+        (is_path && answer != LOOP_COUNTER && multiple.filled("inputElement") != Some(answer)).then_some(answer)
     }
 
     /// Text, an expression, or a list or map of them.
@@ -192,7 +219,11 @@ impl<'a> Importer<'a> {
             }
             "map" => {
                 let entry = |entry: Element<'a>| {
-                    Ok(format!("{}: {}", literal(entry.attribute("key").unwrap_or_default()), self.parameter(entry)?))
+                    let key = entry.attribute("key").unwrap_or_default();
+                    if key.contains("${") || key.contains("#{") {
+                        return Err(format!("the key `{key}` is worked out at run time"));
+                    }
+                    Ok(format!("{}: {}", literal(key), self.parameter(entry)?))
                 };
                 Ok(format!("#{{ {} }}", parts.map(entry).collect::<Result<Vec<_>, String>>()?.join(", ")))
             }
@@ -201,7 +232,19 @@ impl<'a> Importer<'a> {
     }
 
     /// In these engines a leading `=` is only text.
-    fn juel(&mut self, text: &str) -> Result<String, String> {
+    pub(super) fn juel(&mut self, text: &str) -> Result<String, String> {
         if text.starts_with('=') { Ok(literal(text)) } else { self.value(text) }
     }
+}
+
+fn sends(keys: &Keys) -> bool {
+    keys.has("message") || keys.has("signal")
+}
+
+fn is_input(parameter: Element) -> bool {
+    parameter.tag_name().name().starts_with("input")
+}
+
+fn is_zeebe(parameter: Element) -> bool {
+    !parameter.tag_name().name().ends_with("Parameter")
 }

@@ -70,5 +70,6 @@ impl<'a> Importer<'a> {
         if let Some(key) = subscription.and_then(|it| it.filled("correlationKey")).filter(|_| !starts_process) {
             keys.or_refuse("key", "correlationKey", self.template(key));
         }
+        message.filter(|message| message.is("message")).into_iter().for_each(|message| file.sweep(message, keys));
     }
 }

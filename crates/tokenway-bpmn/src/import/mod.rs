@@ -2,12 +2,16 @@
 //!
 //! What affects behaviour and cannot be said in the format becomes a `placeholder`. What does not is listed.
 
+mod calls;
 mod code;
-mod embedded_forms;
+mod dialect;
 mod events;
 mod flows;
+mod form_js;
 mod forms;
+mod jobs;
 mod keys;
+mod known;
 mod lanes;
 mod leftovers;
 mod loops;
@@ -16,14 +20,16 @@ mod messages;
 mod nodes;
 mod people;
 mod scope;
+mod timers;
 mod xml;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use roxmltree::NodeId;
-use tokenway_model::{Diagnostic, FileLimits, Severity, Source, Span, yaml};
+use tokenway_model::{Diagnostic, Dialect, FileLimits, Severity, Source, Span, yaml};
 
+pub use form_js::FormFile;
 use keys::Keys;
 use xml::{Bpmn, Element};
 pub use xml::{decode, is_xml};
@@ -33,6 +39,8 @@ use crate::EXTENSION;
 pub struct Imported {
     /// One tree for each process, with its spans in the XML.
     pub processes: Vec<yaml::Node>,
+    /// How many of them, from the first on, the model means to run. The other pools are only drawn.
+    pub executable: usize,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -42,6 +50,12 @@ struct File<'a> {
     /// Where the XML begins in the source.
     offset: usize,
     root: Element<'a>,
+    dialect: Dialect,
+    read_forms: &'a dyn Fn() -> Vec<FormFile>,
+    /// The name and JSON of each form beside the file, once one is asked for.
+    forms: OnceCell<Vec<(String, tokenway_script::Value)>>,
+    /// The jobs that stand for Java code, each with its first place.
+    workers: RefCell<BTreeMap<String, Span>>,
     by_id: HashMap<&'a str, Element<'a>>,
     /// The sequence flows of each process and subprocess.
     sequence_flows: HashMap<NodeId, Vec<Element<'a>>>,
@@ -61,14 +75,12 @@ struct Importer<'a> {
     lanes: HashMap<&'a str, String>,
     ids: HashSet<String>,
     roles: Keys,
-    /// The role whose group says who may start the process.
-    starting_role: Option<String>,
-    variables: Keys,
     /// All translated code, to find the helper functions that it calls.
     translated: String,
 }
 
-pub fn import(source: &Source) -> Result<Imported, Diagnostic> {
+/// `read_forms` gives the `.form` files beside the model. It is called only if the model names a form.
+pub fn import(source: &Source, read_forms: &dyn Fn() -> Vec<FormFile>) -> Result<Imported, Diagnostic> {
     let (document, offset) = xml::parse(source)?;
     let root = document.root_element();
     let mut by_id = HashMap::new();
@@ -77,8 +89,23 @@ pub fn import(source: &Source) -> Result<Imported, Diagnostic> {
     {
         by_id.entry(id).or_insert(element);
     }
-    let (sequence_flows, message_flows, used, left_out, diagnostics) = Default::default();
-    let mut file = File { source, offset, root, by_id, sequence_flows, message_flows, used, left_out, diagnostics };
+    let (forms, workers, sequence_flows, message_flows, used, left_out, diagnostics) = Default::default();
+    let dialect = dialect::dialect_of(root);
+    let mut file = File {
+        source,
+        offset,
+        root,
+        dialect,
+        read_forms,
+        forms,
+        workers,
+        by_id,
+        sequence_flows,
+        message_flows,
+        used,
+        left_out,
+        diagnostics,
+    };
     file.sequence_flows = flows::by_scope(&file);
     for flow in root.all("collaboration").flat_map(|collaboration| collaboration.all("messageFlow")) {
         let ends = ["sourceRef", "targetRef"].map(|end| file.referred(flow, end));
@@ -95,9 +122,16 @@ pub fn import(source: &Source) -> Result<Imported, Diagnostic> {
         let message = "the file holds no BPMN 2.0 process";
         return Err(source.diagnostic(Severity::Error, "no_process", file.span(root), message));
     }
+    let is_executable = |process: &Element| process.flag("isExecutable") == Some(true);
+    elements.sort_by_key(|process| !is_executable(process));
+    let executable = match elements.iter().filter(|process| is_executable(process)).count() {
+        0 => elements.len(),
+        count => count,
+    };
     let processes = elements.into_iter().map(|process| Importer::process(&file, process)).collect();
     file.list_leftovers();
-    Ok(Imported { processes, diagnostics: file.diagnostics.take() })
+    file.list_workers();
+    Ok(Imported { processes, executable, diagnostics: file.diagnostics.take() })
 }
 
 /// A process's id as a key, which must be safe as a file's name.
@@ -128,12 +162,11 @@ impl<'a> File<'a> {
     }
 
     fn warn(&self, element: Element, code: &str, message: &str) {
-        self.diagnostics.borrow_mut().push(self.source.diagnostic(
-            Severity::Warning,
-            code,
-            self.span(element),
-            message,
-        ));
+        self.warn_at(self.span(element), code, message);
+    }
+
+    fn warn_at(&self, span: Span, code: &str, message: &str) {
+        self.diagnostics.borrow_mut().push(self.source.diagnostic(Severity::Warning, code, span, message));
     }
 
     /// The keys in our own extension.
@@ -154,15 +187,13 @@ impl<'a> File<'a> {
 impl<'a> Importer<'a> {
     fn process(file: &'a File<'a>, process: Element<'a>) -> yaml::Node {
         let (span, own) = (file.span(process), file.own_keys(process));
-        let (roles, variables) = (Keys::at(span), Keys::at(span));
+        let roles = Keys::at(span);
         let mut importer = Self {
             file,
             is_ours: own.is_some(),
             lanes: lanes::of_nodes(process),
             ids: HashSet::new(),
             roles,
-            starting_role: None,
-            variables,
             translated: String::new(),
         };
 
@@ -197,8 +228,8 @@ impl<'a> Importer<'a> {
                     );
                 }
                 keys.plain("strict", "false");
-                importer.variables.merge(importer.declared(process, true));
-                keys.map("variables", importer.variables);
+                keys.text("dialect", file.dialect.name());
+                keys.map("variables", importer.declared(process, true));
                 keys.map("roles", importer.roles);
                 let helpers = tokenway_translate::helpers(&importer.translated, "");
                 keys.optional("functions", Some(helpers).filter(|helpers| !helpers.is_empty()));

@@ -1,8 +1,9 @@
 //! One flow node: its kind, and the keys of that kind.
 
+use tokenway_model::Dialect;
 use tokenway_model::yaml::Node;
 
-use super::code::{is_expression, quoted};
+use super::code::is_expression;
 use super::keys::Keys;
 use super::scope::assemble;
 use super::xml::{Bpmn, Element};
@@ -35,7 +36,7 @@ impl<'a> Importer<'a> {
             "task" | "manualTask" | "globalTask" | "globalManualTask" => {}
             "userTask" | "globalUserTask" => self.user_task(element, keys),
             "scriptTask" | "globalScriptTask" => self.script_task(element, keys),
-            "serviceTask" if self.calculation(element, keys) => {}
+            "serviceTask" | "sendTask" if self.calculation(element, keys) => {}
             "serviceTask" => {
                 keys.text("type", "service_task");
                 keys.text("job", id);
@@ -67,23 +68,32 @@ impl<'a> Importer<'a> {
         if self.is_ours {
             return;
         }
-        let mappings = self.mappings(element, keys);
+        self.mappings(element, keys);
         let mut repetition = Keys::at(keys.span);
-        self.repetition(element, id, &mappings, &mut repetition);
-        if ["catch", "throw"].contains(&keys.kind()) && (has_boundaries || !repetition.is_empty()) {
-            self.wrap(id, keys);
+        self.repetition(element, id, &mut repetition);
+        let is_event = ["catch", "throw"].contains(&keys.kind());
+        if is_event && (has_boundaries || !repetition.is_empty() || self.needs_wrapping(keys)) {
+            self.wrap(id, keys, None);
         }
         keys.take_refusals(&mut repetition);
         keys.merge(repetition);
     }
 
-    /// Only an activity can have boundary events or repeat, so the event goes inside one.
-    fn wrap(&mut self, id: &str, keys: &mut Keys) {
+    /// Only an activity can have boundary events, repeat or have variables of its own, so the event goes inside one.
+    /// `payload` is what it sends, where that is not its input.
+    pub(super) fn wrap(&mut self, id: &str, keys: &mut Keys, payload: Option<Node>) {
         let (id, mut event) = (self.fresh_id(&format!("{id}_message")), keys.clone());
         if event.has("message") {
             event.take("placeholder");
         }
+        let throws = event.kind() != "catch";
+        let output = if throws { event.take("output") } else { None };
+        let sends_input = throws && self.file.dialect == Dialect::Camunda8;
+        let input = if sends_input { None } else { event.take("input") };
+        payload.into_iter().for_each(|payload| event.set("input", payload));
         self.enclose(&id, event, keys);
+        input.into_iter().for_each(|input| keys.set("input", input));
+        output.into_iter().for_each(|output| keys.set("output", output));
     }
 
     /// Makes `keys` a subprocess that runs one node.
@@ -95,44 +105,6 @@ impl<'a> Importer<'a> {
         nodes.map(id, node);
         keys.become_stand_in("subprocess");
         keys.map("nodes", nodes);
-    }
-
-    /// Whether an engine's extension makes this a job for a worker, whatever its kind.
-    pub(super) fn job(&mut self, element: Element<'a>, keys: &mut Keys) -> bool {
-        let definition = self.file.extension(element, "taskDefinition");
-        let Some(job) = definition.and_then(|it| it.filled("type")).or(self.file.setting(element, "topic")) else {
-            return false;
-        };
-        self.file.setting(element, "type");
-        keys.text("type", "service_task");
-        keys.text("job", job.replace("${", "$${"));
-        keys.or_refuse("job", "topic", self.template(job));
-
-        // These engines count the first attempt too.
-        let cycle = self.file.extension(element, "failedJobRetryTimeCycle").map(Bpmn::content);
-        let cycle =
-            cycle.as_deref().map(|cycle| cycle.trim().trim_start_matches('R').split_once('/').unwrap_or((cycle, "")));
-        if let Some(attempts) = definition.and_then(|it| it.filled("retries")).or(cycle.map(|(attempts, _)| attempts)) {
-            match attempts.parse::<u32>() {
-                Ok(attempts) => keys.plain("retries", &attempts.saturating_sub(1).to_string()),
-                Err(_) => keys.refuse("retries", &format!("`{attempts}` is not a fixed number")),
-            }
-        }
-        keys.optional("backoff", cycle.map(|(_, backoff)| backoff).filter(|backoff| !backoff.is_empty()));
-        true
-    }
-
-    /// Whether a service task only puts an expression's value into a variable, as a script can.
-    fn calculation(&mut self, task: Element<'a>, keys: &mut Keys) -> bool {
-        let Some(expression) = self.file.setting(task, "expression") else { return false };
-        let result = ["resultVariable", "resultVariableName"].map(|name| self.file.setting(task, name));
-        let script = match result.into_iter().flatten().next() {
-            Some(result) => self.assignment(result, Language::Juel, expression),
-            None => Err(format!("{} cannot be run", quoted(expression))),
-        };
-        keys.text("type", if script.is_ok() { "script_task" } else { "task" });
-        keys.or_refuse("script", "expression", script);
-        true
     }
 
     fn script_task(&mut self, task: Element<'a>, keys: &mut Keys) {

@@ -51,6 +51,10 @@ pub(super) fn assemble(members: Vec<Member>, span: Span) -> yaml::Node {
     }
     let entry = |(place, Member { id, mut keys, .. }): (usize, Member)| {
         boundaries.remove(&place).into_iter().for_each(|events| keys.map("boundary", events));
+        // A start that is a placeholder counts as having a trigger, so it cannot have what only a plain one has.
+        if keys.kind() == "start" && keys.has("placeholder") && !has_trigger(&keys) {
+            ["role", "form"].into_iter().for_each(|key| drop(keys.take(key)));
+        }
         // A subprocess reads best with its inside last.
         keys.take("nodes").into_iter().for_each(|nodes| keys.set("nodes", nodes));
         (yaml::Node::text(id, keys.span), keys.finish())

@@ -122,14 +122,7 @@ fn read_tag(text: &str) -> Tag {
 
 /// The engines whose extensions we read.
 pub(super) fn is_engine(namespace: Option<&str>) -> bool {
-    let known = [
-        "camunda.org/schema/1.0/bpmn",
-        "camunda.org/schema/zeebe",
-        "activiti.org/bpmn",
-        "flowable.org/bpmn",
-        "operaton.org/schema/1.0/bpmn",
-    ];
-    namespace.is_some_and(|namespace| known.iter().any(|known| namespace.contains(known)))
+    namespace.and_then(super::dialect::engine_of).is_some()
 }
 
 pub(super) trait Bpmn<'a>: Copy {

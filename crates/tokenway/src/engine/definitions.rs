@@ -37,7 +37,7 @@ impl Engine {
     #[tracing::instrument(level = "debug", skip_all)]
     pub fn deploy(&self, request: Deploy) -> Result<Loaded> {
         self.require_operator("deploy")?;
-        let mut sources = Sources::gather(&request.inputs, &self.runtime.settings.limits);
+        let mut sources = Sources::gather_for_deployment(&request.inputs, &self.runtime.settings.limits);
         sources.refuse_placeholders();
         if !has_errors(&sources.diagnostics) {
             sources.diagnostics.extend(sources.files.iter().flat_map(|file| at_deployment(file, request.strict)));

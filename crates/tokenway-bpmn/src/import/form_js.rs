@@ -1,4 +1,4 @@
-//! Camunda 8's forms, where the file holds them: JSON with a list of components.
+//! Camunda's form-js forms, in the model or in files beside it: JSON with a list of components.
 
 use tokenway_model::yaml::Node;
 use tokenway_script::{Value, is_variable_name};
@@ -6,7 +6,15 @@ use tokenway_script::{Value, is_variable_name};
 use super::Importer;
 use super::code::is_expression;
 use super::keys::Keys;
+use super::mappings::variables_in;
 use super::xml::{Bpmn, Element};
+
+/// A `.form` file beside a model.
+pub struct FormFile {
+    /// Without its folder.
+    pub name: String,
+    pub text: String,
+}
 
 /// Components that take no value.
 const DECORATION: [&str; 9] =
@@ -24,17 +32,60 @@ fn is_set(holder: &Value, key: &str) -> bool {
 }
 
 impl<'a> Importer<'a> {
-    pub(super) fn embedded_form(&mut self, node: Element<'a>, fields: &mut Keys, keys: &mut Keys) {
-        // Not through `extension`, so that a form which is kept elsewhere is still listed.
-        let mut definitions = node.all("extensionElements").flat_map(|holder| holder.parts("formDefinition"));
-        let id = definitions.find_map(|it| it.filled("formKey")?.strip_prefix("camunda-forms:bpmn:"));
+    pub(super) fn form_js(&mut self, node: Element<'a>, fields: &mut Keys, keys: &mut Keys) {
+        let file = self.file;
+        let definition = file.extension(node, "formDefinition");
+        let in_definition = ["formKey", "formId", "externalReference"].map(|name| definition?.filled(name));
+        let mut references =
+            in_definition.into_iter().chain(["formKey", "formRef"].map(|name| file.setting(node, name)));
+        let Some(reference) = references.find_map(|reference| reference) else { return };
+
+        let id = reference.strip_prefix("camunda-forms:bpmn:");
         let processes = node.ancestors().filter(|it| it.is("process"));
-        let mut forms = processes.flat_map(|process| self.file.extensions(process, "userTaskForm"));
-        let Some(form) = forms.find(|form| id.is_some() && form.filled("id") == id) else { return };
-        self.file.extensions(node, "formDefinition");
-        match Value::from_json(&form.content()) {
-            Ok(json) => self.components(form, &json, fields, keys),
-            Err(_) => keys.refuse("userTaskForm", "it is not JSON"),
+        let mut embedded = processes.flat_map(|process| file.extensions(process, "userTaskForm"));
+        if let Some(form) = embedded.find(|form| id.is_some() && form.filled("id") == id) {
+            return match Value::from_json(&form.content()) {
+                Ok(json) => self.whole_form(form, &json, fields, keys),
+                Err(_) => keys.refuse("userTaskForm", "it is not JSON"),
+            };
+        }
+        let mut why = "which is kept elsewhere".to_owned();
+        if let Some(json) = self.form_file(reference) {
+            let (mut found, mut problems) = (Keys::at(keys.span), Keys::at(keys.span));
+            self.whole_form(node, json, &mut found, &mut problems);
+            match problems.get("placeholder").and_then(Node::as_text) {
+                Some(problem) => why = format!("which cannot be read ({})", problem.replace("userTaskForm: ", "")),
+                None => return fields.merge(found),
+            }
+        }
+        let instead = if fields.is_empty() { "any values are taken" } else { "the model's own fields are asked for" };
+        file.leave_out(node, format!("the form `{reference}`, {why}; {instead}"));
+    }
+
+    /// A reference is a form's id, or ends with its file's name.
+    fn form_file(&self, reference: &str) -> Option<&'a Value> {
+        let forms = self.file.forms.get_or_init(|| {
+            let parse =
+                |file: FormFile| Some((file.name, Value::from_json(file.text.trim_start_matches('\u{feff}')).ok()?));
+            (self.file.read_forms)()
+                .into_iter()
+                .filter_map(parse)
+                .filter(|(_, json)| is_set(json, "components"))
+                .collect()
+        });
+        let file_name = reference.rsplit([':', '/']).next();
+        let found = forms.iter().find(|(name, json)| text(json, "id") == Some(reference) || Some(&**name) == file_name);
+        found.map(|(_, json)| json)
+    }
+
+    fn whole_form(&mut self, form: Element<'a>, json: &Value, fields: &mut Keys, keys: &mut Keys) {
+        self.components(form, json, fields, keys);
+        let names: Vec<&str> = fields.names().collect();
+        for (place, name) in names.iter().enumerate() {
+            let when = fields.get(name).and_then(|field| field.get("when")?.as_text()).map(variables_in);
+            if when.into_iter().flatten().any(|read| names[place..].contains(&&*read)) {
+                keys.refuse("userTaskForm", &format!("whether `{name}` is hidden depends on a field that comes later"));
+            }
         }
     }
 
@@ -87,7 +138,6 @@ impl<'a> Importer<'a> {
             field.optional(key, words.transpose()?);
         }
         if let Some(hide) = component.get("conditional").and_then(|it| text(it, "hide")) {
-            self.file.warn(form, "assumed", &format!("while the field `{name}` is hidden, its variable becomes null"));
             field.text("when", format!("({}) != true", self.value(hide)?));
         }
         // The variable's current value is offered, and a box that is left alone is false.
@@ -102,6 +152,9 @@ impl<'a> Importer<'a> {
             option.finish()
         };
         let options = component.get("values").and_then(Value::as_list).unwrap_or_default().iter().map(option);
+        if ["choice", "list"].contains(&field_type) && options.len() == 0 {
+            return Err("it has no values to choose from".to_owned());
+        }
         match field_type {
             "choice" => field.set("options", Node::list(options.collect(), span)),
             "list" => {
