@@ -102,7 +102,7 @@ fn cycles_keep_their_times() {
         ("c", "R${hours}/2026-02-01T10:00:00Z/P1D", "2026-02-01T10:00:00Z"),
     ];
     for (prefix, cycle, first) in cases {
-        let engine = Engine::builder().clock(ManualClock::new("2026-01-05T09:00:00Z".parse().unwrap())).in_memory();
+        let engine = Engine::builder().clock(|| "2026-01-05T09:00:00Z".parse().unwrap()).in_memory();
         engine.load_str(&model(prefix, cycle)).unwrap();
         engine.start(Start::new("p").set("hours", 2)).unwrap();
         assert_eq!(engine.tick().unwrap().next_due, first.parse().ok(), "{cycle}");
