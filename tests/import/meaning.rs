@@ -176,7 +176,8 @@ fn a_zeebe_form_in_the_file_keeps_its_fields_and_constraints() {
     let refused: Vec<_> = engine.complete(wrong).unwrap_err().fields().iter().map(|it| it.field.clone()).collect();
     assert_eq!(refused, ["agreed", "why", "count", "sizes"]);
     let variables = engine.complete(complete.set("agreed", true).set("sizes", ["l"])).unwrap().variables;
-    assert_eq!(["urgent", "why", "count", "sizes"].map(|name| variables[name].to_string()), ["false", "", "3", "l"]);
+    assert_eq!(["urgent", "count", "sizes"].map(|name| variables[name].to_string()), ["false", "3", "l"]);
+    assert!(!variables.contains_key("why"));
     assert!(refusal(&around("", &format!("{}{task}", form.replace("checklist", "filepicker")))).contains("filepicker"));
 }
 

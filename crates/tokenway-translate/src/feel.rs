@@ -85,7 +85,9 @@ impl Parser<'_> {
             let allowed = self.sum()?;
             match allowed.kind {
                 Kind::Collection if allowed.code.text.starts_with('[') => subject.compared("in", &allowed),
-                Kind::Unknown => Term::unknown(Rhai::call("is_among", &[&subject.code, &allowed.code])),
+                Kind::Unknown if allowed.code.text != Term::null().code.text => {
+                    Term::unknown(Rhai::call("is_among", &[&subject.code, &allowed.code]))
+                }
                 _ => subject.compared("==", &allowed),
             }
         };
