@@ -68,7 +68,9 @@ enum Outline {
 fn outline(kind: &NodeKind) -> Outline {
     use NodeKind::*;
     match kind {
-        Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => Outline::Box,
+        Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => {
+            Outline::Box
+        }
         ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => Outline::Diamond,
         Start { .. } | End(_) | Terminate | Catch(_) | Throw(_) | Boundary { .. } => Outline::Circle,
     }

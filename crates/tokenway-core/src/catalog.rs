@@ -1,4 +1,4 @@
-//! Every version of every process, in order of deployment. It only grows.
+//! Every version of every process and decision, in order of deployment. It only grows.
 
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -8,6 +8,9 @@ use tokenway_model::{Definition, Diagnostic, Source, compile_stored};
 use tokenway_script::{Name, Timestamp, nearest};
 
 use crate::{Error, ErrorCode};
+
+/// Stored before a decision's key. No process's key has a colon, so the two kinds share one list and never meet.
+const DECISION_MARK: &str = "decision:";
 
 /// A place in the catalog. It is only handed out for a definition that has compiled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,6 +32,11 @@ impl Deployed {
         Self { key, version, source, at, compiled: OnceLock::new() }
     }
 
+    /// The core only holds a decision's source, for its [`Decider`](crate::Decider) to read.
+    pub fn of_decision(key: &str, version: u32, source: Source, at: Timestamp) -> Self {
+        Self::new(format!("{DECISION_MARK}{key}").into(), version, source, at)
+    }
+
     /// Saves compiling again what deploying has just compiled.
     pub fn supply(&self, definition: Definition) {
         self.compiled.get_or_init(|| Ok(definition));
@@ -44,6 +52,8 @@ pub struct Catalog {
     deployed: Vec<Arc<Deployed>>,
     /// For each key, the places of its versions, oldest first.
     versions: BTreeMap<Name, Vec<u32>>,
+    /// The same for decisions.
+    decisions: BTreeMap<Name, Vec<u32>>,
 }
 
 impl Catalog {
@@ -54,8 +64,22 @@ impl Catalog {
 
     pub fn push(&mut self, deployed: Arc<Deployed>) {
         let place = self.size();
-        self.versions.entry(deployed.key.clone()).or_default().push(place);
+        match deployed.key.strip_prefix(DECISION_MARK) {
+            Some(key) => self.decisions.entry(key.into()).or_default().push(place),
+            None => self.versions.entry(deployed.key.clone()).or_default().push(place),
+        }
         self.deployed.push(deployed);
+    }
+
+    pub fn decision_keys(&self) -> impl Iterator<Item = &str> {
+        self.decisions.keys().map(|key| &**key)
+    }
+
+    /// One version of a decision, or else its latest.
+    pub fn decision(&self, key: &str, version: Option<u32>) -> Option<&Deployed> {
+        let places = self.decisions.get(key)?;
+        let place = version.map_or(places.last(), |version| places.get((version as usize).wrapping_sub(1)))?;
+        Some(&self.deployed[*place as usize])
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {

@@ -8,7 +8,7 @@ use tokenway_model::FileLimits;
 use tokenway_script::{Calendar, Host, RandomSource, ScriptLimits, Setting, Timestamp, Values};
 use uuid::Uuid;
 
-use crate::{Absences, Catalog};
+use crate::{Absences, Catalog, Decider};
 
 /// Says who is in which group. Implement it to use your application's own users.
 ///
@@ -133,6 +133,7 @@ impl Default for Limits {
 
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
+    pub decider: &'a dyn Decider,
     pub directory: &'a dyn Directory,
     pub absences: &'a Absences,
     pub limits: &'a Limits,

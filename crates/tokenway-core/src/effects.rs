@@ -162,6 +162,8 @@ pub struct Detail {
     /// Why the operator stepped in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<crate::Matched>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Variables,
 }

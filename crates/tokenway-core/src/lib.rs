@@ -9,6 +9,7 @@ mod actions;
 mod catalog;
 mod command;
 mod context;
+mod decisions;
 mod effects;
 mod error;
 mod except;
@@ -40,6 +41,7 @@ pub use command::{
 };
 pub use command::{action_form, preview_action};
 pub use context::{Context, Directory, Limits};
+pub use decisions::{Decider, Matched, Question, Verdict};
 pub use effects::{
     Detail, Effects, Entry, EventKind, InstanceRecord, Participant, Sent, Status, Topic, Wait, WaitKind,
 };

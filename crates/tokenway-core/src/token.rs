@@ -63,6 +63,8 @@ words! {
         Limit = "limit",
         /// The instance's stored state cannot be read, so it stands still as a whole. It names no node.
         Unreadable = "unreadable",
+        /// A decision is missing, refuses its input, or has matching rules that its hit policy forbids.
+        Decision = "decision",
     }
 }
 

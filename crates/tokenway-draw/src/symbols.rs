@@ -18,6 +18,7 @@ const PENTAGON: &str = "M0-10L9.5-3L5.9 8H-5.9L-9.5-3z";
 const PERSON: &str = r#"<circle cx="7" cy="4" r="3.4"/><path d="M0.5 14.5v-2.5q0-4 6.5-4t6.5 4v2.5z"/>"#;
 const SCROLL: &str = r#"<path d="M4 0.5h10q-4 3.5-2 7t-2 7h-10q4-3.5 2-7t2-7zM4 4h5M4.5 7.5h5M5 11h5"/>"#;
 const GEAR: &str = r#"<circle cx="7.5" cy="7.5" r="6" stroke-width="3" stroke-dasharray="2.4 2.31" fill="none"/><circle cx="7.5" cy="7.5" r="4.8"/><circle cx="7.5" cy="7.5" r="1.7"/>"#;
+const TABLE: &str = r#"<path d="M0.5 1.5h16v12h-16zM0.5 5.5h16M0.5 9.5h16M5 5.5v8"/><path d="M1 3.5h15" stroke-width="4" opacity="0.35"/>"#;
 const X_MARK: &str = r#"<path d="M-8-8L8 8M8-8L-8 8" stroke-width="4"/>"#;
 const PLUS_MARK: &str = r#"<path d="M0-12V12M-12 0H12" stroke-width="4"/>"#;
 const RING_MARK: &str = r#"<circle r="10.5" stroke-width="3"/>"#;
@@ -57,6 +58,7 @@ fn icon(node: &Node) -> String {
         NodeKind::UserTask { .. } => PERSON.to_owned(),
         NodeKind::ScriptTask(_) => SCROLL.to_owned(),
         NodeKind::ServiceTask { .. } => GEAR.to_owned(),
+        NodeKind::Decision(_) => TABLE.to_owned(),
         NodeKind::Task | NodeKind::Subprocess(_) | NodeKind::Call(_) => String::new(),
     }
 }

@@ -277,7 +277,11 @@ impl Node {
     /// The `input` that becomes its own variables. Without a dialect, a call's is the child's.
     #[inline]
     pub fn local_input(&self) -> &[(Name, Code)] {
-        if self.kind.called().is_some() && self.activity.imported.is_none() { &[] } else { &self.activity.input }
+        if self.kind.called().or(self.kind.decided()).is_some() && self.activity.imported.is_none() {
+            &[]
+        } else {
+            &self.activity.input
+        }
     }
 
     pub fn assignment(&self) -> Option<&Assignment> {

@@ -19,6 +19,11 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// Whether a decision task sets a variable for each output. For many hits it sets one, named as the decision.
+    pub fn sets_outputs_of_decisions(self) -> bool {
+        self == Dialect::Flowable
+    }
+
     pub const NAMES: [&str; 4] = ["bpmn", "camunda7", "camunda8", "flowable"];
     const ALL: [Self; 4] = [Self::Bpmn, Self::Camunda7, Self::Camunda8, Self::Flowable];
 

@@ -15,6 +15,7 @@ pub enum NodeKind {
     UserTask { role: Option<RoleRef>, form: Option<Form>, due: Option<Template>, priority: Option<Template> },
     ScriptTask(Code),
     ServiceTask { job: Template, retries: u32, backoff: Template, on_failure: Option<Name> },
+    Decision(Name),
     ExclusiveGateway,
     ParallelGateway,
     InclusiveGateway,
@@ -133,6 +134,7 @@ pub(crate) struct Parts<'a> {
     script: Option<&'a Code>,
     inside: Option<&'a Scope>,
     called: Option<&'a Name>,
+    decided: Option<&'a Name>,
     host: Option<NodeIx>,
 }
 
@@ -143,7 +145,9 @@ impl NodeKind {
         match self {
             Start { .. } | End(_) | Terminate | Catch(_) | Throw(_) | Boundary { .. } => Category::Event,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => Category::Gateway,
-            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => Category::Activity,
+            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => {
+                Category::Activity
+            }
         }
     }
 
@@ -157,7 +161,7 @@ impl NodeKind {
             Boundary { .. } => Some(Position::Boundary),
             End(_) | Terminate => Some(Position::End),
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => None,
-            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => None,
+            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => None,
         }
     }
 
@@ -170,7 +174,7 @@ impl NodeKind {
             InclusiveGateway => Some(Join::Inclusive),
             ExclusiveGateway | EventGateway => None,
             Start { .. } | End(_) | Terminate | Catch(_) | Throw(_) | Boundary { .. } => None,
-            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => None,
+            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => None,
         }
     }
 
@@ -182,7 +186,9 @@ impl NodeKind {
             EventGateway => Split::FirstEvent,
             ParallelGateway | InclusiveGateway => Split::All,
             Start { .. } | End(_) | Terminate | Catch(_) | Throw(_) | Boundary { .. } => Split::All,
-            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => Split::All,
+            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => {
+                Split::All
+            }
         }
     }
 
@@ -195,7 +201,7 @@ impl NodeKind {
             End(Some(self::Throw::Message { .. } | self::Throw::Signal { .. }) | None) => Some(Ending::Plain),
             Start { .. } | Catch(_) | Throw(_) | Boundary { .. } => None,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => None,
-            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Subprocess(_) | Call(_) => None,
+            Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => None,
         }
     }
 
@@ -205,7 +211,7 @@ impl NodeKind {
         use NodeKind::*;
         match self {
             ScriptTask(_) | ServiceTask { .. } | Call(_) => true,
-            Task | UserTask { .. } | Subprocess(_) => false,
+            Task | UserTask { .. } | Decision(_) | Subprocess(_) => false,
             Start { .. } | End(_) | Terminate | Catch(_) | Throw(_) | Boundary { .. } => false,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => false,
         }
@@ -224,6 +230,7 @@ impl NodeKind {
             Subprocess(scope) => Parts { inside: Some(scope), ..none },
             Call(process) => Parts { called: Some(process), ..none },
             Boundary { host, event } => Parts { host: Some(*host), ..event.parts() },
+            Decision(key) => Parts { decided: Some(key), ..none },
             Terminate | Task | ServiceTask { .. } => none,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => none,
         }
@@ -256,6 +263,12 @@ impl NodeKind {
     #[inline]
     pub fn called(&self) -> Option<&Name> {
         self.parts().called
+    }
+
+    /// The key of the decision that it runs. Its `input` is then that decision's.
+    #[inline]
+    pub fn decided(&self) -> Option<&Name> {
+        self.parts().decided
     }
 
     /// The activity that it is attached to.

@@ -142,7 +142,7 @@ impl<'a> Writer<'a, '_> {
             | NodeKind::Terminate
             | NodeKind::Catch(_)
             | NodeKind::Throw(_) => {}
-            NodeKind::Task | NodeKind::UserTask { .. } | NodeKind::ServiceTask { .. } => {}
+            NodeKind::Task | NodeKind::UserTask { .. } | NodeKind::ServiceTask { .. } | NodeKind::Decision(_) => {}
             NodeKind::ExclusiveGateway
             | NodeKind::ParallelGateway
             | NodeKind::InclusiveGateway
@@ -193,6 +193,7 @@ fn element_name(node: &Node) -> &'static str {
         NodeKind::UserTask { .. } => &["userTask"],
         NodeKind::ScriptTask(_) => &["scriptTask"],
         NodeKind::ServiceTask { .. } => &["serviceTask"],
+        NodeKind::Decision(_) => &["businessRuleTask"],
         NodeKind::ExclusiveGateway => &["exclusiveGateway"],
         NodeKind::ParallelGateway => &["parallelGateway"],
         NodeKind::InclusiveGateway => &["inclusiveGateway", "complexGateway"],

@@ -42,6 +42,11 @@ impl<'a> Importer<'a> {
                 keys.text("job", id);
             }
             "sendTask" | "receiveTask" => self.message_task(element, id, keys),
+            "businessRuleTask"
+                if self.is_ours && self.file.own_keys(element).is_some_and(|own| own.has("decision")) =>
+            {
+                keys.text("type", "decision_task")
+            }
             "callActivity" => self.call(element, keys),
             kind @ ("subProcess" | "transaction" | "adHocSubProcess") => {
                 keys.text("type", "subprocess");

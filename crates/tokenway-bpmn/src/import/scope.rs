@@ -28,7 +28,7 @@ pub(super) fn is_node(element: Element) -> bool {
 }
 
 fn is_activity(keys: &Keys) -> bool {
-    ["task", "user_task", "script_task", "service_task", "subprocess", "call"].contains(&keys.kind())
+    ["task", "user_task", "script_task", "service_task", "decision_task", "subprocess", "call"].contains(&keys.kind())
 }
 
 pub(super) fn is_event_subprocess(element: Element) -> bool {

@@ -53,6 +53,7 @@ impl Run<'_> {
                 self.open_task(ix, role.as_ref(), due.as_ref(), priority.as_ref())
             }
             NodeKind::ServiceTask { job, backoff, .. } => self.open_job(ix, job, backoff),
+            NodeKind::Decision(key) => self.run_decision(ix, key),
             NodeKind::Catch(_) => self.await_events(ix, std::iter::once(self.root[ix].node)),
             NodeKind::EventGateway => self.await_first_event(ix),
             NodeKind::End(Some(throw)) | NodeKind::Throw(Some(throw)) => self.throw(ix, throw),

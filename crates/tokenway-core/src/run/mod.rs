@@ -5,6 +5,7 @@
 mod activity;
 mod candidates;
 mod deadlock;
+mod decision_task;
 mod dialect;
 mod files;
 mod flows;

@@ -96,6 +96,7 @@ impl Compiler<'_> {
             },
             NodeType::ScriptTask => NodeKind::ScriptTask(self.script(keys.get("script"), inner)),
             NodeType::ServiceTask => self.service_task(draft)?,
+            NodeType::DecisionTask => NodeKind::Decision(self.report.optional_name(keys, "decision")?),
             NodeType::ExclusiveGateway => NodeKind::ExclusiveGateway,
             NodeType::ParallelGateway => NodeKind::ParallelGateway,
             NodeType::InclusiveGateway => NodeKind::InclusiveGateway,

@@ -204,8 +204,9 @@ impl Compiler<'_> {
 
         let input = draft.keys.get("input");
         let entries = input.and_then(Node::as_map).unwrap_or_default();
-        // A call's input is the child's, and is not seen by the call's own name.
-        let names = entries.iter().filter(|_| draft.kind != NodeType::Call).map(|(key, _)| key.as_key().into());
+        // A call's input is the child's, and is not seen by the call's own name. So it is with a decision's.
+        let is_own = ![NodeType::Call, NodeType::DecisionTask].contains(&draft.kind);
+        let names = entries.iter().filter(|_| is_own).map(|(key, _)| key.as_key().into());
         let inner = self.names.nested(layer, names);
         self.names.layers[inner.0].damaged = input.is_some_and(|input| input.as_map().is_none());
         draft.layers = Layers { around, item: layer, inner };

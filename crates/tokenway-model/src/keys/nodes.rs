@@ -13,6 +13,7 @@ pub(crate) enum NodeType {
     UserTask,
     ScriptTask,
     ServiceTask,
+    DecisionTask,
     ExclusiveGateway,
     ParallelGateway,
     InclusiveGateway,
@@ -31,7 +32,7 @@ impl NodeType {
     pub fn is_activity(self) -> bool {
         use NodeType::*;
         match self {
-            Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call => true,
+            Task | UserTask | ScriptTask | ServiceTask | DecisionTask | Subprocess | Call => true,
             Start | End | Terminate | Catch | Throw | Boundary | Untyped => false,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => false,
         }
@@ -42,7 +43,7 @@ impl NodeType {
         match self {
             End | Terminate => false,
             Start | Catch | Throw | Boundary | Untyped => true,
-            Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call => true,
+            Task | UserTask | ScriptTask | ServiceTask | DecisionTask | Subprocess | Call => true,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => true,
         }
     }
@@ -52,7 +53,7 @@ impl NodeType {
         use NodeType::*;
         match self {
             ExclusiveGateway | InclusiveGateway | Untyped => None,
-            Task | UserTask | ScriptTask | ServiceTask | Subprocess | Call => None,
+            Task | UserTask | ScriptTask | ServiceTask | DecisionTask | Subprocess | Call => None,
             ParallelGateway => Some("a parallel gateway takes all its flows; an `inclusive_gateway` chooses"),
             EventGateway => Some("an event gateway takes the flow whose event comes first"),
             Start | End | Terminate | Catch | Throw | Boundary => {
@@ -65,7 +66,7 @@ impl NodeType {
     pub fn works_elsewhere(self) -> bool {
         use NodeType::*;
         match self {
-            ServiceTask | Call => true,
+            ServiceTask | DecisionTask | Call => true,
             Task | UserTask | ScriptTask | Subprocess => false,
             Start | End | Terminate | Catch | Throw | Boundary | Untyped => false,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => false,
@@ -162,6 +163,8 @@ const JOB: &[Key] = &[
     key("on_failure", Text, "The code of an error to throw when no retries are left, in place of an incident."),
 ];
 
+const DECISION: &[Key] = &[required("decision", Text, "The key of the decision to run.")];
+
 const SCOPE: &[Key] = &[
     required("nodes", Holds::Named(&Holds::Node), "The nodes inside it, by id."),
     key("variables", VALUES, "Its own variables and their values each time it is entered."),
@@ -178,7 +181,7 @@ macro_rules! node_types {
     };
 }
 
-pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
+pub(crate) static NODE_TYPES: [Variant<NodeType>; 16] = node_types! {
     Start, "a" "start", [PERSON, TRIGGER, INTERRUPT, NEXT], "Where a process or subprocess begins.";
     End, "an" "end", [RAISE, SEND], "Consumes one token.";
     Terminate, "a" "terminate", [], "Ends its scope, with all the tokens in it.";
@@ -186,6 +189,7 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 15] = node_types! {
     UserTask, "a" "user_task", [PERSON, ASSIGNED, EXCEPT, DUE, PRIORITY, ACTIVITY, NEXT], "Waits for a person.";
     ScriptTask, "a" "script_task", [SCRIPT, ACTIVITY, NEXT], "Runs a script.";
     ServiceTask, "a" "service_task", [JOB, PASS, ACTIVITY, NEXT], "Waits for a worker to finish a job.";
+    DecisionTask, "a" "decision_task", [DECISION, ACTIVITY, NEXT], "Runs a decision.";
     ExclusiveGateway, "an" "exclusive_gateway", [NEXT], "Chooses one flow.";
     ParallelGateway, "a" "parallel_gateway", [NEXT], "Waits for all incoming flows, then takes all outgoing ones.";
     InclusiveGateway, "an" "inclusive_gateway", [NEXT], "Waits for all that can arrive, then takes all true flows.";
@@ -218,6 +222,7 @@ pub(crate) const UNTYPED_NODE: Table = Table {
         PASS,
         ALL_VARIABLES,
         ASSIGNED,
+        DECISION,
     ],
 };
 

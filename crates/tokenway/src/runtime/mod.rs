@@ -2,6 +2,7 @@
 //! permissions: `engine` checks those first.
 
 mod bookmark;
+mod decisions;
 mod delivery;
 mod deployments;
 mod host;
@@ -47,6 +48,7 @@ use crate::errors::Result;
 use crate::functions::Functions;
 use crate::locks::NamedLocks;
 use crate::store::Store;
+use decisions::Decisions;
 use host::CommandHost;
 use job_claims::JobClaims;
 use memory_budget::MemoryBudget;
@@ -72,6 +74,7 @@ pub(crate) struct Runtime {
     pub locks: NamedLocks,
     pub notifier: Notifier,
     pub job_claims: JobClaims,
+    pub decisions: Decisions,
     pub unreadable: UnreadableRoots,
     /// How many threads are helping with others' work.
     helpers: AtomicUsize,
@@ -92,6 +95,7 @@ impl Runtime {
             locks: NamedLocks::default(),
             notifier: Notifier::default(),
             job_claims: JobClaims::default(),
+            decisions: Decisions::default(),
             unreadable: UnreadableRoots::default(),
             helpers: AtomicUsize::new(0),
             deployments: Mutex::default(),
@@ -132,6 +136,7 @@ impl Runtime {
         let stopwatch = tokenway_script::Stopwatch::default();
         work(&Context {
             catalog: &deployments.catalog,
+            decider: &self.decisions,
             directory: self.directory(deployments),
             absences: &deployments.absences,
             limits: &self.settings.limits,

@@ -52,6 +52,15 @@ pub struct Event {
     /// The flow that was taken, as `from->to`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<String>,
+    /// The key of the decision that a decision task ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    /// The version of that decision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision_version: Option<u32>,
+    /// Its rules that matched, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<u32>>,
     /// The cause of an incident. Not for participants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -90,6 +99,9 @@ pub(crate) fn event(
         assignee: text(&detail.assignee),
         delegate: text(&detail.delegate),
         flow: text(&detail.flow),
+        decision: detail.decision.as_ref().map(|matched| matched.decision.to_string()),
+        decision_version: detail.decision.as_ref().map(|matched| matched.version),
+        rules: detail.decision.as_ref().map(|matched| matched.rules.clone()),
         message: private.message.as_deref().map(str::to_owned),
         values: private.values(),
         withheld: Withheld(!sees_all),

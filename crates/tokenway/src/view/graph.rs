@@ -44,6 +44,9 @@ pub struct GraphNode {
     pub attached_to: Option<String>,
     /// The key of the process that it calls.
     pub calls: Option<String>,
+    /// The key of the decision that it runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
 }
 
 /// A flow in a [`Graph`].
@@ -116,6 +119,8 @@ words! {
         Throw = "throw",
         /// An event that is attached to an activity.
         Boundary = "boundary",
+        /// Runs a decision.
+        DecisionTask = "decision_task",
     }
 }
 
@@ -143,6 +148,7 @@ fn graph_node(definition: &Definition, node: &model::Node) -> GraphNode {
         parent: node.parent.map(|parent| definition[parent].id.to_string()),
         attached_to: node.kind.host().map(|host| definition[host].id.to_string()),
         calls: node.kind.called().map(ToString::to_string),
+        decision: node.kind.decided().map(ToString::to_string),
     }
 }
 
@@ -176,6 +182,7 @@ fn kind(kind: &model::NodeKind) -> NodeKind {
         UserTask { .. } => NodeKind::UserTask,
         ScriptTask(_) => NodeKind::ScriptTask,
         ServiceTask { .. } => NodeKind::ServiceTask,
+        Decision(_) => NodeKind::DecisionTask,
         ExclusiveGateway => NodeKind::ExclusiveGateway,
         ParallelGateway => NodeKind::ParallelGateway,
         InclusiveGateway => NodeKind::InclusiveGateway,
