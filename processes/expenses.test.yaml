@@ -1,4 +1,4 @@
-processes: [expenses.yaml]
+processes: [expenses.yaml, expense_limits.yaml]
 
 directory:
   groups: { directors: [dina, oleg], accounts: [egor] }

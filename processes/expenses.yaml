@@ -2,7 +2,7 @@ process: expenses
 name: Expense claim
 description: >-
   List what you paid, with a receipt for each line. Your manager approves the claim, and a director too if it is
-  over 1000. It is then booked and paid.
+  large. It is then booked and paid.
 
 title: ${user(employee).name}, ${total(lines)}
 
@@ -13,6 +13,7 @@ roles:
   clerk: { name: Accounts, group: accounts, except: [employee] }
 
 variables:
+  approver: null  # The highest one that the claim needs.
   booking: null   # The ledger's reference.
   transfer: null  # The bank's.
   problem: null   # Why the payment failed.
@@ -54,6 +55,14 @@ nodes:
       show:
         Total: total(lines)
       submit: Send the claim
+    next: limits
+
+  limits:
+    type: decision_task
+    name: Look up who approves
+    decision: expense_limits
+    input: { total: total(lines) }
+    output: { approver: approver }
     next: manager_approves
 
   manager_approves: &approval
@@ -80,7 +89,7 @@ nodes:
     name: Approved?
     next:
       - { to: refused, when: "!approved", name: "no" }
-      - { to: director_approves, when: total(lines) > 1000, name: over 1000 }
+      - { to: director_approves, when: approver == "director", name: large }
       - { to: book, name: "yes" }
 
   director_approves:

@@ -4,6 +4,8 @@
 mod asynchronous;
 #[path = "library/corrections.rs"]
 mod corrections;
+#[path = "library/decisions.rs"]
+mod decisions;
 #[path = "library/files.rs"]
 mod files;
 #[path = "library/finding.rs"]

@@ -55,10 +55,21 @@ fn contents(xml: &str) -> Vec<String> {
     roxmltree::Document::parse(xml).unwrap().descendants().filter(|it| it.is_element()).map(describe).collect()
 }
 
+/// BPMN holds no decisions, so they go round it.
+fn is_decision(entry: &Node, scenarios: &Path) -> bool {
+    let Some(name) = entry.as_text() else { return entry.get("decision").is_some() };
+    name.ends_with(".dmn") || fs::read_to_string(scenarios.with_file_name(name)).unwrap().starts_with("decision:")
+}
+
 fn assert_scenarios_pass_after_round_trip(file: &Path) {
     let (before, after) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let scenarios = parse(&fs::read_to_string(file).unwrap());
-    let originals = scenarios.get("processes").unwrap().as_list().unwrap().iter().flat_map(|it| match it.as_text() {
+    let listed = scenarios.get("processes").unwrap().as_list().unwrap().iter();
+    let (decisions, processes): (Vec<&Node>, Vec<&Node>) = listed.partition(|entry| is_decision(entry, file));
+    if processes.is_empty() {
+        return;
+    }
+    let originals = processes.iter().flat_map(|it| match it.as_text() {
         Some(name) => vec![file.with_file_name(name)],
         None => save(before.path(), [yaml::write(it)]),
     });
@@ -69,7 +80,10 @@ fn assert_scenarios_pass_after_round_trip(file: &Path) {
         assert_eq!(found.get(place), expected.get(place), "{} changed", file.display());
     }
 
-    let paths = imported.iter().map(|path| Node::text(path.to_str().unwrap(), Span::default()));
+    let as_node = |path: &PathBuf| Node::text(path.to_str().unwrap(), Span::default());
+    let decisions =
+        decisions.into_iter().map(|it| it.as_text().map_or(it.clone(), |name| as_node(&file.with_file_name(name))));
+    let paths = imported.iter().map(as_node).chain(decisions);
     let mut entries = scenarios.as_map().unwrap().to_vec();
     entries.iter_mut().find(|(key, _)| key.as_key() == "processes").unwrap().1 =
         Node::list(paths.collect(), Span::default());

@@ -16,6 +16,9 @@ const MATRIX: &[(&str, &str, [u16; 4])] = &[
     ("GET /processes/order/diagram.svg", "", [200, 200, 403, 200]),
     ("GET /processes/order/graph", "", [200, 200, 403, 200]),
     ("GET /processes/order/stats?since=2001-01-01", "", [403, 403, 403, 200]),
+    ("GET /decisions", "", [403, 403, 403, 200]),
+    ("GET /decisions/$decision?version=1", "", [403, 403, 403, 200]),
+    ("POST /decisions/$decision/decide", r#"{"values": {"n": 1}}"#, [200, 200, 403, 200]),
     ("POST /instances", r#"{"process": "order"}"#, [201, 201, 403, 201]),
     ("GET /instances", "", [200, 200, 403, 200]),
     ("GET /instances/$instance", "", [404, 200, 403, 200]),
@@ -82,12 +85,16 @@ nodes:
 /// Fills in the route with new things, so that no call depends on the one before.
 fn prepare(server: &Server, route: &str) -> String {
     let Some((_, rest)) = route.split_once('$') else { return route.to_owned() };
-    let (name, order) = (rest.split('/').next().unwrap(), server.order());
+    let (name, order) = (rest.split(['/', '?']).next().unwrap(), server.order());
     let id = match name {
         "instance" => text(&order["id"]),
         "nudged" => {
             server.manage("POST /processes", NUDGED).is(200);
             text(&server.manage("POST /instances", json!({"process": "nudged"})).is(201)["id"])
+        }
+        "decision" => {
+            let loaded = server.manage("POST /processes", "decision: twice\ninputs: [n]\nexpression: n * 2").is(200);
+            text(&loaded["decisions"][0]["decision"])
         }
         "incident" => text(&order["incidents"][0]["id"]),
         "key" => text(&server.manage("POST /users/anna/keys", "").is(201)["id"]),

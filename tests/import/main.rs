@@ -1,5 +1,6 @@
 //! BPMN as other tools write it: what is read, what is refused by name, and what is listed.
 
+mod decisions;
 mod extensions;
 mod meaning;
 mod odd_flows;

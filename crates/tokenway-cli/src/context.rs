@@ -25,7 +25,7 @@ pub enum Address {
 }
 
 impl Context {
-    fn engine_builder(&self) -> Builder {
+    pub fn engine_builder(&self) -> Builder {
         match self.now {
             Some(now) => Engine::builder().clock(move || now),
             None => Engine::builder(),

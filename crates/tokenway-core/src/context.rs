@@ -148,14 +148,17 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn setting(&self) -> Setting {
-        let limits = ScriptLimits {
+    pub fn script_limits(&self) -> ScriptLimits {
+        ScriptLimits {
             operations: self.limits.script_operations,
             time: self.limits.script_time,
             memory: self.limits.script_memory,
             value_bytes: self.limits.value_bytes,
             value_depth: self.limits.value_depth,
-        };
-        Setting { now: self.now, limits, host: Some(self.host.clone()) }
+        }
+    }
+
+    pub fn setting(&self) -> Setting {
+        Setting { now: self.now, limits: self.script_limits(), host: Some(self.host.clone()) }
     }
 }

@@ -130,6 +130,10 @@ pub(crate) fn process(reader: &mut Reader, node: &Node) -> Option<ProcessSource>
         return existing_file(reader, node, "a path or a whole process").map(ProcessSource::File);
     }
     // The engine compiles it again, but only here can a diagnostic point into the scenario file.
+    if let Some(key) = node.get("decision").filter(|_| node.get("process").is_none()) {
+        reader.diagnostics.extend(crate::decisions::problems_in_place(&reader.source, node));
+        return Some(ProcessSource::InPlace { key: key.as_text()?.to_owned(), text: yaml::write(node) });
+    }
     reader.diagnostics.extend(compile_tree(&reader.source, node).diagnostics);
     Some(ProcessSource::InPlace { key: node.get("process")?.as_text()?.to_owned(), text: yaml::write(node) })
 }

@@ -5,6 +5,7 @@
 
 mod action;
 mod clock;
+mod decisions;
 mod expect;
 mod file;
 mod find;

@@ -7,6 +7,7 @@ use tokenway::{Cancel, NewAbsence, RetryAll};
 use tokenway::{Complete, Engine, Error, ErrorCode, IncidentId, InstanceId, Retry, Start, TaskId, TaskQuery, Values};
 use tokenway_model::yaml::Node;
 
+use crate::decisions::decide;
 use crate::expect::other_value;
 use crate::file::roster;
 use crate::reader::Reader;
@@ -41,6 +42,7 @@ pub(crate) const VERBS: &[Verb] = &[
     Verb { word: "directory", keys: &[], read: directory },
     Verb { word: "advance", keys: &["name"], read: advance },
     Verb { word: "deploy", keys: &[], read: deploy },
+    Verb { word: "decide", keys: &["with", "result", "rules"], read: decide },
     Verb { word: "migrate", keys: &["from", "to", "map", "dry_run", "force", "reason", "instance"], read: migrate },
     Verb { word: "move", keys: &["from", "dry_run", "force", "reason", "instance"], read: move_tokens },
     // Before `message`, which is also one of its keys.

@@ -37,6 +37,9 @@ const POSTED_KEYS: &[&str] = &[
     "assignee",
     "delegate",
     "flow",
+    "decision",
+    "decision_version",
+    "rules",
 ];
 
 /// A receiver of events. No error repeats its URL, since any part of that may be a credential.

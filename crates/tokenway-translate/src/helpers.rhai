@@ -1,3 +1,13 @@
+// A decision's one hit, or null.
+fn only_row(rows) { if rows.len() > 1 { throw "the decision has several hits, and one is needed here"; } rows.get(0) }
+
+// The one output of a decision's hit.
+fn only_entry(row) {
+    if row == () { return (); }
+    if row.len() > 1 { throw "the decision has several outputs, and one is needed here"; }
+    row.values().get(0)
+}
+
 // Null counts as 0.
 fn as_number(value) { if value == () { 0 } else { only_number(value) } }
 
@@ -51,14 +61,6 @@ fn item_at(items, key) {
     if key < 0 { () } else { only_list(items).get(key.to_int()) }
 }
 
-// Counts from 1, or back from -1. What is missing is null.
-fn nth_item(items, place) {
-    let index = only_number(place).to_int();
-    if index != place { throw "a place in a list must be a whole number"; }
-    let list = if type_of(items) == "array" { items } else { [items] };
-    if index == 0 || index.abs() > list.len() { () } else if index > 0 { list[index - 1] } else { list[index] }
-}
-
 // What is missing is null. Of a list, it is that field of each item.
 fn field_of(value, name) {
     if type_of(value) == "map" { return value.get(name); }
@@ -74,37 +76,11 @@ fn compare_values(a, operator, b) {
     switch operator { "<" => a < b, "<=" => a <= b, ">" => a > b, _ => a >= b }
 }
 
-// Null if either is. Texts are joined.
-fn add_values(a, b) {
-    if a == () || b == () { return (); }
-    if type_of(a) == "string" && type_of(b) == "string" { a + b } else { only_number(a) + only_number(b) }
-}
-
-fn subtract_values(a, b) { if a == () || b == () { () } else { only_number(a) - only_number(b) } }
-
-fn multiply_values(a, b) { if a == () || b == () { () } else { only_number(a) * only_number(b) } }
-
-fn divide_values(a, b) { if a == () || b == () || b == 0 { () } else { quotient_of(only_number(a), only_number(b)) } }
-
 // Never integer division, and with no zeros at the end.
 fn quotient_of(a, b) {
     let exact = a.to_decimal() / b;
     for places in 0..28 { if exact.round(places) == exact { return exact.round(places); } }
     exact
-}
-
-// Null if the list is empty or holds a null.
-fn sum_of(items) { if items == () || only_list(items).is_empty() || () in items { () } else { sum(items) } }
-
-fn is_among(value, allowed) {
-    if allowed == () { () } else if type_of(allowed) == "array" { value in allowed } else { value == allowed }
-}
-
-// Null if either is.
-fn text_test(text, test, part) {
-    if text == () || part == () { return (); }
-    only_text(text);
-    switch test { "starts with" => text.starts_with(part), "ends with" => text.ends_with(part), _ => text.contains(part) }
 }
 
 // True, false, or null if that is not known.
@@ -118,8 +94,6 @@ fn any_holds(answers) {
     if answers == () { return (); }
     if answers.some(|it| is_true(it)) { true } else if answers.all(|it| is_false(it)) { false } else { () }
 }
-
-fn opposite_of(value) { if type_of(value) == "bool" { !value } else { () } }
 
 fn is_true(value) { type_of(value) == "bool" && value }
 

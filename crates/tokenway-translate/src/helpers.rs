@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
+use tokenway_feel::FUNCTION;
 use tokenway_script::Functions;
 
 /// Blank lines part the functions, and each calls only those below it.
 const SOURCE: &str = include_str!("helpers.rhai");
 
-pub(super) static ALL: LazyLock<Functions> = LazyLock::new(|| Functions::compile(SOURCE).0);
+pub(super) static ALL: LazyLock<Functions> = LazyLock::new(|| Functions::compile_using(SOURCE, &[FUNCTION.into()]).0);
 
 /// The source of the functions that this translated code calls, but for those in `defined`; empty if none.
 pub fn helpers(code: &str, defined: &str) -> String {
@@ -18,6 +19,11 @@ pub fn helpers(code: &str, defined: &str) -> String {
         }
     }
     needed
+}
+
+/// The engine's function that this translated code calls, for the file's `uses`.
+pub fn engine_function(code: &str) -> Option<&'static str> {
+    code.contains(&format!("{FUNCTION}(\"")).then_some(FUNCTION)
 }
 
 pub(super) fn is_helper(name: &str) -> bool {

@@ -1,8 +1,8 @@
 //! JUEL, the language in `${}` and `#{}`. Null is false as a boolean and 0 as a number, and its members are null.
 
+use super::Rename;
 use super::reader::{Reader, Token, bounded};
 use super::term::{Kind, Level, Rhai, Term};
-use super::{Language, Rename};
 
 /// From the loosest to the tightest: each spelling, and Rhai's.
 const OPERATORS: [&[(&str, &str)]; 6] = [
@@ -37,7 +37,7 @@ pub fn read(text: &str, rename: Rename) -> Result<Term, String> {
             rest = &rest[3..];
         } else if opens(rest) {
             parts.extend((!plain.is_empty()).then(|| Term::text(&std::mem::take(&mut plain))));
-            let mut parser = Parser { reader: Reader::new(Language::Juel, &rest[2..]), rename };
+            let mut parser = Parser { reader: Reader::new(&rest[2..]), rename };
             parts.push(parser.expression()?);
             parser.reader.expect("}")?;
             rest = parser.reader.rest;

@@ -1,4 +1,4 @@
-//! The common parts of JUEL and FEEL, as Rhai that means the same.
+//! FEEL and the common part of JUEL, as Rhai that means the same.
 //!
 //! Both are forgiving about null where our Rhai is strict, so null is dealt with in the code that is written. Where
 //! they would convert between kinds, that code fails rather than give another answer.
@@ -13,7 +13,7 @@ mod tests;
 
 use tokenway_script::Code;
 
-pub use self::helpers::helpers;
+pub use self::helpers::{engine_function, helpers};
 use self::term::Term;
 
 const LONGEST_SOURCE: usize = 8_000;

@@ -1,8 +1,7 @@
-//! The tokens of both languages, read one by one, and the bounds on nesting and growth.
+//! JUEL's tokens, read one by one, and the bounds on nesting and growth.
 
 use tokenway_script::printable;
 
-use super::Language;
 use super::term::Term;
 
 const DEEPEST: usize = 24;
@@ -13,8 +12,6 @@ const PAIRS: [&str; 10] = ["==", "!=", "<=", ">=", "&&", "||", "..", "**", "+=",
 #[derive(Clone, PartialEq)]
 pub enum Token<'a> {
     Word(&'a str),
-    /// A FEEL name in backticks.
-    Quoted(&'a str),
     Number(&'a str),
     Text(String),
     Symbol(&'a str),
@@ -23,14 +20,13 @@ pub enum Token<'a> {
 
 #[derive(Clone)]
 pub struct Reader<'a> {
-    language: Language,
     pub rest: &'a str,
     depth: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(language: Language, text: &'a str) -> Reader<'a> {
-        Reader { language, rest: text, depth: 0 }
+    pub fn new(text: &'a str) -> Reader<'a> {
+        Reader { rest: text, depth: 0 }
     }
 
     pub fn take(&mut self) -> Result<Token<'a>, String> {
@@ -41,10 +37,6 @@ impl<'a> Reader<'a> {
         let (token, length) = match (first, number_length(rest)) {
             (_, length @ 1..) => (Token::Number(&rest[..length]), length),
             ('"' | '\'', _) => return self.text(first).map(Token::Text),
-            ('`', _) if self.language == Language::Feel => {
-                let (name, _) = rest[1..].split_once('`').ok_or("a name lacks its closing backtick")?;
-                (Token::Quoted(name), name.len() + 2)
-            }
             _ if is_letter(first) => {
                 let length = rest.find(|letter| !is_letter(letter)).unwrap_or(rest.len());
                 (Token::Word(&rest[..length]), length)
@@ -60,7 +52,6 @@ impl<'a> Reader<'a> {
 
     fn text(&mut self, quote: char) -> Result<String, String> {
         let (mut letters, mut text) = (self.rest[1..].chars(), String::new());
-        let is_feel = self.language == Language::Feel;
         while let Some(letter) = letters.next() {
             if letter == quote {
                 self.rest = letters.as_str();
@@ -69,14 +60,6 @@ impl<'a> Reader<'a> {
             text.push(match (letter == '\\').then(|| letters.next()) {
                 None => letter,
                 Some(Some(escaped @ ('\\' | '"' | '\''))) => escaped,
-                Some(Some('n')) if is_feel => '\n',
-                Some(Some('r')) if is_feel => '\r',
-                Some(Some('t')) if is_feel => '\t',
-                Some(Some('u')) if is_feel => {
-                    let digits: String = letters.by_ref().take(4).collect();
-                    let code = u32::from_str_radix(&digits, 16).ok();
-                    code.and_then(char::from_u32).ok_or("a `\\u` in text names no character")?
-                }
                 Some(_) => return Err("text has an unknown escape after `\\`".into()),
             });
         }
@@ -105,7 +88,7 @@ impl<'a> Reader<'a> {
     pub fn name(&mut self) -> Result<&'a str, String> {
         let before = self.clone();
         match self.take()? {
-            Token::Word(name) | Token::Quoted(name) => Ok(name),
+            Token::Word(name) => Ok(name),
             _ => Err(before.unexpected()),
         }
     }

@@ -1,6 +1,9 @@
 //! Translated code is run, and must give what its own language would.
 
-use tokenway_script::{Code, Functions, ScriptLimits, Setting, Value};
+use std::rc::Rc;
+
+use tokenway_feel::FUNCTION;
+use tokenway_script::{Calendar, Code, Functions, Host, ScriptLimits, Setting, Value};
 
 use super::Language::{self, Feel, Juel};
 use super::{condition, expression, helpers, literal};
@@ -9,12 +12,38 @@ const VARIABLES: &str = r#"{"n": 7, "half": 0.5, "yes": true, "no": false, "name
     "list": [1, 2, 3], "order": {"total": 30, "to": {"city": "Omsk"}}, "lines": [{"price": 2}, {"price": 3}]}"#;
 const FAILS: &str = "an incident";
 
+fn setting() -> Setting {
+    Setting::new("2026-01-05T09:00:00Z".parse().unwrap(), ScriptLimits::default())
+}
+
+struct FeelHost;
+
+impl Host for FeelHost {
+    fn make_room(&self, _: usize) {}
+
+    fn call(&self, _: &str, arguments: &[Value]) -> Result<Value, String> {
+        tokenway_feel::run(&arguments[0].to_string(), &arguments[1], &setting()).map_err(|fault| fault.to_string())
+    }
+
+    fn calendar(&self) -> Calendar {
+        Calendar::new()
+    }
+
+    fn user(&self, _: &str) -> Value {
+        Value::Null
+    }
+
+    fn members(&self, _: &str) -> Value {
+        Value::Null
+    }
+}
+
 fn run(code: &str) -> String {
-    let (functions, problems) = Functions::compile(&helpers(code, ""));
+    let (functions, problems) = Functions::compile_using(&helpers(code, ""), &[FUNCTION.into()]);
     let (compiled, more) = Code::expression(code, &functions);
     assert!(problems.is_empty() && more.is_empty(), "{code}: {problems:?} {more:?}");
     let variables = Value::from_json(VARIABLES).unwrap();
-    let setting = Setting::new("2026-01-05T09:00:00Z".parse().unwrap(), ScriptLimits::default());
+    let setting = Setting { host: Some(Rc::new(FeelHost)), ..setting() };
     let read = |name: &str| match name {
         "all_variables" => Some(variables.clone()),
         _ => Some(variables.get(name).cloned().unwrap_or(Value::Null)),
@@ -31,6 +60,11 @@ fn assert_gives(language: Language, rows: &[(&str, &str)]) {
     let mut wrong = Vec::new();
     for (expected, text) in rows.iter().flat_map(|(value, texts)| texts.split(';').map(move |text| (*value, text))) {
         let source = whole(language, text);
+        // What is written as plain Rhai must give what the evaluator would.
+        if language == Feel && expected != FAILS {
+            let value = tokenway_feel::run(text, &Value::from_json(VARIABLES).unwrap(), &setting());
+            assert_eq!(value.unwrap().to_json(), expected, "{text}");
+        }
         let mut cases = vec![(expression(language, &source, &|_| None), expected)];
         if ["true", "false", "null"].contains(&expected) {
             cases.push((condition(language, &source, &|_| None), if expected == "true" { "true" } else { "false" }));
@@ -99,7 +133,9 @@ fn feel_keeps_its_meaning() {
             ("1.5", "3 / 2; 0.750 / half"),
             ("5", "sum(lines.price); sum(2, 3); count(list) + 2; string length(name) + 1; 1 + (if yes then 4 else 0)"),
             ("\"Anna!\\n\"", r#"name + "\u0021" + "\n""#),
-            (FAILS, "name + 1; digits > 1; digits = 12; count(name); contains(list, \"a\"); list[yes]; name - name"),
+            ("null", "name + 1; contains(list, \"a\"); name - name"),
+            ("8", "2 ** 3; {a: n, b: a + 1}.b; count(list[item > 1]) * 4; date(\"2026-01-08\").day"),
+            (FAILS, "digits > 1; digits = 12"),
         ],
     );
 }
@@ -149,11 +185,8 @@ fn the_rest_is_refused_with_a_reason() {
         (Juel, "'a", "closing quote"),
         (Juel, &"!".repeat(5000), "too deeply"),
         (Juel, &format!("{}a{}", "(".repeat(20), " <= b).c".repeat(20)), "too long"),
-        (Feel, "order total > 1", "name with spaces"),
-        (Feel, "date(\"2026-01-05\")", "function `date`"),
-        (Feel, "list[item > 1]", "filters"),
-        (Feel, "{a: 1, b: a}", "earlier entry"),
-        (Feel, "2 ** 3", "at `** 3`"),
+        (Feel, "uuid()", "no function `uuid`"),
+        (Feel, "count(1, 2)", "count(list)"),
         (Feel, "", "too soon"),
         (Feel, &"(".repeat(5000), "too deeply"),
         (Feel, &format!("a in {}", "(".repeat(5000)), "too deeply"),

@@ -107,7 +107,7 @@ pub fn draw_str(text: &str) -> Result<Vec<Diagram>> {
 fn draw_input(input: Input) -> Result<Vec<Diagram>> {
     let sources = Sources::gather(&[input], &Limits::default());
     if sources.asked_for == 0 {
-        return Err(sources.diagnostics.into());
+        return Err(sources.without_process());
     }
     let mut drawn = Vec::new();
     for file in &sources.files[..sources.asked_for] {

@@ -65,6 +65,12 @@ fn check_input(input: Input, file: String) -> Report {
     let sources = Sources::gather(&[input], &Limits::default());
     let (mut diagnostics, mut verdict) =
         (sources.call_warnings(|_| None), sources.lacks_asked_for.then_some(Verdict::Unknown));
+    #[cfg(feature = "decisions")]
+    diagnostics.extend(sources.decision_problems(&|_| Ok(None)));
+    // A decision has no graph that could be unsound.
+    if sources.asked_for == 0 && !has_errors(&sources.diagnostics) && !has_errors(&diagnostics) {
+        verdict = Some(Verdict::Sound);
+    }
     for file in &sources.files[..sources.asked_for] {
         let (found, findings) = tokenway_check::soundness(&file.source, &file.definition);
         verdict = verdict.max(Some(found));

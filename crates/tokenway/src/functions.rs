@@ -74,6 +74,11 @@ impl Functions {
         Arc::make_mut(&mut self.0).insert(name, Arc::new(erased));
     }
 
+    #[cfg(feature = "bpmn")]
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     pub fn call(&self, name: &str, arguments: &[Value]) -> Called<Value> {
         let Some(function) = self.0.get(name) else {
             return Err("is in `uses`, but this engine does not have it".to_owned());

@@ -124,8 +124,8 @@ pub fn export_str(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Ex
 
 fn export_inputs(inputs: &[Input]) -> Result<Export> {
     let sources = Sources::gather(inputs, &Limits::default());
-    if sources.is_incomplete {
-        return Err(sources.diagnostics.into());
+    if sources.is_incomplete || (sources.files.is_empty() && !inputs.is_empty()) {
+        return Err(sources.without_process());
     }
     let mut trees = Vec::new();
     for file in &sources.files {

@@ -93,7 +93,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `draw`, `bpmn` | Diagrams, and BPMN 2.0 files. On by default |
+//! | `draw`, `bpmn`, `decisions` | Diagrams, BPMN 2.0 files, and decision tables in YAML and DMN. On by default |
 //! | `sqlite`, `postgres` | `Engine::sqlite` and `Engine::postgres`, which keep instances for good |
 //! | `tokio` | `Engine::call` and `Engine::async_worker`, for async code |
 //! | `accounts` | The passwords, keys and sessions that a server needs |
@@ -103,6 +103,8 @@
 #[cfg(feature = "accounts")]
 mod accounts;
 mod callbacks;
+#[cfg(feature = "decisions")]
+mod decision_files;
 #[cfg(feature = "draw")]
 mod diagram;
 mod engine;
@@ -146,6 +148,8 @@ pub use functions::Function;
 #[cfg(feature = "bpmn")]
 pub use interchange::{Export, Import, ProcessFile, export, export_str, import, import_str};
 pub use period::Period;
+#[cfg(feature = "decisions")]
+pub use request::Decide;
 pub use request::NewAbsence;
 pub use request::{Act, ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs, TaskOrder};
 pub use request::{
@@ -167,11 +171,14 @@ pub use typed::values;
 #[doc(hidden)]
 pub use value_path::set_at_path;
 pub use values_file::load_values;
+pub use view::DecisionVersion;
 pub use view::FeedEvent;
 pub use view::{Action, Awaited, AwaitedKind, Delivery, Job, Tick, Token, WaitingFor};
 pub use view::{
     Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,
 };
+#[cfg(feature = "decisions")]
+pub use view::{Decided, Decision, DecisionRule};
 pub use view::{Durations, NodeStats, RefusedIncident, Retried, Stats};
 pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 pub use view::{Migrated, RefusedInstance};

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use tokenway_core::find;
 use tokenway_model::{Definition, FileLimits, PLACEHOLDER, Source, compile};
 
+#[cfg(feature = "decisions")]
+use crate::decision_files::{DecisionFiles, Resolve};
 use crate::request::Input;
 use crate::{Diagnostic, Limits, Severity};
 
@@ -24,6 +26,8 @@ pub(crate) struct Sources {
     pub files: Vec<Compiled>,
     /// How many of the files were asked for.
     pub asked_for: usize,
+    #[cfg(feature = "decisions")]
+    pub decisions: DecisionFiles,
     pub diagnostics: Vec<Diagnostic>,
     /// A process is missing because it could not be read.
     pub is_incomplete: bool,
@@ -63,7 +67,54 @@ impl Sources {
             }
             next += 1;
         }
+        #[cfg(feature = "decisions")]
+        sources.add_missing_decisions(&limits);
         sources
+    }
+
+    /// Reads the files beside these that are named for the decisions that they use.
+    #[cfg(feature = "decisions")]
+    fn add_missing_decisions(&mut self, limits: &FileLimits) {
+        for file in &self.files {
+            let keys = file.definition.nodes.iter().filter_map(|node| node.kind.decided());
+            self.decisions.want(file.path.as_deref(), keys);
+        }
+        while let Some(path) = self.decisions.next_missing() {
+            // It may be a process of the same name, which is no concern here.
+            if let Ok(bytes) = Source::read_bytes(&path, limits)
+                && self.tried.insert(path.clone())
+            {
+                let found = self.decisions.add(&path.display().to_string(), &bytes, Some(&path), limits);
+                self.diagnostics.extend(found.unwrap_or_default());
+            }
+        }
+    }
+
+    /// What is wrong between the decisions, and with the tasks that run them.
+    #[cfg(feature = "decisions")]
+    pub fn decision_problems(&self, deployed: Resolve) -> Vec<Diagnostic> {
+        let mut problems = self.decisions.link_problems(deployed);
+        for file in &self.files {
+            problems.extend(self.decisions.task_warnings(&file.source, &file.definition, deployed));
+        }
+        problems
+    }
+
+    /// Each decision's key, with the text that is stored for it.
+    pub fn decision_texts(&self) -> Vec<(&str, &Source)> {
+        #[cfg(feature = "decisions")]
+        return self.decisions.texts();
+        #[cfg(not(feature = "decisions"))]
+        Vec::new()
+    }
+
+    /// Why there is no process to draw or export.
+    #[cfg(feature = "draw")]
+    pub fn without_process(self) -> crate::Error {
+        if has_errors(&self.diagnostics) {
+            return self.diagnostics.into();
+        }
+        crate::Error::new(crate::ErrorCode::InvalidDefinition, "this needs a process, and the file holds a decision")
     }
 
     /// The files beside this one that are named for the processes that it calls, and that are not here yet.
@@ -100,6 +151,11 @@ impl Sources {
         path: Option<&Path>,
         limits: &FileLimits,
     ) -> Result<(), Diagnostic> {
+        #[cfg(feature = "decisions")]
+        if let Some(diagnostics) = self.decisions.add(name, bytes, path, limits) {
+            self.diagnostics.extend(diagnostics);
+            return Ok(());
+        }
         #[cfg(feature = "bpmn")]
         if tokenway_bpmn::is_xml(bytes) {
             let source = tokenway_bpmn::decode(name, bytes, limits)?;

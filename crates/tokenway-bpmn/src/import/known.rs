@@ -93,6 +93,7 @@ pub(super) const KNOWN_PARTS: &[(&str, &[&str])] = &[
     ("assignmentDefinition", &["assignee", "candidateUsers", "candidateGroups"]),
     ("taskSchedule", &["dueDate", "followUpDate"]),
     ("subscription", &["correlationKey"]),
+    ("calledDecision", &["decisionId", "resultVariable", "bindingType"]),
     ("field", &["name", "stringValue", "string", "expression"]),
     ("formData", &["formField", "businessKey"]),
     ("formField", &["id", "label", "type", "defaultValue", "datePattern", "properties", "validation", "value"]),

@@ -86,6 +86,9 @@ impl<'a> Importer<'a> {
         if element.is("callActivity") && keys.kind() == "call" {
             self.cross_call(element, &input.written, &mut output, &outputs, keys);
         }
+        if keys.kind() == "decision_task" {
+            self.decision_result(element, !outputs.is_empty(), &mut output, keys);
+        }
         for parameter in outputs {
             self.add_parameter(parameter, &mut output, keys);
         }

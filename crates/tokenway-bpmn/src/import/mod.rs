@@ -4,6 +4,7 @@
 
 mod calls;
 mod code;
+mod decisions;
 mod dialect;
 mod events;
 mod flows;
@@ -234,6 +235,12 @@ impl<'a> Importer<'a> {
                 let helpers = tokenway_translate::helpers(&importer.translated, "");
                 keys.optional("functions", Some(helpers).filter(|helpers| !helpers.is_empty()));
             }
+        }
+        if let Some(function) = tokenway_translate::engine_function(&importer.translated) {
+            let mut uses = keys.get("uses").and_then(yaml::Node::as_list).unwrap_or_default().to_vec();
+            uses.retain(|used| used.as_key() != function);
+            uses.push(yaml::Node::text(function, span));
+            keys.set("uses", yaml::Node::list(uses, span));
         }
         keys.set("nodes", scope::assemble(members, span));
         keys.finish()

@@ -32,7 +32,7 @@ impl<'a> Importer<'a> {
 
     fn activity(&mut self, element: Element<'a>, id: &str, has_boundaries: bool, keys: &mut Keys) {
         match element.tag_name().name() {
-            _ if self.job(element, keys) => {}
+            _ if self.decision_task(element, keys) || self.job(element, keys) => {}
             "task" | "manualTask" | "globalTask" | "globalManualTask" => {}
             "userTask" | "globalUserTask" => self.user_task(element, keys),
             "scriptTask" | "globalScriptTask" => self.script_task(element, keys),
@@ -42,11 +42,6 @@ impl<'a> Importer<'a> {
                 keys.text("job", id);
             }
             "sendTask" | "receiveTask" => self.message_task(element, id, keys),
-            "businessRuleTask"
-                if self.is_ours && self.file.own_keys(element).is_some_and(|own| own.has("decision")) =>
-            {
-                keys.text("type", "decision_task")
-            }
             "callActivity" => self.call(element, keys),
             kind @ ("subProcess" | "transaction" | "adHocSubProcess") => {
                 keys.text("type", "subprocess");

@@ -12,7 +12,7 @@ use crate::output::{counted, exit_code, inline};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Process files, in YAML or BPMN; those named *.test.yaml are read as scenario files
+    /// Processes in YAML or BPMN, and decisions in YAML or DMN; those named *.test.yaml are read as scenario files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use console::style;
-use tokenway::{Directory as _, Engine, Error, ErrorCode, Loaded, Process, ProcessVersion, Roster};
+use tokenway::{DecisionVersion, Directory as _, Engine, Error, ErrorCode, Loaded, Process, ProcessVersion, Roster};
 use tokenway_scenario::is_scenario_file;
 
 use super::Outcome;
@@ -15,12 +15,19 @@ use crate::views::{hint, listing};
 
 #[derive(clap::Args)]
 pub struct Deploy {
-    /// Process files, in YAML or BPMN. What one calls is taken from KEY.yaml beside it, if that exists
+    /// Processes in YAML or BPMN, and decisions in YAML or DMN. What one calls is taken from KEY.yaml beside it, if that exists
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Refuse a process with soundness findings, rather than warn
     #[arg(long)]
     strict: bool,
+}
+
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum Version<'a> {
+    Process(&'a ProcessVersion),
+    Decision(&'a DecisionVersion),
 }
 
 pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
@@ -40,13 +47,15 @@ pub fn deploy(context: &Context, arguments: Deploy) -> Outcome {
     }
     let loaded = engine.deploy(request)?;
     context.out.warnings(&loaded.warnings);
-    context.out.answer(&loaded.processes, || {
+    let mut versions: Vec<Version> = loaded.processes.iter().map(Version::Process).collect();
+    versions.extend(loaded.decisions.iter().map(Version::Decision));
+    context.out.answer(&versions, || {
         let mut known = loaded.processes.iter().filter_map(|it| engine.process(&it.process).ok());
         let next = known.find(|process| process.startable).map(|process| {
             let command = format!("start {}", shell_word(&process.process));
             hint("Start one", &context.suggest(&command, process.role.as_ref().map(|_| "USER")))
         });
-        format!("{}\n{}", deployed(&loaded.processes), next.unwrap_or_default())
+        format!("{}\n{}", deployed(&loaded), next.unwrap_or_default())
     });
     Ok(ExitCode::SUCCESS)
 }
@@ -63,11 +72,12 @@ pub fn main_process(engine: &Engine, loaded: &Loaded, file: &Path) -> Result<Pro
     best.ok_or_else(|| Error::new(ErrorCode::NotFound, "the file has no process"))
 }
 
-pub fn deployed(processes: &[ProcessVersion]) -> String {
-    let line = |it: &ProcessVersion| {
-        format!("{} {}, version {}\n", style("Deployed").green(), style(inline(&it.process)).bold(), it.version)
+pub fn deployed(loaded: &Loaded) -> String {
+    let line = |kind: &str, key: &String, version: u32| {
+        format!("{} {kind}{}, version {version}\n", style("Deployed").green(), style(inline(key)).bold())
     };
-    processes.iter().map(line).collect()
+    let processes = loaded.processes.iter().map(|it| line("", &it.process, it.version));
+    processes.chain(loaded.decisions.iter().map(|it| line("the decision ", &it.decision, it.version))).collect()
 }
 
 pub fn processes(context: &Context, paging: Paging<String>) -> Outcome {

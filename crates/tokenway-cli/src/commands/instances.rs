@@ -85,7 +85,7 @@ fn deploy_first(context: &Context, engine: &Engine, file: &str) -> Result<String
         _ => error,
     })?;
     context.out.warnings(&loaded.warnings);
-    context.out.line(deployed(&loaded.processes).trim_end());
+    context.out.line(deployed(&loaded).trim_end());
     let process = main_process(engine, &loaded, Path::new(file))?;
     if process.startable && process.role.is_some() && context.user.is_none() {
         let start = context.suggest(&format!("start {}", shell_word(&process.process)), Some("USER"));

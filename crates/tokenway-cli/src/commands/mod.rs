@@ -6,6 +6,7 @@ mod backup;
 mod bpmn;
 mod check;
 mod completions;
+mod decisions;
 mod definitions;
 mod draw;
 mod events;
@@ -59,12 +60,16 @@ pub enum Command {
     Test(test::Arguments),
     /// Print the JSON Schema of process files, for editors
     Schema,
-    /// Store process files in the database: all of them, or none
+    /// Store files of processes and decisions in the database: all of them, or none
     Deploy(definitions::Deploy),
     /// List the deployed processes
     Processes(Paging<String>),
     /// List the nodes, flows and roles of a deployed process
     Graph(graph::Arguments),
+    /// List the deployed decisions
+    Decisions(Paging<String>),
+    /// Run a decision, deployed or in a file, and show the rules that matched
+    Decide(decisions::Decide),
     /// Say who is in which group
     #[command(subcommand)]
     Directory(definitions::Directory),
@@ -155,6 +160,8 @@ impl Command {
             Self::Deploy(arguments) => definitions::deploy(context, arguments),
             Self::Processes(arguments) => definitions::processes(context, arguments),
             Self::Graph(arguments) => graph::run(context, arguments),
+            Self::Decisions(arguments) => decisions::list(context, arguments),
+            Self::Decide(arguments) => decisions::decide(context, arguments),
             Self::Directory(arguments) => definitions::directory(context, arguments),
             Self::Start(arguments) => instances::start(context, arguments),
             Self::Instances(arguments) => inspect::instances(context, arguments),

@@ -148,6 +148,10 @@ pub fn feed(events: &[FeedEvent], is_first: bool) -> String {
     listing(headings, events.iter().map(row)).lines().skip(usize::from(!is_first)).collect::<Vec<_>>().join("\n")
 }
 
+fn matched_rules(it: &Event) -> Option<String> {
+    Some(format!("{} version {}, rules {:?}", it.decision.as_ref()?, it.decision_version?, it.rules.as_ref()?))
+}
+
 fn event_details(it: &Event) -> String {
     let values = it.values.iter().map(|(name, value)| format!("{name}={}", value.to_json()));
     let assignee = it.assignee.as_ref().map(|user| format!("for {user}"));
@@ -158,6 +162,7 @@ fn event_details(it: &Event) -> String {
         .chain(assignee)
         .chain(it.delegate.as_ref().map(|user| format!("to {user}")))
         .chain(it.on_behalf_of.as_ref().map(|user| format!("on behalf of {user}")))
+        .chain(matched_rules(it))
         .chain(it.note.clone())
         .chain(it.reason.as_ref().map(|reason| format!("reason: {reason}")))
         .chain(it.message.clone())

@@ -28,7 +28,11 @@ impl Run<'_> {
 
         let outputs = variables(&verdict.outputs);
         if dialect.is_some_and(Dialect::sets_outputs_of_decisions) {
-            let values = if verdict.is_many { vec![(key.clone(), verdict.rows)] } else { outputs };
+            let values = match verdict.rows.as_list() {
+                _ if verdict.is_many => vec![(key.clone(), verdict.rows)],
+                Some([]) => Vec::new(),
+                _ => outputs,
+            };
             self.submitted.get_or_insert_default().decision = Some(verdict.matched);
             self.set_state(ix, State::Received(values.into()));
             return Ok(Some(Step::Receive));

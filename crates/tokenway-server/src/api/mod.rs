@@ -1,6 +1,7 @@
 //! The HTTP API. One table of routes gives both the router and the OpenAPI description, so they cannot differ.
 
 mod accounts;
+mod decisions;
 mod feed;
 mod files;
 mod input;
@@ -31,6 +32,7 @@ const PREFIX: &str = "/api/v1";
 
 fn table() -> Vec<Route> {
     let mut table = processes::routes();
+    table.extend(decisions::routes());
     table.extend(instances::routes());
     table.extend(repair::routes());
     table.extend(tasks::routes());

@@ -11,7 +11,7 @@ use super::route::Route;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        Route::new("POST /processes", "deploy", deploy, "Deploy a process file (admin)"),
+        Route::new("POST /processes", "deploy", deploy, "Deploy a file of processes or decisions (admin)"),
         Route::new(
             "GET /processes",
             "list_processes",

@@ -124,6 +124,7 @@ impl History {
                     }
                     @if let Some(user) = &event.user { " by " (person(visitor, user)) }
                     @if let Some(user) = &event.on_behalf_of { " on behalf of " (person(visitor, user)) }
+                    (super::admin::matched_rules(visitor, event))
                     @if let Some(note) = &event.note { p.prose { (with_moments(note)) } }
                     @if let Some(reason) = &event.reason { p.prose { "Reason: " (reason) } }
                     @if let Some(message) = &event.message { p.muted { (message) } }

@@ -9,12 +9,13 @@ use crate::errors::Result;
 use crate::findings::at_deployment;
 use crate::receipts::{Request, id_in_use, receipt, remember};
 use crate::request::{Deploy, Input, TEXT_NAME};
-use crate::sources::{Compiled, Sources, has_errors};
+use crate::sources::{Sources, has_errors};
 use crate::store::Written;
-use crate::view::{self, Graph, Loaded, Process, ProcessVersion};
+use crate::view::{self, DecisionVersion, Graph, Loaded, Process, ProcessVersion};
 
 impl Engine {
     /// Loads a process file in YAML or BPMN, and for each of its calls `<key>.yaml` beside it, if that exists.
+    /// It also loads a file of decisions, and looks beside a process for the decisions that it runs.
     ///
     /// Changed content gets a new version; running instances stay on theirs. A process runs scripts, so
     /// loading one is an administrator's right.
@@ -42,12 +43,21 @@ impl Engine {
         if !has_errors(&sources.diagnostics) {
             sources.diagnostics.extend(sources.files.iter().flat_map(|file| at_deployment(file, request.strict)));
         }
+        #[cfg(feature = "decisions")]
+        {
+            let catalog = &self.runtime.deployments()?.catalog;
+            let problems = sources.decision_problems(&|key| self.runtime.decisions.load(catalog, key, None));
+            sources.diagnostics.extend(problems);
+        }
         if has_errors(&sources.diagnostics) {
             return Err(sources.diagnostics.into());
         }
-        let texts: Vec<&str> = sources.files.iter().map(|file| file.yaml.text()).collect();
+        let mut texts: Vec<&str> = sources.files.iter().map(|file| file.yaml.text()).collect();
+        texts.extend(sources.decision_texts().iter().map(|(_, source)| source.text()));
         let command = ("deploy", texts, request.strict);
-        let processes = self.idempotent(&command, |request| self.store_versions(&sources.files, request))?;
+        let mut processes = self.idempotent(&command, |request| self.store_versions(&sources, request))?;
+        let decisions = processes.split_off(sources.files.len().min(processes.len()));
+        let decisions = decisions.into_iter().map(|it| DecisionVersion { decision: it.process, version: it.version });
 
         let catalog = &self.runtime.deployments()?.catalog;
         let call_warnings = sources.call_warnings(|key| Some(&catalog[catalog.latest(key).ok()?]));
@@ -58,17 +68,21 @@ impl Engine {
                 newest.supply(file.definition);
             }
         }
-        Ok(Loaded { processes, warnings: sources.diagnostics.into_iter().chain(call_warnings).collect() })
+        Ok(Loaded {
+            processes,
+            decisions: decisions.collect(),
+            warnings: sources.diagnostics.into_iter().chain(call_warnings).collect(),
+        })
     }
 
-    /// Gives each file's version, which is a new one if its content has changed.
-    fn store_versions(&self, files: &[Compiled], request: Option<&Request>) -> Result<Vec<ProcessVersion>> {
+    /// Gives the version of each process and then of each decision, which is a new one if its content has changed.
+    fn store_versions(&self, sources: &Sources, request: Option<&Request>) -> Result<Vec<ProcessVersion>> {
         let store = &*self.runtime.store;
         loop {
             let catalog = &self.runtime.deployments()?.catalog;
             let mut processes = Vec::new();
             let mut changed = Vec::new();
-            for file in files {
+            for file in &sources.files {
                 let key = &file.definition.key;
                 let newest = catalog.newest(key);
                 let mut version = newest.map_or(0, |newest| newest.version);
@@ -77,6 +91,15 @@ impl Engine {
                     changed.push(Deployed::new(key.clone(), version, file.yaml.clone(), self.runtime.now()));
                 }
                 processes.push(ProcessVersion { process: key.to_string(), version });
+            }
+            for (key, source) in sources.decision_texts() {
+                let newest = catalog.decision(key, None);
+                let mut version = newest.map_or(0, |newest| newest.version);
+                if newest.is_none_or(|newest| newest.source.text() != source.text()) {
+                    version += 1;
+                    changed.push(Deployed::of_decision(key, version, source.clone(), self.runtime.now()));
+                }
+                processes.push(ProcessVersion { process: key.to_owned(), version });
             }
             if changed.is_empty() {
                 return remember(store, request, processes);

@@ -12,6 +12,8 @@ mod changes;
 mod commands;
 mod condition;
 mod coverage;
+#[cfg(feature = "decisions")]
+mod decisions;
 mod definitions;
 #[cfg(feature = "draw")]
 mod diagrams;

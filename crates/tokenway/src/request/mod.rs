@@ -1,6 +1,8 @@
 //! What callers ask for. As JSON, each request is what the HTTP API takes, and its field comments describe that.
 
 mod absence;
+#[cfg(feature = "decisions")]
+mod decide;
 mod feed;
 pub(crate) mod fields;
 mod given;
@@ -11,6 +13,8 @@ mod repair;
 use std::path::PathBuf;
 
 pub use absence::NewAbsence;
+#[cfg(feature = "decisions")]
+pub use decide::Decide;
 pub use feed::{Cursor, EventQuery};
 use given::GivenValues;
 pub use outside::{ExtendJob, FailJob, FinishJob, Message, Signal, TakeJobs};
@@ -50,6 +54,8 @@ macro_rules! takes_values {
 }
 
 takes_values!(Act, Start, Complete, Retry, SetVariables, Message, Signal, FinishJob);
+#[cfg(feature = "decisions")]
+takes_values!(Decide);
 
 macro_rules! takes_a_reason {
     ($($request:ident),+) => {$(
@@ -260,7 +266,7 @@ impl SetVariables {
     }
 }
 
-/// Process files to deploy together: all of them or none.
+/// Files of processes and decisions, to deploy together: all of them or none.
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Deploy {

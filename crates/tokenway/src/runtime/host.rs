@@ -1,19 +1,37 @@
 //! What the engine offers to the code of one command.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::rc::Weak;
 use std::sync::Arc;
 
 use tokenway_core::Directory;
-use tokenway_script::{Calendar, Host, Value, Values};
+use tokenway_script::{Calendar, Host, ScriptLimits, Timestamp, Value, Values};
 
 use super::memory_budget::Reservation;
 use crate::functions::Functions;
 
+#[cfg_attr(not(feature = "bpmn"), allow(dead_code))]
 pub(super) struct CommandHost {
     pub memory: Reservation,
     pub functions: Functions,
     /// Set for each try at the command, since the stored directory may change between them.
     pub directory: RefCell<Option<Arc<dyn Directory>>>,
+    /// The time and the limits of that try. With `this`, they make the setting for FEEL.
+    pub setting: Cell<Option<(Timestamp, ScriptLimits)>>,
+    pub this: Weak<CommandHost>,
+}
+
+#[cfg(feature = "bpmn")]
+impl CommandHost {
+    /// The function by which an imported process runs FEEL.
+    fn feel(&self, arguments: &[Value]) -> Result<Value, String> {
+        let ([Value::Text(text), variables], Some((now, limits))) = (arguments, self.setting.get()) else {
+            return Err("takes a text and a map".to_owned());
+        };
+        let host = self.this.upgrade().map(|this| this as std::rc::Rc<dyn Host>);
+        let setting = tokenway_script::Setting { now, limits, host };
+        tokenway_feel::run(text, variables, &setting).map_err(|fault| format!("failed: {fault}"))
+    }
 }
 
 impl Host for CommandHost {
@@ -26,6 +44,10 @@ impl Host for CommandHost {
     }
 
     fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, String> {
+        #[cfg(feature = "bpmn")]
+        if name == tokenway_feel::FUNCTION && !self.functions.has(name) {
+            return self.feel(arguments);
+        }
         self.functions.call(name, arguments)
     }
 

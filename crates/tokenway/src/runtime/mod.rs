@@ -2,6 +2,7 @@
 //! permissions: `engine` checks those first.
 
 mod bookmark;
+#[cfg_attr(not(feature = "decisions"), path = "no_decisions.rs")]
 mod decisions;
 mod delivery;
 mod deployments;
@@ -24,7 +25,7 @@ mod transaction;
 mod unreadable;
 mod wait_cache;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
@@ -36,6 +37,8 @@ use tokenway_script::{Dice, Host, RandomSource, Timestamp};
 use uuid::Uuid;
 
 pub(crate) use bookmark::{Bookmark, Lease, RENEWAL};
+#[cfg(feature = "decisions")]
+pub(crate) use decisions::decision_refusal;
 pub(crate) use deployments::Deployments;
 pub(crate) use task_cursor::TaskCursor;
 pub(crate) use task_filter::TaskFilter;
@@ -122,19 +125,21 @@ impl Runtime {
 
     /// For one command. It holds that command's share of the memory until it is dropped.
     fn host(&self) -> Rc<CommandHost> {
-        Rc::new(CommandHost {
+        Rc::new_cyclic(|this| CommandHost {
             memory: self.memory_budget.reservation(self.patience().time),
             functions: self.settings.functions.clone(),
             directory: RefCell::default(),
+            setting: Cell::default(),
+            this: this.clone(),
         })
     }
 
     fn with_host<T>(&self, host: &Rc<CommandHost>, deployments: &Deployments, work: impl FnOnce(&Context) -> T) -> T {
         host.directory.replace(Some(self.settings.directory.clone().unwrap_or_else(|| deployments.roster.clone())));
-        let host: Rc<dyn Host> = host.clone();
+        let shared: Rc<dyn Host> = host.clone();
         // Started by the first step, so that a mere look at an instance reads no clock for it.
         let stopwatch = tokenway_script::Stopwatch::default();
-        work(&Context {
+        let context = Context {
             catalog: &deployments.catalog,
             decider: &self.decisions,
             directory: self.directory(deployments),
@@ -143,10 +148,12 @@ impl Runtime {
             now: self.now(),
             new_id: &|| self.environment.new_id(),
             random: self.settings.random.as_ref(),
-            host: &host,
+            host: &shared,
             stopwatch: &|| stopwatch.used(),
             ends_chain: false,
-        })
+        };
+        host.setting.set(Some((context.now, context.script_limits())));
+        work(&context)
     }
 
     /// The random numbers of a new instance.

@@ -3,6 +3,8 @@
 //! Where a view is built with `sees_all`, a participant's copy leaves out variables, values and incident texts.
 
 mod action;
+#[cfg(feature = "decisions")]
+mod decision;
 mod event;
 mod feed;
 mod graph;
@@ -20,6 +22,10 @@ mod task;
 mod token;
 
 pub use action::Action;
+#[cfg(feature = "decisions")]
+pub(crate) use decision::decision;
+#[cfg(feature = "decisions")]
+pub use decision::{Decided, Decision, DecisionRule};
 pub use event::Event;
 pub(crate) use event::event;
 pub use feed::FeedEvent;
@@ -32,7 +38,7 @@ pub(crate) use names::readable_name;
 pub(crate) use outside::job;
 pub use outside::{Delivery, Job, Tick};
 pub(crate) use process::process;
-pub use process::{Coverage, Loaded, Process, ProcessVersion};
+pub use process::{Coverage, DecisionVersion, Loaded, Process, ProcessVersion};
 pub(crate) use reading::Withheld;
 pub use reassigned::{Reassigned, RefusedTask};
 pub use retried::{RefusedIncident, Retried};

@@ -14,6 +14,9 @@ use crate::{Awaited, AwaitedKind, Diagnostic};
 pub struct Loaded {
     /// The processes asked for, then those that they call.
     pub processes: Vec<ProcessVersion>,
+    /// The decisions asked for, then those that the others use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<DecisionVersion>,
     /// Findings that did not stop the load.
     pub warnings: Vec<Diagnostic>,
 }
@@ -26,6 +29,17 @@ pub struct ProcessVersion {
     /// The key that it is started by.
     pub process: String,
     /// Counts from 1, and rises when the content changes.
+    pub version: u32,
+}
+
+/// One version of a decision.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DecisionVersion {
+    /// The key that it is run by.
+    pub decision: String,
+    /// Counts from 1, and rises when its file changes.
     pub version: u32,
 }
 

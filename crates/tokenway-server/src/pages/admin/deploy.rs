@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use tokenway::{Deploy, Diagnostic, Engine, Loaded, Process};
 use tokenway_scenario::is_scenario_file;
 
-use super::{invalid, page, require_admin, versions};
+use super::{decision, invalid, page, require_admin, versions};
 use crate::body;
 use crate::pages::form::once;
 use crate::pages::visitor::CSRF_FIELD;
@@ -129,6 +129,7 @@ fn deployed(engine: &Engine, before: &[Process], loaded: &Loaded, skipped: &[Str
                 @if is_new { (versions::notice(engine, &deployed.process)) }
             }
         }
+        @for deployed in &loaded.decisions { (decision::notice(deployed)) }
         @if !skipped.is_empty() { p.muted { "Skipped, since they hold scenarios: " (skipped.join(", ")) } }
         (findings(&loaded.warnings))
     }
@@ -144,13 +145,13 @@ fn process_path(key: &str) -> String {
 
 async fn render(visitor: &Visitor, outcome: Markup, typed: &Upload) -> PageResult {
     let engine = visitor.engine.clone();
-    let processes = visitor.app.run(move || engine.processes()).await?;
+    let (processes, decisions) = visitor.app.run(move || Ok((engine.processes()?, engine.decisions()?))).await?;
     let content = html! {
         (outcome)
         form.card method="post" action="/admin/deploy" enctype="multipart/form-data" {
             (visitor.csrf_field())
             (once::field())
-            p.muted { "All are deployed, or none. A changed process gets a new version; running instances stay on theirs." }
+            p.muted { "Decisions in YAML or DMN go here too. All are deployed, or none. A changed process gets a new version; running instances stay on theirs." }
             div.field {
                 label for="files" { "Process files" }
                 input #files type="file" name="files" multiple;
@@ -170,6 +171,7 @@ async fn render(visitor: &Visitor, outcome: Markup, typed: &Upload) -> PageResul
         }
         h2 { "Deployed processes" }
         @if processes.is_empty() { p.card.empty { "Nothing is deployed yet." } } @else { (table(&processes)) }
+        @if !decisions.is_empty() { (decision::list(&decisions)) }
     };
     Ok(page(visitor, "Deploy", content))
 }

@@ -1,5 +1,6 @@
 //! The pages for admins: all instances and tasks, incidents, people, deploying, and steering one instance.
 
+mod decision;
 mod deploy;
 mod groups;
 mod incidents;
@@ -20,6 +21,7 @@ use axum::routing::{get, post};
 use maud::{Markup, html};
 use tokenway::{AccountKind, Error, ErrorCode, InstanceId, Process};
 
+pub(super) use decision::matched_rules;
 pub(super) use steer::instance_panel;
 
 use super::parts::{query, sentence};
@@ -35,6 +37,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/admin/incidents/{id}/retry", post(incidents::retry))
         .route("/admin/deploy", get(deploy::show).post(deploy::deploy))
         .route("/admin/processes/{key}", get(process::show))
+        .route("/admin/decisions/{key}", get(decision::show))
         .route("/admin/instances/{id}/variables", post(steer::set))
         .route("/admin/instances/{id}/cancel", get(steer::confirm_cancel).post(steer::cancel))
         .route("/admin/tasks/{id}/assign", post(handover::assign))

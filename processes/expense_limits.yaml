@@ -1,0 +1,9 @@
+decision: expense_limits
+name: Who approves a claim
+description: The highest approver that an expense claim needs.
+
+inputs: [{ name: total, label: Total of the claim }]
+outputs: [approver]
+rules:
+  - [<= 1000, manager]
+  - ["> 1000", director]
