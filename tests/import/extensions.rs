@@ -73,6 +73,7 @@ fn any_candidate_may_claim_a_task_and_nobody_else() {
         let offered =
             || ["anna", "vera", "gleb", "zoe"].map(|user| engine.as_user(user).tasks(TaskQuery::new()).unwrap().len());
         let id = engine.tasks(TaskQuery::new()).unwrap()[0].id;
+        assert_eq!(engine.task(id).unwrap().candidate_users, ["gleb", "vera"]);
         assert_eq!(offered(), [1, 1, 1, 0]);
         assert_eq!(engine.as_user("zoe").complete(Complete::new(id)).unwrap_err().code(), ErrorCode::Forbidden);
         engine.as_user("vera").claim(id).unwrap();
@@ -137,4 +138,17 @@ fn a_start_whose_form_is_elsewhere_takes_any_values_but_not_the_initiator() {
     let engine = engine_with(&file("", r#"<startEvent id="s" f:formKey="request" f:initiator="by"/>"#));
     let id = engine.as_user("anna").start(Start::new("p").set("days", 3).set("by", "boris")).unwrap().id;
     assert_eq!(Value::from(engine.instance(id).unwrap().variables), json(r#"{"days":3,"by":"anna"}"#));
+}
+
+#[test]
+fn the_program_reads_values_as_json_where_no_form_gives_their_types() {
+    let sandbox = tokenway_tests::Sandbox::new(env!("CARGO_BIN_EXE_tokenway-under-test"))
+        .with("m.bpmn", &around("", r#"<userTask id="n" c:formKey="embedded:app:a.html"/>"#));
+    sandbox.run(&["start", "m.bpmn"]).exits(0);
+    let tasks = sandbox.run(&["--json", "tasks"]).exits(0).json();
+    let complete =
+        ["--json", "--request-id", "r", "complete", tasks[0]["id"].as_str().unwrap(), "--set", "approved=false"];
+    for _ in 0..2 {
+        assert_eq!(sandbox.run(&complete).exits(0).json()["variables"]["approved"], false);
+    }
 }

@@ -75,10 +75,6 @@ fn what_cannot_run_is_refused_by_name_at_its_line_and_can_still_be_checked_and_d
             "negative",
             r#"<task id="n"><multiInstanceLoopCharacteristics><loopCardinality>-1</loopCardinality></multiInstanceLoopCharacteristics></task>"#,
         ),
-        (
-            "nrOfInstances",
-            r#"<scriptTask id="n"><script>x = nrOfInstances</script><multiInstanceLoopCharacteristics><loopCardinality>2</loopCardinality></multiInstanceLoopCharacteristics></scriptTask>"#,
-        ),
         ("$INITIATOR", r#"<userTask id="n" f:assignee="$INITIATOR"/>"#),
         ("mailer.send", r#"<serviceTask id="n" c:expression="${mailer.send(order).id}"/>"#),
         (

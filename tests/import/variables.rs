@@ -217,3 +217,42 @@ fn the_keys_of_a_dialect_survive_export_and_need_it() {
     let refusal = Engine::in_memory().load_str(&yaml.replace("dialect: flowable\n", "")).unwrap_err();
     assert_eq!(refusal.diagnostics().iter().filter(|it| it.code == "misplaced_key").count(), 4);
 }
+
+#[test]
+fn items_and_their_completion_condition_read_the_counts() {
+    for (is_sequential, seen) in [(false, "[[4,4,0],[4,4,0],null,null]"), (true, "[[4,1,0],[4,1,1],null,null]")] {
+        let counts = "=[numberOfInstances, numberOfActiveInstances, numberOfCompletedInstances]";
+        let task = format!(
+            r#"<serviceTask id="n"><extensionElements><z:ioMapping><z:input source="{counts}" target="counts"/></z:ioMapping></extensionElements>
+            <multiInstanceLoopCharacteristics isSequential="{is_sequential}"><extensionElements>
+            <z:loopCharacteristics inputCollection="=[1, 2, 3, 4]" outputCollection="all" outputElement="=counts"/></extensionElements>
+            <completionCondition>=numberOfCompletedInstances = 2</completionCondition></multiInstanceLoopCharacteristics></serviceTask>"#
+        );
+        let engine = engine_with(&around("", &task));
+        engine.start(Start::new("p")).unwrap();
+        engine.finish_job(FinishJob::new(take(&engine, "n").lease)).unwrap();
+        let ended = engine.finish_job(FinishJob::new(take(&engine, "n").lease)).unwrap();
+        assert_eq!(ended.variables["all"], json(seen));
+    }
+}
+
+#[test]
+fn a_scripts_result_stays_local_beside_an_output_mapping() {
+    let script = r#"<z:script expression="=x + 1" resultVariable="x"/><z:ioMapping><z:output source="=x" target="y"/></z:ioMapping>"#;
+    let engine = engine_with(&around("", &extended("scriptTask", r#"id="n""#, script)));
+    assert_eq!(Value::from(engine.start(Start::new("p").set("x", 1)).unwrap().variables), json(r#"{"x":1,"y":2}"#));
+}
+
+#[test]
+fn migrating_keeps_both_ways_to_reach_a_receiver() {
+    let model =
+        around(r#"<message id="m" name="paid"/>"#, r#"<receiveTask id="n" messageRef="m" c:asyncBefore="true"/>"#);
+    let engine = engine_with(&model);
+    let ids = ["one", "two"].map(|key| engine.start(Start::new("p").key(key)).unwrap().id);
+    engine.load_str(&model.replace(r#"id="e""#, r#"id="e" name="Paid""#)).unwrap();
+    assert_eq!(engine.migrate(Migrate::new("p")).unwrap().migrated.len(), 2);
+    engine.message(Message::new("paid").key("two")).unwrap();
+    assert_eq!(ids.map(|id| engine.instance(id).unwrap().status), [Status::Running, Status::Completed]);
+    engine.message(Message::new("paid")).unwrap();
+    assert_eq!(engine.instance(ids[0]).unwrap().status, Status::Completed);
+}

@@ -53,6 +53,9 @@ impl Root {
 
     fn read_undeclared(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
         let Some(dialect) = definition.dialect else { return undeclared_value(definition) };
+        if let Some(count) = self.loop_count(definition, from, name, false) {
+            return Some(count);
+        }
         match name {
             ALL_VARIABLES => Some(self.visible_variables(definition, from).into()),
             BUSINESS_KEY if dialect.correlates_by_business_key() => {
@@ -60,6 +63,34 @@ impl Root {
             }
             _ if dialect.stops_at_missing_variable() => None,
             _ => Some(Value::Null),
+        }
+    }
+
+    /// The counts that other engines keep of the nearest `each`. `is_over` says that the item at `from` has finished.
+    pub(crate) fn loop_count(
+        &self,
+        definition: &Definition,
+        from: TokenIx,
+        name: &str,
+        is_over: bool,
+    ) -> Option<Value> {
+        let wanted = name.strip_prefix("nrOf").or(name.strip_prefix("numberOf"))?;
+        let instance = self[from].instance;
+        let mut scopes = self.lineage(from).take_while(|(_, token)| token.instance == instance);
+        let (item, each) = scopes.find_map(|(_, token)| {
+            token.index?;
+            Some((token, definition[token.node].activity.each.as_ref()?))
+        })?;
+        let total = self[item.parent].as_loop()?.items.len();
+        let active = (self[item.parent].held as usize).saturating_sub(usize::from(is_over));
+        let started = if each.sequential { item.index? as usize + 1 } else { total };
+        match wanted {
+            "Instances" => Some(total.into()),
+            "CompletedInstances" => Some(started.saturating_sub(active).into()),
+            // In Camunda 7 and Flowable, a sequential loop always has one.
+            "ActiveInstances" if each.sequential && name.starts_with("nrOf") => Some(1.into()),
+            "ActiveInstances" => Some(active.into()),
+            _ => None,
         }
     }
 

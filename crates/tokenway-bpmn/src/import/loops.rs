@@ -9,33 +9,14 @@ use super::xml::{Bpmn, Element};
 
 pub(super) const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
 pub(super) const LOOP_COUNTER: &str = "loopCounter";
-const COUNTS: [&str; 6] = [
-    "nrOfInstances",
-    "nrOfActiveInstances",
-    "nrOfCompletedInstances",
-    "numberOfInstances",
-    "numberOfActiveInstances",
-    "numberOfCompletedInstances",
-];
 
 fn has_word(text: &str, word: &str) -> bool {
     text.contains(word)
         && text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|found| found == word)
 }
 
-/// An engine's count of instances that is read inside the activity. Only a completion condition can have them here.
-fn count_read_in(activity: Element) -> Option<&'static str> {
-    let is_inside =
-        |node: Element| !node.ancestors().any(|around| around.is("completionCondition") || around.is("documentation"));
-    activity.descendants().find_map(|node| {
-        let mut texts =
-            node.attributes().map(|attribute| attribute.value()).chain(node.text().filter(|_| node.is_text()));
-        texts.find_map(|text| COUNTS.into_iter().find(|count| has_word(text, count))).filter(|_| is_inside(node))
-    })
-}
-
 impl<'a> Importer<'a> {
-    pub(super) fn repetition(&mut self, activity: Element<'a>, id: &str, keys: &mut Keys) {
+    pub(super) fn repetition(&mut self, activity: Element<'a>, keys: &mut Keys) {
         if let Some(standard) = activity.first("standardLoopCharacteristics") {
             match self.repeat(standard, activity) {
                 Ok(repeat) => keys.map("repeat", repeat),
@@ -43,7 +24,7 @@ impl<'a> Importer<'a> {
             }
             self.file.sweep(standard, keys);
         } else if let Some(multiple) = activity.first(MULTI_INSTANCE) {
-            match self.each(multiple, activity, id) {
+            match self.each(multiple, activity) {
                 Ok(each) => keys.map("each", each),
                 Err(why) => keys.refuse(MULTI_INSTANCE, &why),
             }
@@ -80,7 +61,7 @@ impl<'a> Importer<'a> {
         Ok(repeat)
     }
 
-    fn each(&mut self, multiple: Element<'a>, activity: Element<'a>, id: &str) -> Result<Keys, String> {
+    fn each(&mut self, multiple: Element<'a>, activity: Element<'a>) -> Result<Keys, String> {
         let (file, mut each) = (self.file, Keys::at(self.file.span(multiple)));
         let zeebe = self.zeebe_loop(activity);
         let named = |data: Element<'a>| data.filled("name").or(data.filled("id"));
@@ -131,8 +112,8 @@ impl<'a> Importer<'a> {
         if let Some(behavior) = multiple.filled("behavior").filter(|behavior| *behavior != "All") {
             return Err(format!("the behavior {behavior} throws events as instances complete"));
         }
-        if let Some(count) = count_read_in(activity) {
-            return Err(format!("its instances read `{count}`, which only the completionCondition can"));
+        if self.mentions(activity, "numberOfTerminatedInstances") {
+            return Err("it reads `numberOfTerminatedInstances`, which is not counted".to_owned());
         }
         each.text("in", items);
         each.optional("as", item.map(variable).transpose()?);
@@ -152,41 +133,9 @@ impl<'a> Importer<'a> {
             let value = value.or(multiple.first("outputDataItem").and_then(named).map(variable));
             collect.text("value", value.ok_or("it collects no value")??);
         }
-        let until = self.completion(multiple, id, &mut collect)?;
+        let until = self.expression(multiple.first("completionCondition"), self.deciding(), &|_| None).transpose()?;
         each.map("collect", collect);
         each.optional("until", until);
         Ok(each)
-    }
-
-    /// The engines' counters are worked out from a list that has `true` for each finished item.
-    fn completion(&mut self, multiple: Element<'a>, id: &str, collect: &mut Keys) -> Result<Option<String>, String> {
-        let finished = format!("finished_{}", id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
-        let (counts, unavailable) = (std::cell::Cell::new(false), std::cell::RefCell::new(None));
-        let rename = |name: &str| {
-            let code = match name {
-                "nrOfInstances" | "numberOfInstances" => Some(format!("{finished}.len()")),
-                "nrOfCompletedInstances" | "numberOfCompletedInstances" => {
-                    Some(format!("{finished}.filter(|item| item != ()).len()"))
-                }
-                _ => None,
-            };
-            counts.set(counts.get() || code.is_some());
-            if code.is_none() && (name.starts_with("nrOf") || name.starts_with("numberOf")) {
-                unavailable.replace(Some(name.to_owned()));
-            }
-            code
-        };
-        let until = self.expression(multiple.first("completionCondition"), self.deciding(), &rename).transpose()?;
-        if let Some(name) = unavailable.take() {
-            return Err(format!("its completionCondition reads `{name}`, which `until` cannot see"));
-        }
-        if counts.get() && !collect.is_empty() {
-            return Err("its completionCondition counts instances while it also collects results".to_owned());
-        }
-        if counts.get() {
-            collect.text("into", &finished);
-            collect.text("value", "true");
-        }
-        Ok(until)
     }
 }

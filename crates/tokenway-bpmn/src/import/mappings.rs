@@ -83,6 +83,11 @@ impl<'a> Importer<'a> {
             self.add_parameter(parameter, &mut input, keys);
         }
         let outputs: Vec<Element> = parameters.into_iter().filter(|&parameter| !is_input(parameter)).collect();
+        // With an output mapping, a Zeebe script's result is only for that to read.
+        let result = self.file.extension(element, "script").and_then(|script| script.filled("resultVariable"));
+        if let Some(result) = result.filter(|result| !outputs.is_empty() && !input.written.has(result)) {
+            input.add(result, Ok(result.to_owned()), keys);
+        }
         if element.is("callActivity") && keys.kind() == "call" {
             self.cross_call(element, &input.written, &mut output, &outputs, keys);
         }

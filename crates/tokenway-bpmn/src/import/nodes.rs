@@ -70,7 +70,7 @@ impl<'a> Importer<'a> {
         }
         self.mappings(element, keys);
         let mut repetition = Keys::at(keys.span);
-        self.repetition(element, id, &mut repetition);
+        self.repetition(element, &mut repetition);
         let is_event = ["catch", "throw"].contains(&keys.kind());
         if is_event && (has_boundaries || !repetition.is_empty() || self.needs_wrapping(keys)) {
             self.wrap(id, keys, None);

@@ -184,18 +184,19 @@ impl<'a> Importer<'a> {
         members.push(implied(self.fresh_id(&format!("{name}_start")), start));
     }
 
-    /// The variables that a scope declares. At the top level only a first value matters, since any name may be used.
+    /// The variables that a scope declares. At the top level only a first value matters, where a missing one is null.
     pub(super) fn declared(&self, scope: Element<'a>, is_top: bool) -> Keys {
         let mut variables = Keys::at(self.file.span(scope));
         // Camunda gives data objects no meaning, so there one must not hide a variable of the same name.
         let is_only_drawn = self.file.root.namespaces().any(|namespace| namespace.uri().contains("camunda.org/schema"));
+        let must_exist = self.file.dialect.stops_at_missing_variable();
         for data in scope.all("dataObject").chain(scope.all("property")) {
             let name = data.filled("name").or(data.filled("id")).filter(|name| is_variable_name(name).is_ok());
             let is_text = data.filled("itemSubjectRef").is_some_and(|kind| kind.ends_with("string"));
             match (name, self.file.extension(data, "value").map(Bpmn::content)) {
                 (Some(name), Some(value)) if is_text => variables.text(name, value),
                 (Some(name), Some(value)) => variables.plain(name, value.trim()),
-                (Some(name), None) if !is_top && !is_only_drawn => variables.plain(name, "null"),
+                (Some(name), None) if (!is_top || must_exist) && !is_only_drawn => variables.plain(name, "null"),
                 _ => self.file.leave_out(data, format!("`{}`", data.tag_name().name())),
             }
         }

@@ -49,9 +49,8 @@ pub fn start(context: &Context, arguments: Start) -> Outcome {
         process = deploy_first(context, &engine, &process)?;
     }
     let mut request = tokenway::Start::new(process);
-    // Only the operator can set variables, and only where there is no form. Any refusal is left to `start`.
-    let sets_variables =
-        context.user.is_none() && engine.preview_start(request.clone()).is_ok_and(|it| it.form.fields.is_empty());
+    // Values are variables only where there is no form. Any refusal is left to `start`.
+    let sets_variables = engine.preview_start(request.clone()).is_ok_and(|it| it.form.fields.is_empty());
     let given = if sets_variables { values.for_variables()? } else { values.for_form()? };
     request = request.values(values.with_files(given, context, &engine)?);
     if let Some(key) = key {

@@ -213,10 +213,21 @@ pub struct Complete {
 }
 
 pub fn complete(context: &Context, Complete { which, values, dry_run }: Complete) -> Outcome {
-    let (given, db) = (values.for_form()?, context.open()?);
-    let request = tokenway::Complete::new(db.id(&which.task)?).dry_run(dry_run);
-    let request = request.values(values.with_files(given, context, &db.engine)?);
-    let instance = db.engine.complete(request)?;
+    let (for_form, db) = (values.for_form()?, context.open()?);
+    let id = db.id(&which.task)?;
+    let complete = |given| {
+        let given = values.with_files(given, context, &db.engine)?;
+        db.engine.complete(tokenway::Complete::new(id).dry_run(dry_run).values(given))
+    };
+    let instance = match db.engine.task(id) {
+        // An imported task without a form takes any values, and has no fields to say what type they are.
+        Ok(task) if task.form.fields.is_empty() => complete(values.for_variables()?)?,
+        // A repeat comes after the task is gone, and must give the values as the first time.
+        Err(_) if context.request_id.is_some() => {
+            complete(for_form).or_else(|refusal| values.for_variables().and_then(complete).map_err(|_| refusal))?
+        }
+        _ => complete(for_form)?,
+    };
     if !dry_run {
         return changed(context, &db.engine, "Completed a task of", &instance);
     }

@@ -75,7 +75,11 @@ fn whose(task: &Task) -> String {
             None => inline(user),
         },
         (None, Some(group)) => format!("group {}", inline(group)),
-        (None, None) => "anyone".to_owned(),
+        (None, None) if task.candidate_users.is_empty() && task.candidate_groups.is_empty() => "anyone".to_owned(),
+        (None, None) => {
+            let groups = task.candidate_groups.iter().map(|group| format!("group {group}"));
+            inline(task.candidate_users.iter().cloned().chain(groups).collect::<Vec<_>>().join(", "))
+        }
     }
 }
 

@@ -61,35 +61,28 @@ impl Run<'_> {
         if index == 0 && !repeat.test_first {
             return Ok(true);
         }
-        self.test_around(loop_ix, condition, repeat.index.as_ref(), || index.into())
-    }
-
-    /// Tests in the scope around the node, with one more name in sight.
-    fn test_around(
-        &self,
-        loop_ix: TokenIx,
-        condition: &Code,
-        name: Option<&Name>,
-        value: impl Fn() -> Value,
-    ) -> Result<bool, Failure> {
         let around = self.reader(loop_ix);
-        let read =
-            |wanted: &str| if name.is_some_and(|name| **name == *wanted) { Some(value()) } else { around(wanted) };
+        let read = |name: &str| if repeat.index.as_deref() == Some(name) { Some(index.into()) } else { around(name) };
         Ok(condition.test(&self.setting, &read)?)
     }
 
     /// Asks the tally first, since going through a long list after each of its items takes quadratic time.
     fn test_until(&mut self, item: TokenIx, until: &Code, into: Option<&Name>) -> Result<bool, Failure> {
         let loop_ix = self.root[item].parent;
-        let from = if self.definition(item).dialect.is_some() { item } else { loop_ix };
+        let definition = self.definition(item);
         let is_long = self.root[loop_ix].as_loop().is_some_and(|state| state.items.len() >= Tally::LONG_LIST);
-        if is_long
-            && let Some(tally) = self.root.tally(loop_ix)
-            && tally.is_false(until, &self.setting, into.map(|name| &**name), &self.reader(from))
-        {
+        let tally = if is_long { self.root.tally(loop_ix) } else { None };
+        // With a dialect it sees the item that has just finished.
+        let around = |name: &str| match definition.dialect {
+            Some(_) => self.root.loop_count(definition, item, name, true).or_else(|| self.reader(item)(name)),
+            None => self.reader(loop_ix)(name),
+        };
+        let into = into.map(|name| &**name);
+        if tally.is_some_and(|tally| tally.is_false(until, &self.setting, into, &around)) {
             return Ok(false);
         }
-        self.test_around(from, until, into, || self.results(loop_ix))
+        let read = |name: &str| if into == Some(name) { Some(self.results(loop_ix)) } else { around(name) };
+        Ok(until.test(&self.setting, &read)?)
     }
 
     fn results(&self, loop_ix: TokenIx) -> Value {

@@ -50,8 +50,11 @@ pub fn for_overdue(engine: &Engine, task: &Task) -> Result<Vec<Letter>> {
 
 fn candidates(engine: &Engine, task: &Task) -> Result<BTreeSet<String>> {
     let mut users: BTreeSet<_> = task.assignee.iter().chain(&task.delegate).cloned().collect();
-    if let (None, Some(group)) = (&task.assignee, &task.group) {
-        users.extend(engine.members(group)?.into_iter().map(|member| member.id));
+    if task.assignee.is_none() {
+        users.extend(task.candidate_users.iter().cloned());
+        for group in task.group.iter().chain(&task.candidate_groups) {
+            users.extend(engine.members(group)?.into_iter().map(|member| member.id));
+        }
     }
     Ok(users)
 }

@@ -99,10 +99,20 @@ pub(super) fn whereabouts(visitor: &Visitor, task: &Task) -> Markup {
             (Some(user), _) => { "You do this on behalf of " (person(visitor, user)) "." }
             (None, Some(user)) if *user == visitor.account.name => "This task is yours.",
             (None, Some(user)) => { "Assigned to " (person(visitor, user)) "." }
-            (None, None) => { "Open to " (task.group.as_deref().unwrap_or("anyone")) "." }
+            (None, None) => { "Open to " (open_to(task)) "." }
         }
         @if let Some(user) = task.delegate.as_ref().filter(|user| **user != visitor.account.name) {
             " Delegated to " (person(visitor, user)) "."
         }
+    }
+}
+
+/// Who may claim a task.
+pub fn open_to(task: &Task) -> String {
+    let candidates = [&task.candidate_users[..], &task.candidate_groups[..]].concat();
+    match &task.group {
+        Some(group) => group.clone(),
+        None if candidates.is_empty() => "anyone".to_owned(),
+        None => candidates.join(", "),
     }
 }

@@ -194,7 +194,7 @@ pub(super) fn task_list(visitor: &Visitor, tasks: &[Task], back: Option<&str>) -
                         @match (&task.on_behalf_of, &task.delegate, &task.assignee) {
                             (Some(user), _, _) => span.badge { "on behalf of " (name(user)) },
                             (_, Some(user), _) => span.badge { "delegated to " (name(user)) },
-                            (_, _, None) => span.badge { "open to " (task.group.as_deref().unwrap_or("anyone")) },
+                            (_, _, None) => span.badge { "open to " (super::handover::open_to(task)) },
                             (_, _, Some(user)) if *user != visitor.account.name => span.badge { "held by " (name(user)) },
                             _ => {},
                         }

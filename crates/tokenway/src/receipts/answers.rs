@@ -176,6 +176,10 @@ struct StoredTask {
     #[serde(default)]
     on_behalf_of: Option<String>,
     group: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    candidate_users: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    candidate_groups: Vec<String>,
     created: Timestamp,
     due: Option<Timestamp>,
     #[serde(default = "crate::view::default_priority")]

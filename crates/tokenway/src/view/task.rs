@@ -44,8 +44,14 @@ pub struct Task {
     /// The assignee, if the user who asks would act for them, as their delegate or deputy.
     #[serde(default)]
     pub on_behalf_of: Option<String>,
-    /// Its role's group.
+    /// Its role's group, or the one group that it is offered to.
     pub group: Option<String>,
+    /// Who may claim it, if it has `assign`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidate_users: Vec<String>,
+    /// The groups whose members may too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidate_groups: Vec<String>,
     /// When it was opened.
     pub created: Timestamp,
     /// When it should be done. Nothing happens then: that takes a boundary timer.
@@ -86,6 +92,8 @@ pub(crate) fn task(context: &Context, root: &Root, key: TokenIx, user: Option<&s
         delegate: assignee.and(text(&task.delegate)),
         on_behalf_of: on_behalf_of.map(ToString::to_string),
         group: text(&task.group).or_else(|| only_group(task.offer.as_deref()?)),
+        candidate_users: task.offer.iter().flat_map(|offer| &offer.users).map(ToString::to_string).collect(),
+        candidate_groups: task.offer.iter().flat_map(|offer| &offer.groups).map(ToString::to_string).collect(),
         created: token.since,
         due: task.due,
         priority: task.priority.unwrap_or(DEFAULT_PRIORITY),
