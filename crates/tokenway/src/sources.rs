@@ -1,5 +1,6 @@
 //! Reading and compiling process files, with the files that they call. Deploying and checking both begin here.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,19 @@ pub(crate) struct Compiled {
     pub yaml: Source,
     pub definition: Definition,
     path: Option<PathBuf>,
+}
+
+impl Compiled {
+    /// What a deployment's receipt holds the digest of. Receipts are older than the `dialect` that import now writes.
+    pub fn text_for_receipt(&self) -> Cow<'_, str> {
+        let text = self.yaml.text();
+        match self.definition.dialect {
+            Some(dialect) if text != self.source.text() => {
+                text.replacen(&format!("\ndialect: {}\n", dialect.name()), "\n", 1).into()
+            }
+            _ => text.into(),
+        }
+    }
 }
 
 #[derive(Default)]

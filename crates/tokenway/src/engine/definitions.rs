@@ -52,8 +52,8 @@ impl Engine {
         if has_errors(&sources.diagnostics) {
             return Err(sources.diagnostics.into());
         }
-        let mut texts: Vec<&str> = sources.files.iter().map(|file| file.yaml.text()).collect();
-        texts.extend(sources.decision_texts().iter().map(|(_, source)| source.text()));
+        let mut texts: Vec<_> = sources.files.iter().map(|file| file.text_for_receipt()).collect();
+        texts.extend(sources.decision_texts().iter().map(|(_, source)| source.text().into()));
         let command = ("deploy", texts, request.strict);
         let mut processes = self.idempotent(&command, |request| self.store_versions(&sources, request))?;
         let decisions = processes.split_off(sources.files.len().min(processes.len()));
