@@ -123,7 +123,7 @@ pub(crate) fn explain(definition: &Definition, net: &Net, traces: &[Trace], faul
             let sources =
                 listed(definition, makers.iter().filter_map(|&maker| replay.firings[maker].nodes.last().copied()));
             let effect = match (definition[node].kind.ending(), net.places[place as usize].flow) {
-                (Some(Ending::Plain | Ending::Error), _) => "so the same end is reached twice",
+                (Some(Ending::Plain | Ending::Error | Ending::Cancel), _) => "so the same end is reached twice",
                 (Some(Ending::Terminate) | None, Some(_)) => "by one flow",
                 (Some(Ending::Terminate) | None, None) => "so it and all after it run twice",
             };

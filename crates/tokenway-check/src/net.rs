@@ -7,6 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 use tokenway_model::{Definition, Ending, FlowIx, Join, Mark, Node, NodeIx, Split};
 
+use crate::catchers::is_interrupting_escalation;
+
 pub(crate) type Place = u32;
 
 /// Past this many conditional flows, not every subset of them is listed.
@@ -166,7 +168,8 @@ impl<'a> Builder<'a> {
             || node.activity.boundaries.iter().any(|&it| self.definition[it].interrupts());
         let sink = match node.kind.ending() {
             _ if (self.is_cut)(ix) => Some((Fate::Ended, flow)),
-            Some(Ending::Terminate | Ending::Error) => Some((Fate::Stops, flow)),
+            Some(Ending::Terminate | Ending::Error | Ending::Cancel) => Some((Fate::Stops, flow)),
+            Some(Ending::Plain) if is_interrupting_escalation(self.definition, node) => Some((Fate::Stops, flow)),
             Some(Ending::Plain) => Some((Fate::Ended, None)),
             None if !has_way_out => Some((Fate::Stops, flow)),
             None => None,

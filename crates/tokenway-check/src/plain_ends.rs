@@ -73,7 +73,7 @@ fn origins_of_side_paths(definition: &Definition) -> Vec<NodeIx> {
     let mut origins = Vec::new();
     for &host in &definition.top.nodes {
         for &event in &definition[host].activity.boundaries {
-            if definition[event].interrupts() {
+            if definition[event].interrupts() || definition[event].awaits_compensation() {
                 continue;
             }
             origins.push(event);

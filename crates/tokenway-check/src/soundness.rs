@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tokenway_model::{Definition, Diagnostic, Ending, NodeIx, Scope, Severity, Source};
 
-use crate::catchers::catchers;
+use crate::catchers::{catchers, is_interrupting_escalation};
 use crate::concurrency::concurrent_places;
 use crate::explain::{Finding, explain, mention};
 use crate::net::{Builder, Endings, Fate, Net, Place, Trace};
@@ -78,6 +78,8 @@ impl Judge<'_> {
                 reached.extend(nodes);
             }
             ends |= reached.iter().any(|&node| definition[node].kind.ending() == Some(Ending::Terminate));
+            // Which scopes such an end interrupts is not followed, so what comes after them is not called dead.
+            ends |= reached.iter().any(|&node| is_interrupting_escalation(definition, &definition[node]));
             reached.retain(|&node| live.insert(node));
             let boundaries = reached.iter().flat_map(|&node| &definition[node].activity.boundaries);
             entries = boundaries.copied().filter(|&boundary| !definition[boundary].interrupts()).collect();
@@ -101,7 +103,7 @@ impl Judge<'_> {
                 self.endings.never_complete.extend(subprocess);
             }
             live.extend(&scope.event_subprocesses);
-            // Something that we cannot run, such as compensation, may be what starts a placeholder.
+            // Something that we cannot run may be what starts a placeholder.
             live.extend(
                 scope
                     .nodes
@@ -112,10 +114,11 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether a timer, message or signal can end this scope from outside.
+    /// Whether a timer, message, signal or condition can end this scope from outside.
     fn can_be_interrupted(&self, subprocess: Option<NodeIx>) -> bool {
         let definition = self.definition;
-        let arrives = |ix: NodeIx| definition[ix].interrupts() && !definition[ix].catches_errors();
+        let arrives =
+            |ix: NodeIx| definition[ix].event().is_some_and(|it| it.interrupt && !it.trigger.is_thrown_inside());
         catchers(definition, subprocess).any(arrives)
     }
 

@@ -113,6 +113,10 @@ words! {
         InstanceMigrated = "instance_migrated",
         /// The operator put a token before a node.
         TokenMoved = "token_moved",
+        /// One completed run of an activity has been undone.
+        NodeCompensated = "node_compensated",
+        /// Nothing caught an escalation, and its thrower went on. The `message` is its code.
+        EscalationUncaught = "escalation_uncaught",
     }
 }
 

@@ -8,6 +8,7 @@ mod absences;
 mod actions;
 mod catalog;
 mod command;
+mod conditions;
 mod context;
 mod decisions;
 mod effects;

@@ -93,7 +93,7 @@ pub fn repaired(context: &Context, root: &Root, actor: &Actor, repair: Repair) -
     match repair.kind {
         RepairKind::Migrate { to, map } => {
             let from = context.catalog.deployed(old).version;
-            run.migrate(top, migration.insert(Migration { from, to, map: map.clone() }), detail)?;
+            run.migrate(top, migration.insert(Migration { from, to, map: map.clone() }), detail, repair.force)?;
         }
         RepairKind::Move { from, to } => run.move_tokens(top, from, to, &detail)?,
     }
@@ -153,6 +153,10 @@ fn markings(catalog: &Catalog, root: &Root, top: TokenIx) -> BTreeSet<Marking> {
         }
         let mut tokens = Vec::new();
         for token in root.held(scope).map(|ix| &root[ix]) {
+            // A compensation handler gives no token to its scope.
+            if token.as_record().is_some() {
+                continue;
+            }
             let via = token.via.filter(|_| definition[token.node].join().is_some());
             let is_over = matches!(token.stopped_at(), Some(Step::Finish | Step::Leave));
             let is_inside = match token.state {

@@ -13,6 +13,7 @@ use tokenway_script::{Dice, Name, Tally};
 use uuid::Uuid;
 
 pub(crate) use self::checkpoint::Checkpoint;
+use crate::conditions::ConditionWatch;
 use crate::except::ExceptWatch;
 use crate::state::{Instance, Standing};
 use crate::table::Table;
@@ -44,6 +45,8 @@ pub struct Root {
     pub(crate) viewers_watch: Option<Box<ViewersWatch>>,
     /// The variables that `title` reads, likewise.
     pub(crate) title_watch: Option<Box<TitleWatch>>,
+    /// The variables that armed conditions read, likewise.
+    pub(crate) condition_watch: Option<Box<ConditionWatch>>,
     /// What has changed since it was last stored. `None` if it never has been.
     pub(crate) journal: Option<Vec<Change>>,
 }
@@ -61,6 +64,8 @@ pub(crate) enum Change {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     Trigger,
+    Record,
+    Undoing,
     Free,
     /// At a join, on this flow.
     Waiting(FlowIx),
@@ -79,8 +84,12 @@ impl IndexEntry {
     fn of(token: &Token) -> Self {
         let place = match token.state.standing() {
             Standing::Trigger => Place::Trigger,
+            Standing::Record => Place::Record,
+            Standing::Undoing => Place::Undoing,
             Standing::Joining => token.via.map_or(Place::Free, Place::Waiting),
-            Standing::Scope | Standing::Loop | Standing::Caller | Standing::Working => Place::Free,
+            Standing::Scope | Standing::Loop | Standing::Caller | Standing::Working | Standing::Compensating => {
+                Place::Free
+            }
         };
         Self {
             link: if token.parent == NO_PARENT { None } else { Some((token.parent, place)) },
@@ -118,6 +127,7 @@ impl Root {
             except_watch: None,
             viewers_watch: None,
             title_watch: None,
+            condition_watch: None,
             journal: None,
         }
     }
@@ -163,16 +173,34 @@ impl Root {
 
     /// The tokens that this one holds directly.
     pub fn held(&self, parent: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
-        self.between((parent, Place::Free, 0), (parent + 1, Place::Trigger, 0))
+        self.between((parent, Place::Undoing, 0), (parent + 1, Place::Trigger, 0))
     }
 
     /// Those of them that are not waiting at a join.
     pub(crate) fn held_outside_joins(&self, parent: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
-        self.between((parent, Place::Free, 0), (parent, Place::Free, TokenIx::MAX))
+        self.between((parent, Place::Undoing, 0), (parent, Place::Free, TokenIx::MAX))
     }
 
     pub fn triggers(&self, owner: TokenIx) -> impl Iterator<Item = TokenIx> + '_ {
-        self.between((owner, Place::Trigger, 0), (owner, Place::Free, 0))
+        self.between((owner, Place::Trigger, 0), (owner, Place::Record, 0))
+    }
+
+    /// The records of what has completed directly in this token, oldest first.
+    pub(crate) fn records(&self, scope: TokenIx) -> impl DoubleEndedIterator<Item = TokenIx> + '_ {
+        self.records_before(scope, TokenIx::MAX)
+    }
+
+    pub(crate) fn records_before(
+        &self,
+        scope: TokenIx,
+        before: TokenIx,
+    ) -> impl DoubleEndedIterator<Item = TokenIx> + '_ {
+        self.between((scope, Place::Record, 0), (scope, Place::Record, before))
+    }
+
+    /// The record in this token that is being undone.
+    pub(crate) fn being_undone(&self, scope: TokenIx) -> Option<TokenIx> {
+        self.between((scope, Place::Undoing, 0), (scope, Place::Free, 0)).next()
     }
 
     /// A token of this scope that waits at a join on this flow.
@@ -257,7 +285,7 @@ impl Root {
         if let Some(parent) = self.tokens.get_mut(token.parent) {
             if token.armed().is_some() {
                 parent.armed += 1;
-            } else {
+            } else if token.state.standing() != Standing::Record {
                 parent.held += 1;
             }
         }
@@ -280,8 +308,20 @@ impl Root {
         let instance = token.instance;
         let after = IndexEntry::of(token);
         self.size = self.size + added - freed;
+        // A record counts as held only while it is being undone.
+        match (before.link, after.link) {
+            (Some((parent, Place::Record)), Some((_, Place::Undoing))) => self.count_held(parent, 1),
+            (Some((parent, Place::Undoing)), Some((_, Place::Record))) => self.count_held(parent, -1),
+            _ => {}
+        }
         self.reindex(ix, instance, before, after);
         result
+    }
+
+    fn count_held(&mut self, parent: TokenIx, change: i32) {
+        if let Some(parent) = self.tokens.get_mut(parent) {
+            parent.held = parent.held.saturating_add_signed(change);
+        }
     }
 
     /// A root that is never stored has no journal, and does not pay for making the entry.
@@ -320,10 +360,13 @@ impl Root {
         self.add_to_journal(|| Change::Token(ix));
         let token = self.tokens.remove(ix).expect("only live tokens are removed");
         self.size -= token.size;
+        if token.armed().is_some() {
+            self.unwatch_condition(ix);
+        }
         if let Some(parent) = self.tokens.get_mut(token.parent) {
             if token.armed().is_some() {
                 parent.armed -= 1;
-            } else {
+            } else if token.state.standing() != Standing::Record {
                 parent.held -= 1;
             }
         }

@@ -87,7 +87,7 @@ fn of_texts(texts: &Texts) -> usize {
 
 pub(crate) fn of_awaits(awaits: &Awaits) -> usize {
     match awaits {
-        Awaits::Timer(_) | Awaits::Action => 0,
+        Awaits::Timer(_) | Awaits::Action | Awaits::Condition { .. } => 0,
         Awaits::Message(name, key) => of_name(name) + of_name(key),
         Awaits::Signal(name) => of_name(name),
     }
@@ -114,6 +114,7 @@ pub(crate) fn of_state(state: &State) -> usize {
         State::Received(values) => of_variables(values),
         State::Armed(armed) => of_awaits(&armed.awaits),
         State::Moving | State::Scope | State::Calling | State::Join | State::Awaiting => 0,
+        State::Completed(_) | State::Undoing(_) | State::Compensating { .. } => 0,
     }
 }
 

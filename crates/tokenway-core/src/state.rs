@@ -7,7 +7,7 @@ use tokenway_script::{Name, Tally, Timestamp, Value};
 use uuid::Uuid;
 
 use crate::token::InputTimes;
-use crate::{Directory, Form, InstanceId, JobId, LeaseId, TaskId, Timer, Topic, Wait};
+use crate::{Directory, Form, InstanceId, JobId, LeaseId, TaskId, Timer, TokenIx, Topic, Wait};
 
 #[derive(Debug, Clone)]
 pub enum State {
@@ -31,6 +31,14 @@ pub enum State {
     Received(Box<[(Name, Value)]>),
     /// Not a token but a trigger of its parent, at the node whose event it is.
     Armed(Box<Armed>),
+    /// Not a token but the record of an activity that has completed in its parent, and can be undone.
+    Completed(Box<Record>),
+    /// Such a record, while it holds its compensation handler or undoes the records inside it.
+    Undoing(Box<Record>),
+    /// Undoes the records whose numbers are below this one, from the highest down.
+    Compensating {
+        before: TokenIx,
+    },
 }
 
 /// A token's part in the tree. The indexes, the token list and the search for deadlocks all go by it.
@@ -44,6 +52,12 @@ pub(crate) enum Standing {
     Caller,
     /// Is a trigger of its parent.
     Trigger,
+    /// Is the record of a completed activity.
+    Record,
+    /// Is a record that holds its handler.
+    Undoing,
+    /// Waits for a record to be undone.
+    Compensating,
     /// Waits for other tokens.
     Joining,
     /// Moves, or waits for something from outside.
@@ -58,6 +72,9 @@ impl State {
             Self::Loop(_) => Standing::Loop,
             Self::Calling => Standing::Caller,
             Self::Armed(_) => Standing::Trigger,
+            Self::Completed(_) => Standing::Record,
+            Self::Undoing(_) => Standing::Undoing,
+            Self::Compensating { .. } => Standing::Compensating,
             Self::Join => Standing::Joining,
             Self::Moving | Self::Received(_) | Self::Task(_) | Self::Job(_) | Self::Awaiting => Standing::Working,
         }
@@ -76,11 +93,13 @@ impl State {
                 Awaits::Signal(name) => (armed.id, Topic::Signal(name.clone()), 0),
                 // It is in no inbox, and is found through its instance.
                 Awaits::Action => return None,
+                Awaits::Condition { .. } => return None,
             },
             // Its triggers have the waits.
             Self::Awaiting => return None,
             Self::Instance(_) | Self::Scope | Self::Calling | Self::Loop(_) => return None,
             Self::Moving | Self::Received(_) | Self::Join => return None,
+            Self::Completed(_) | Self::Undoing(_) | Self::Compensating { .. } => return None,
         };
         Some(Wait { id, topic, due, open: true })
     }
@@ -100,6 +119,23 @@ pub enum Awaits {
     Message(Name, Name),
     Signal(Name),
     Action,
+    /// What its last test gave.
+    Condition {
+        is_true: bool,
+    },
+}
+
+/// Stored as JSON. Its token has the variables that the handler sees.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    /// Whether it is a subprocess that is undone from the inside.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_inside: bool,
+    /// How many of the variables, from the first, are that subprocess's. A write to another also goes to the outer one.
+    pub(crate) own: u32,
+    /// The throwers that go on once it is undone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) waiting: Vec<TokenIx>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use tokenway_model::NodeIx;
 use tokenway_script::{Dice, Name, Timestamp, Value};
 
 use crate::root::Change;
-use crate::state::{Instance, Loop};
+use crate::state::{Instance, Loop, Record};
 use crate::token::NO_PARENT;
 use crate::variables::put;
 use crate::{Armed, Catalog, Error, Incident, InstanceId, Job, Root, State, Task, Token, TokenIx, Variables, find};
@@ -91,6 +91,11 @@ enum StoredState {
     Awaiting,
     Received(Box<[(Name, Value)]>),
     Armed(Box<Armed>),
+    Completed(Box<Record>),
+    Undoing(Box<Record>),
+    Compensating {
+        before: TokenIx,
+    },
 }
 
 impl Root {
@@ -165,7 +170,11 @@ impl Root {
                 root.watch_viewers(&catalog[token.definition]);
                 root.watch_title(&catalog[token.definition]);
             }
+            let (definition, is_trigger) = (&catalog[token.definition], token.armed().is_some());
             root.insert(token);
+            if is_trigger {
+                root.watch_condition(definition, ix, false);
+            }
         }
         if root.has_ended() {
             return Err(RestoreError::Empty);
@@ -218,6 +227,9 @@ fn store_token(catalog: &Catalog, ix: TokenIx, token: &Token) -> StoredToken {
         State::Awaiting => StoredState::Awaiting,
         State::Received(values) => StoredState::Received(values.clone()),
         State::Armed(armed) => StoredState::Armed(armed.clone()),
+        State::Completed(record) => StoredState::Completed(record.clone()),
+        State::Undoing(record) => StoredState::Undoing(record.clone()),
+        State::Compensating { before } => StoredState::Compensating { before: *before },
     };
     StoredToken {
         key: ix,
@@ -277,5 +289,8 @@ fn restore_state(root: &Root, parent: TokenIx, state: StoredState) -> State {
         StoredState::Awaiting => State::Awaiting,
         StoredState::Received(values) => State::Received(values),
         StoredState::Armed(armed) => State::Armed(armed),
+        StoredState::Completed(record) => State::Completed(record),
+        StoredState::Undoing(record) => State::Undoing(record),
+        StoredState::Compensating { before } => State::Compensating { before },
     }
 }

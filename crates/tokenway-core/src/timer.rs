@@ -97,7 +97,8 @@ impl Timer {
             Trigger::At(at) => Ok(Some(Self::once(time("at", &evaluate(at)?)?))),
             Trigger::Every(schedule) => Self::repeating(schedule, now, calendar, evaluate),
             Trigger::Message { .. } | Trigger::Signal(_) | Trigger::Action { .. } => Ok(None),
-            Trigger::Error(_) | Trigger::Placeholder => Ok(None),
+            Trigger::Error(_) | Trigger::Escalation(_) | Trigger::Condition(_) => Ok(None),
+            Trigger::Cancel | Trigger::Compensation | Trigger::Placeholder => Ok(None),
         }
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tokenway_model::{Definition, FlowIx, NodeIx, Scope};
 use tokenway_script::{Name, Timestamp};
 
-use crate::state::{Instance, Loop, Standing};
+use crate::state::{Instance, Loop, Record, Standing};
 use crate::{Armed, DefIx, IncidentId, Job, State, Task, Topic, Variables, Wait, words};
 
 /// A token's number within its root. Numbers rise, and are never used twice.
@@ -107,6 +107,10 @@ pub(crate) enum Step {
     Arm,
     /// Takes the outgoing flows.
     Leave,
+    /// A trigger tests its condition.
+    Test,
+    /// A record goes on with being undone.
+    Undo,
 }
 
 impl Token {
@@ -153,6 +157,12 @@ impl Token {
         Some(armed)
     }
 
+    /// Also while it is being undone.
+    pub(crate) fn as_record(&self) -> Option<&Record> {
+        let (State::Completed(record) | State::Undoing(record)) = &self.state else { return None };
+        Some(record)
+    }
+
     /// The step at which an incident has stopped it.
     pub(crate) fn stopped_at(&self) -> Option<Step> {
         self.incident.as_ref().map(|incident| incident.resume)
@@ -168,13 +178,14 @@ impl Token {
         match self.state.standing() {
             Standing::Scope => Some(definition.scope(self.at_node())),
             Standing::Loop | Standing::Caller | Standing::Trigger | Standing::Joining | Standing::Working => None,
+            Standing::Record | Standing::Undoing | Standing::Compensating => None,
         }
     }
 
     /// Its boundary events. Those of a loop belong to the loop's token, and not to each item's.
     pub(crate) fn boundaries<'a>(&self, definition: &'a Definition) -> &'a [NodeIx] {
         match self.at_node() {
-            Some(node) if self.index.is_none() => &definition[node].activity.boundaries,
+            Some(node) if self.index.is_none() && self.as_record().is_none() => &definition[node].activity.boundaries,
             Some(_) | None => &[],
         }
     }
@@ -182,7 +193,8 @@ impl Token {
     /// Whether users see it as a token, and not as the place where other tokens are.
     pub fn is_innermost(&self) -> bool {
         match self.state.standing() {
-            Standing::Joining | Standing::Working => true,
+            Standing::Joining | Standing::Working | Standing::Compensating => true,
+            Standing::Record | Standing::Undoing => self.incident.is_some(),
             Standing::Scope | Standing::Loop | Standing::Caller | Standing::Trigger => self.incident.is_some(),
         }
     }
@@ -191,7 +203,9 @@ impl Token {
     pub fn is_path_step(&self) -> bool {
         match self.state.standing() {
             Standing::Scope | Standing::Caller => self.at_node().is_some(),
+            Standing::Undoing => self.as_record().is_some_and(|record| record.is_inside),
             Standing::Loop | Standing::Trigger | Standing::Joining | Standing::Working => false,
+            Standing::Record | Standing::Compensating => false,
         }
     }
 
@@ -199,8 +213,8 @@ impl Token {
     pub(crate) fn can_advance(&self) -> bool {
         match self.state.standing() {
             Standing::Working | Standing::Caller => true,
-            Standing::Joining | Standing::Trigger => false,
-            Standing::Scope | Standing::Loop => self.incident.is_some(),
+            Standing::Joining | Standing::Trigger | Standing::Record => false,
+            Standing::Scope | Standing::Loop | Standing::Undoing | Standing::Compensating => self.incident.is_some(),
         }
     }
 

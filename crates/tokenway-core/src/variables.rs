@@ -1,6 +1,6 @@
 //! Variables belong to tokens, and a name means the nearest token above that has it, up to the instance.
 
-use tokenway_model::{ALL_VARIABLES, BUSINESS_KEY, Definition};
+use tokenway_model::{ALL_VARIABLES, BUSINESS_KEY, Definition, Node};
 use tokenway_script::{Name, Value, Values, check_size, nearest};
 
 use crate::root::Change;
@@ -26,6 +26,20 @@ pub(crate) fn put(variables: &mut Variables, name: &Name, value: Value) -> Optio
 /// What a name that nothing declares reads as, in a form or where the dialect does not stop at it.
 pub(crate) fn undeclared_value(definition: &Definition) -> Option<Value> {
     if definition.strict { None } else { Some(Value::Null) }
+}
+
+pub(crate) fn scope_variables(node: &Node) -> &[(Name, Value)] {
+    node.kind.inside().map_or(&[], |scope| &scope.variables)
+}
+
+/// The variables that one run of a node has for itself.
+pub(crate) fn own_names(node: &Node) -> Vec<&Name> {
+    let mut names: Vec<&Name> = scope_variables(node).iter().map(|(name, _)| name).collect();
+    names.extend(&node.activity.local_fields);
+    names.extend(node.local_input().iter().map(|(name, _)| name));
+    names.extend(node.activity.each.iter().flat_map(|each| each.item.iter().chain(&each.index)));
+    names.extend(node.activity.repeat.iter().flat_map(|repeat| &repeat.index));
+    names
 }
 
 impl Root {
@@ -110,14 +124,29 @@ impl Root {
 
     /// A name that nothing declares, which `strict: false` allows, is written at the top level.
     pub(crate) fn write(&mut self, from: TokenIx, name: &Name, value: Value) {
-        let owner = self.lookup(from, name).map_or_else(|| self[from].instance, |(owner, _)| owner);
+        let mut owner = self.holder(from, name);
+        // A compensation handler may see an old copy, but what it writes must not be lost with that.
+        while let Some(record) = self[owner].as_record()
+            && !self[owner].variables.iter().take(record.own as usize).any(|(own, _)| own == name)
+        {
+            if self.lookup(self[owner].parent, name).is_none() {
+                break;
+            }
+            self.declare(owner, name, value.clone());
+            owner = self.holder(self[owner].parent, name);
+        }
         self.declare(owner, name, value);
+    }
+
+    fn holder(&self, from: TokenIx, name: &str) -> TokenIx {
+        self.lookup(from, name).map_or_else(|| self[from].instance, |(owner, _)| owner)
     }
 
     pub(crate) fn declare(&mut self, owner: TokenIx, name: &Name, value: Value) {
         self.note_except(owner, name, &value);
         self.note_viewers(owner, name, &value);
         self.note_title(owner, name);
+        self.note_conditions(owner, name);
         let part = || Change::Variable(owner, name.clone());
         self.edit_part(owner, part, size::of_variable(name, &value), |token| {
             put(&mut token.variables, name, value).map_or(0, |old| size::of_variable(name, &old))

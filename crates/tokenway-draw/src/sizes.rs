@@ -41,11 +41,13 @@ fn caption(definition: &Definition, node: &Node, category: Category) -> String {
         return caption(definition, &definition[start], Category::Event);
     }
     let goes_by_id = category == Category::Activity || (category == Category::Event && definition.strict);
+    // Its symbol says it all, and the id of a boundary event may be made up.
+    let goes_by_id = goes_by_id && !node.awaits_compensation();
     if node.name.is_some() || goes_by_id { node.label() } else { String::new() }
 }
 
 pub(crate) fn has_markers(node: &Node) -> bool {
-    node.loops() || node.kind.is_collapsed()
+    node.loops() || node.kind.is_collapsed() || node.activity.is_handler
 }
 
 /// How far above an activity's bottom its markers end. A second boundary event would cover them.

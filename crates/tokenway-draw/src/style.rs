@@ -92,7 +92,7 @@ fn unmatched_splits(definition: &Definition, scope: &Scope) -> Vec<Note> {
             backward.push((next, here));
         }
         forward.extend(node.activity.boundaries.iter().filter_map(|event| Some((here, *vertex.get(event)?))));
-        if node.outgoing.is_empty() && node.kind.ending() != Some(Ending::Error) {
+        if node.outgoing.is_empty() && !matches!(node.kind.ending(), Some(Ending::Error | Ending::Cancel)) {
             backward.push((outside, here));
         }
     }

@@ -122,11 +122,18 @@ fn partings<'a>(lines: &'a [&Line]) -> impl Iterator<Item = (FlowIx, [Point; 2])
 fn flow(definition: &Definition, line: &Line, parting: Option<&[Point; 2]>, taken: bool) -> String {
     let (flow, (colour, weight)) = (&definition[line.flow], if taken { (TAKEN, "2.2") } else { (INK, "1.3") });
     let points: Vec<String> = line.points.iter().map(|point| format!("{},{}", point.x, point.y)).collect();
-    let mut content = format!(r#"<polyline points="{}" fill="none"/>"#, points.join(" "));
-    if let [.., before, last] = line.points[..] {
-        content.push_str(&facing(last, before, &format!(r#"d="M1 0L10-4V4z" fill="{colour}" stroke-width="1""#)));
-    }
     let source = &definition[flow.from];
+    // The way to a compensation handler is an association: dotted, with an open head.
+    let is_association = source.awaits_compensation() && source.kind.host().is_some();
+    let (dots, head) = if is_association {
+        (r#" stroke-dasharray="2 4""#, r#"d="M10-4L1 0L10 4" fill="none""#.to_owned())
+    } else {
+        ("", format!(r#"d="M1 0L10-4V4z" fill="{colour}" stroke-width="1""#))
+    };
+    let mut content = format!(r#"<polyline points="{}" fill="none"{dots}/>"#, points.join(" "));
+    if let [.., before, last] = line.points[..] {
+        content.push_str(&facing(last, before, &head));
+    }
     if let Some(&[first, second]) = parting {
         if flow.default && source.outgoing.iter().any(|&other| definition[other].when.is_some()) {
             content.push_str(&facing(first, second, r#"d="M5 5L12-5""#));

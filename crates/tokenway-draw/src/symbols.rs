@@ -27,6 +27,7 @@ const EVENT_MARK: &str = r#"<g stroke-width="1"><circle r="14"/><circle r="11.5"
 const PLUS_BOX: &str = r#"<path d="M0 0h14v14h-14zM7 3v8M3 7h8"/>"#;
 const PARALLEL: &str = r#"<path d="M3 1v12M7 1v12M11 1v12" stroke-width="2"/>"#;
 const SEQUENTIAL: &str = r#"<path d="M1 3h12M1 7h12M1 11h12" stroke-width="2"/>"#;
+const UNDO: &str = r#"<path d="M0 7L7 2V12zM7 7L14 2V12z"/>"#;
 const LOOP: &str = r#"<path d="M9.5 12.2A5.5 5.5 0 1 0 3.5 11.5M0 11.8h3.8V8" fill="none" stroke-width="1.5"/>"#;
 
 fn moved(x: i32, y: i32, content: &str) -> String {
@@ -70,6 +71,10 @@ fn caught_icon(node: &Node, trigger: &Trigger) -> String {
         Trigger::Message { .. } => Some(ENVELOPE),
         Trigger::Signal(_) => Some(TRIANGLE),
         Trigger::Error(_) => Some(LIGHTNING),
+        Trigger::Escalation(_) => Some(ARROWHEAD),
+        Trigger::Condition(_) => Some(PAGE),
+        Trigger::Cancel => Some(CROSS),
+        Trigger::Compensation => Some(REWIND),
         Trigger::Placeholder if node.stands_for().is_some_and(|element| element.starts_with("time")) => {
             return CLOCK.to_owned();
         }
@@ -84,6 +89,9 @@ fn thrown_icon(node: &Node, throw: Option<&Throw>) -> String {
         Some(Throw::Message { .. }) => Some(ENVELOPE),
         Some(Throw::Signal { .. }) => Some(TRIANGLE),
         Some(Throw::Error(_)) => Some(LIGHTNING),
+        Some(Throw::Escalation(_)) => Some(ARROWHEAD),
+        Some(Throw::Compensate(_)) => Some(REWIND),
+        Some(Throw::Cancel) => Some(CROSS),
         None => placeholder_icon(node),
     };
     let Some(path) = path else { return String::new() };
@@ -91,7 +99,8 @@ fn thrown_icon(node: &Node, throw: Option<&Throw>) -> String {
 }
 
 fn event(node: &Node) -> String {
-    let dashes = if node.event().is_some_and(|event| !event.interrupt) { r#" stroke-dasharray="5 3""# } else { "" };
+    let goes_on = node.event().is_some_and(|event| !event.interrupt) && !node.awaits_compensation();
+    let dashes = if goes_on { r#" stroke-dasharray="5 3""# } else { "" };
     let rings = match node.kind.position() {
         Some(Position::Start) => format!(r#"<circle r="18"{dashes}/>"#),
         Some(Position::End) => r#"<circle r="16.5" stroke-width="4"/>"#.to_owned(),
@@ -141,13 +150,21 @@ fn activity(definition: &Definition, node: &Node, bounds: Rect) -> String {
         None => node.activity.repeat.as_ref().map(|_| LOOP),
     };
     let mut markers = Vec::from_iter(repeats);
+    if node.activity.is_handler && event_start.is_none() {
+        markers.push(UNDO);
+    }
     if node.kind.is_collapsed() {
         markers.push(PLUS_BOX);
     }
     let (left, top) = (bounds.centre().x + 2 - 9 * markers.len() as i32, bounds.bottom() - 14 - marker_lift(node));
     let markers: String = (0..).zip(markers).map(|(place, marker)| moved(left + 18 * place, top, marker)).collect();
     let icon = if icon.is_empty() { icon } else { moved(x + 7, y + 6, &icon) };
+    let mut inner_border = String::new();
+    if node.activity.is_transaction {
+        let (x, y, width, height) = (x + 3, y + 3, width - 6, height - 6);
+        inner_border = format!(r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="7" fill="none"/>"#);
+    }
     format!(
-        r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="10"{border}/><g stroke-width="1.1">{icon}{markers}</g>"#
+        r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="10"{border}/><g stroke-width="1.1">{inner_border}{icon}{markers}</g>"#
     )
 }

@@ -6,6 +6,7 @@
 
 mod activity;
 mod code;
+mod compensation;
 mod dialect;
 mod events;
 mod fields;
@@ -97,6 +98,8 @@ fn run<'a>(report: Report<'a>, tree: &'a yaml::Node) -> Compiled {
         names: scopes::Names::default(),
         roles: roles::Roles::default(),
         patterns: patterns::Patterns::default(),
+        mentions: Vec::new(),
+        current: None,
     };
     let definition = compiler.definition(tree).filter(|_| compiler.well_formed);
     Compiled { definition, diagnostics: compiler.report.finish() }
@@ -117,6 +120,10 @@ struct Compiler<'a> {
     names: scopes::Names,
     roles: roles::Roles<'a>,
     patterns: patterns::Patterns,
+    /// For each node. Empty unless the process has compensation.
+    mentions: Vec<compensation::Mentions>,
+    /// The node whose code is being compiled.
+    current: Option<NodeIx>,
 }
 
 impl<'a> Compiler<'a> {
@@ -130,6 +137,7 @@ impl<'a> Compiler<'a> {
         self.compile_functions(keys.get("functions"), &uses);
 
         let mut outline = self.outline(&keys);
+        self.find_handlers(&mut outline);
         self.read_roles(keys.get("roles"));
         self.declare(&mut outline, &keys);
         self.check_exceptions();
@@ -156,6 +164,7 @@ impl<'a> Compiler<'a> {
             viewers,
             summary,
             top,
+            has_compensation: nodes.iter().any(|node| node.activity.compensation.is_some()),
             field_nodes: nodes::field_nodes(&nodes),
             nodes,
             flows,

@@ -46,6 +46,8 @@ pub struct Definition {
     pub node_ids: HashMap<Name, NodeIx>,
     /// For each name of a form field, the nodes whose forms have it.
     pub field_nodes: HashMap<Name, Vec<NodeIx>>,
+    /// Whether any activity can be undone.
+    pub has_compensation: bool,
     /// Where the `process` key is.
     pub span: Span,
 }
@@ -78,6 +80,8 @@ pub struct Node {
     /// The subprocess that holds it. A boundary event has the parent of its activity.
     pub parent: Option<NodeIx>,
     pub kind: NodeKind,
+    /// It is, or is directly inside, a subprocess with `immediate`.
+    pub is_immediate: bool,
     /// Empty unless the node is an activity.
     pub activity: Activity,
     pub incoming: Vec<FlowIx>,
@@ -100,6 +104,11 @@ pub struct Activity {
     pub each: Option<Box<Each>>,
     pub repeat: Option<Box<Repeat>>,
     pub boundaries: Vec<NodeIx>,
+    /// `None` unless it has a compensation handler, or holds an activity that can be undone.
+    pub compensation: Option<Box<Compensation>>,
+    /// Whether it is a compensation handler, or a compensation event subprocess.
+    pub is_handler: bool,
+    pub is_transaction: bool,
     /// `Some` in a process with a dialect.
     pub imported: Option<Box<Imported>>,
 }
@@ -111,6 +120,19 @@ pub struct Imported {
     pub pass: Mapping,
     pub pass_all: PassAll,
     pub assign: Option<Assignment>,
+}
+
+/// How a completed activity is undone.
+#[derive(Debug, Default)]
+pub struct Compensation {
+    /// Its compensation boundary event or event subprocess. A subprocess with neither undoes its inside.
+    pub entry: Option<NodeIx>,
+    /// The handler stands beside the activity, so nothing inside the activity is undone by itself.
+    pub is_replaced: bool,
+    /// The variables that the handler only reads. It sees them as they were when the activity completed.
+    pub remembered: Vec<Name>,
+    /// Those that it writes or waits for.
+    pub written: Vec<Name>,
 }
 
 #[derive(Debug)]
@@ -222,6 +244,35 @@ impl Definition {
         scope.triggered_starts.iter().any(|&start| self[start].interrupts())
     }
 
+    pub fn is_event_subprocess(&self, node: NodeIx) -> bool {
+        self[node].kind.inside().is_some_and(|scope| !scope.triggered_starts.is_empty())
+    }
+
+    /// The activity or event subprocess that undoes this one.
+    pub fn handler_of(&self, activity: &Node) -> Option<NodeIx> {
+        let entry = activity.activity.compensation.as_ref()?.entry?;
+        Some(self[entry].outgoing.first().map_or(entry, |&flow| self[flow].to))
+    }
+
+    /// Among these events, the first that names an escalation's code, or else the first that takes any.
+    pub fn escalation_catcher(&self, events: impl Iterator<Item = NodeIx>, code: &str) -> Option<NodeIx> {
+        let mut takes_any = None;
+        for ix in events {
+            match self[ix].event().map(|event| &event.trigger) {
+                Some(Trigger::Escalation(Some(caught))) if **caught == *code => return Some(ix),
+                Some(Trigger::Escalation(None)) => takes_any = takes_any.or(Some(ix)),
+                _ => {}
+            }
+        }
+        takes_any
+    }
+
+    /// Whether this is an event subprocess that an escalation starts. What it escalates goes further out.
+    pub fn handles_escalation(&self, node: NodeIx) -> bool {
+        let mut starts = self[node].kind.inside().into_iter().flat_map(|scope| &scope.triggered_starts);
+        starts.any(|&start| self[start].catches_escalations())
+    }
+
     pub fn role(&self, id: &str) -> Option<&Role> {
         self.roles.iter().find(|role| &*role.id == id)
     }
@@ -296,6 +347,25 @@ impl Node {
     /// Whether it is a start or boundary event that catches errors.
     pub fn catches_errors(&self) -> bool {
         self.event().is_some_and(|event| event.trigger.catches_errors())
+    }
+
+    pub fn catches_escalations(&self) -> bool {
+        self.event().is_some_and(|event| matches!(event.trigger, Trigger::Escalation(_)))
+    }
+
+    pub fn catches_cancel(&self) -> bool {
+        self.event().is_some_and(|event| matches!(event.trigger, Trigger::Cancel))
+    }
+
+    /// Whether it is a compensation boundary event, whose one flow is BPMN's association, or such a start.
+    pub fn awaits_compensation(&self) -> bool {
+        self.event().is_some_and(|event| matches!(event.trigger, Trigger::Compensation))
+    }
+
+    /// The condition that it waits for.
+    pub fn condition(&self) -> Option<&Code> {
+        let Trigger::Condition(condition) = &self.event()?.trigger else { return None };
+        Some(condition)
     }
 
     /// Whether it runs once for each item or pass.

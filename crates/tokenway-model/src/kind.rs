@@ -54,6 +54,13 @@ pub enum Trigger {
     Signal(Name),
     /// `None` is `"*"`.
     Error(Option<Name>),
+    /// `None` is `"*"`.
+    Escalation(Option<Name>),
+    Condition(Code),
+    /// A cancel end inside the transaction that it is attached to.
+    Cancel,
+    /// The completed activity that it is attached to, or inside of, is to be undone.
+    Compensation,
     /// That of a placeholder which names none.
     Placeholder,
 }
@@ -72,8 +79,20 @@ pub struct Schedule {
 #[derive(Debug)]
 pub enum Throw {
     Error(Name),
-    Message { name: Name, key: Option<Template>, input: Mapping, ttl: Option<Template> },
-    Signal { name: Name, input: Mapping },
+    Message {
+        name: Name,
+        key: Option<Template>,
+        input: Mapping,
+        ttl: Option<Template>,
+    },
+    Signal {
+        name: Name,
+        input: Mapping,
+    },
+    Escalation(Name),
+    /// One activity, or with `None` the whole scope.
+    Compensate(Option<NodeIx>),
+    Cancel,
 }
 
 /// BPMN's three shapes: circle, diamond and box.
@@ -122,6 +141,8 @@ pub enum Ending {
     Terminate,
     /// It throws an error.
     Error,
+    /// It cancels its transaction.
+    Cancel,
 }
 
 /// What a node of some kind may hold.
@@ -199,6 +220,8 @@ impl NodeKind {
             Terminate => Some(Ending::Terminate),
             End(Some(self::Throw::Error(_))) => Some(Ending::Error),
             End(Some(self::Throw::Message { .. } | self::Throw::Signal { .. }) | None) => Some(Ending::Plain),
+            End(Some(self::Throw::Escalation(_) | self::Throw::Compensate(_))) => Some(Ending::Plain),
+            End(Some(self::Throw::Cancel)) => Some(Ending::Cancel),
             Start { .. } | Catch(_) | Throw(_) | Boundary { .. } => None,
             ExclusiveGateway | ParallelGateway | InclusiveGateway | EventGateway => None,
             Task | UserTask { .. } | ScriptTask(_) | ServiceTask { .. } | Decision(_) | Subprocess(_) | Call(_) => None,
@@ -236,7 +259,7 @@ impl NodeKind {
         }
     }
 
-    /// The message, signal or error that it throws.
+    /// The event that it throws.
     pub fn thrown(&self) -> Option<&Throw> {
         self.parts().throw
     }
@@ -246,7 +269,14 @@ impl NodeKind {
         match self.thrown()? {
             Throw::Error(code) => Some(code),
             Throw::Message { .. } | Throw::Signal { .. } => None,
+            Throw::Escalation(_) | Throw::Compensate(_) | Throw::Cancel => None,
         }
+    }
+
+    /// The code of the escalation that it throws.
+    pub fn thrown_escalation(&self) -> Option<&Name> {
+        let Throw::Escalation(code) = self.thrown()? else { return None };
+        Some(code)
     }
 
     pub fn script(&self) -> Option<&Code> {
@@ -300,6 +330,7 @@ impl Trigger {
         match self {
             Error(_) => true,
             After(_) | At(_) | Every(_) | Action { .. } | Message { .. } | Signal(_) | Placeholder => false,
+            Escalation(_) | Condition(_) | Cancel | Compensation => false,
         }
     }
 
@@ -309,6 +340,17 @@ impl Trigger {
         match self {
             Error(code) => code.as_ref(),
             After(_) | At(_) | Every(_) | Action { .. } | Message { .. } | Signal(_) | Placeholder => None,
+            Escalation(_) | Condition(_) | Cancel | Compensation => None,
+        }
+    }
+
+    /// Whether only a node of its own instance, or of a called one, sets it off.
+    pub fn is_thrown_inside(&self) -> bool {
+        use Trigger::*;
+        match self {
+            Error(_) | Escalation(_) | Cancel | Compensation => true,
+            After(_) | At(_) | Every(_) | Action { .. } | Message { .. } | Signal(_) | Placeholder => false,
+            Condition(_) => false,
         }
     }
 

@@ -49,6 +49,11 @@ pub(crate) struct Keys<'t> {
 }
 
 impl<'t> Keys<'t> {
+    /// The keys of a node that the file only implies.
+    pub fn implied(entries: Vec<(&'static str, Span, &'t Node)>) -> Self {
+        Self { entries, damaged: false }
+    }
+
     /// A key without a value counts as left out.
     pub fn get(&self, name: &str) -> Option<&'t Node> {
         self.written(name).filter(|value| !value.is_null())

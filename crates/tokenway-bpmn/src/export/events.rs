@@ -6,8 +6,10 @@ use tokenway_script::Timestamp;
 use super::ids::Ids;
 use super::keys::Keys;
 use super::xml::Element;
+use crate::RHAI;
 
-pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids) -> Option<Element> {
+/// `node_ids` are the XML ids of the process's nodes.
+pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids, node_ids: &[String]) -> Option<Element> {
     if node.kind.ending() == Some(Ending::Terminate) {
         return Some(Element::new("terminateEventDefinition"));
     }
@@ -16,6 +18,11 @@ pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids) -> Option<
             Throw::Message { .. } => referring(MESSAGE, keys, ids),
             Throw::Signal { .. } => referring(SIGNAL, keys, ids),
             Throw::Error(_) => referring(ERROR, keys, ids),
+            Throw::Escalation(_) => referring(ESCALATION, keys, ids),
+            Throw::Compensate(target) => {
+                plain(COMPENSATE, keys).with_some("activityRef", target.map(|ix| &node_ids[ix.0 as usize]))
+            }
+            Throw::Cancel => plain(CANCEL, keys),
         });
     }
     let Some(event) = node.event() else { return placeholder(node) };
@@ -28,10 +35,16 @@ pub(super) fn definition(node: &Node, keys: &mut Keys, ids: &mut Ids) -> Option<
         Trigger::Message { .. } => referring(MESSAGE, keys, ids),
         Trigger::Signal(_) => referring(SIGNAL, keys, ids),
         Trigger::Error(Some(_)) => referring(ERROR, keys, ids),
-        Trigger::Error(None) => {
-            keys.carry(&["error"]);
-            Element::new("errorEventDefinition")
+        Trigger::Error(None) => plain(("errorEventDefinition", "error"), keys),
+        Trigger::Escalation(Some(_)) => referring(ESCALATION, keys, ids),
+        Trigger::Escalation(None) => plain(("escalationEventDefinition", "escalation"), keys),
+        Trigger::Condition(_) => {
+            let condition =
+                expression("condition").with("language", RHAI).text(keys.take("condition").unwrap_or_default());
+            Element::new("conditionalEventDefinition").child(condition)
         }
+        Trigger::Cancel => plain(CANCEL, keys),
+        Trigger::Compensation => plain(COMPENSATE, keys),
         Trigger::Placeholder => return placeholder(node),
     })
 }
@@ -42,6 +55,16 @@ type Reference = (&'static str, &'static str, &'static str);
 const MESSAGE: Reference = ("messageEventDefinition", "messageRef", "message");
 const SIGNAL: Reference = ("signalEventDefinition", "signalRef", "signal");
 const ERROR: Reference = ("errorEventDefinition", "errorRef", "error");
+const ESCALATION: Reference = ("escalationEventDefinition", "escalationRef", "escalation");
+
+const CANCEL: (&str, &str) = ("cancelEventDefinition", "cancel");
+const COMPENSATE: (&str, &str) = ("compensateEventDefinition", "compensate");
+
+/// An event definition that says all that our key does.
+fn plain((element, key): (&'static str, &'static str), keys: &mut Keys) -> Element {
+    keys.carry(&[key]);
+    Element::new(element)
+}
 
 fn referring((element, attribute, key): Reference, keys: &mut Keys, ids: &mut Ids) -> Element {
     Element::new(element).with_some(attribute, keys.take(key).map(|name| ids.declare(key, name)))

@@ -60,15 +60,19 @@ impl Ids {
         id
     }
 
-    /// The id of the `message`, `signal` or `error` of this name, which is declared on first use.
+    /// The id of the `message`, `signal`, `error` or `escalation` of this name, which is declared on first use.
     pub fn declare(&mut self, element: &'static str, name: &str) -> String {
         let key = (element, name.to_owned());
         if let Some(id) = self.declared.get(&key) {
             return id.clone();
         }
         let id = self.fresh(&format!("{element}_{name}"));
-        let code = (element == "error").then_some(name);
-        self.declarations.push(Element::new(element).with("id", &id).with("name", name).with_some("errorCode", code));
+        let declaration = Element::new(element).with("id", &id).with("name", name);
+        self.declarations.push(match element {
+            "error" => declaration.with("errorCode", name),
+            "escalation" => declaration.with("escalationCode", name),
+            _ => declaration,
+        });
         self.declared.insert(key, id.clone());
         id
     }

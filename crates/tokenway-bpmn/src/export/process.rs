@@ -73,8 +73,11 @@ impl<'a> Writer<'a, '_> {
         let nodes = &definition.scope(subprocess).nodes;
         let mut elements = Vec::from_iter(level.lane_set);
         elements.extend(nodes.iter().map(|&ix| self.node(ix)));
-        elements.extend(nodes.iter().flat_map(|&ix| &definition[ix].outgoing).map(|&ix| self.flow(ix)));
+        let flows = nodes.iter().flat_map(|&ix| &definition[ix].outgoing);
+        let (associations, flows): (Vec<FlowIx>, Vec<FlowIx>) = flows.partition(|&&ix| self.is_association(ix));
+        elements.extend(flows.into_iter().map(|ix| self.flow(ix)));
         elements.extend(nodes.iter().flat_map(|&ix| self.stray_flows(ix)));
+        elements.extend(associations.into_iter().map(|ix| self.association(ix)));
         elements
     }
 
@@ -107,8 +110,15 @@ impl<'a> Writer<'a, '_> {
         }
         let mut element = Element::new(element_name(node)).with("id", id).with_some("name", keys.take("name"));
         element = element.with_some("default", self.default_flow(node));
-        let goes_on = node.event().is_some_and(|event| !event.interrupt).then_some(false);
-        let mut content = Vec::from_iter(events::definition(node, &mut keys, &mut self.document.ids));
+        let goes_on =
+            node.event().is_some_and(|event| !event.interrupt && !node.awaits_compensation()).then_some(false);
+        if node.activity.is_handler && !self.definition.is_event_subprocess(ix) {
+            element = element.with("isForCompensation", true);
+        }
+        if node.activity.is_transaction {
+            keys.carry(&["transaction"]);
+        }
+        let mut content = Vec::from_iter(events::definition(node, &mut keys, &mut self.document.ids, &self.own.nodes));
         content.extend(loop_marker(node));
         match &node.kind {
             NodeKind::Start { event: Some(_), .. } => {
@@ -150,9 +160,28 @@ impl<'a> Writer<'a, '_> {
         }
         element
             .children(keys.opening())
-            .children(node.incoming.iter().map(|&flow| Element::new("incoming").text(self.flow_id(flow))))
-            .children(node.outgoing.iter().map(|&flow| Element::new("outgoing").text(self.flow_id(flow))))
+            .children(self.references("incoming", &node.incoming))
+            .children(self.references("outgoing", &node.outgoing))
             .children(content)
+    }
+
+    fn references(&self, element: &'static str, flows: &[FlowIx]) -> Vec<Element> {
+        let flows = flows.iter().filter(|&&flow| !self.is_association(flow));
+        flows.map(|&flow| Element::new(element).text(self.flow_id(flow))).collect()
+    }
+
+    /// Whether it leads from a compensation boundary event to its handler.
+    fn is_association(&self, flow: FlowIx) -> bool {
+        let source = &self.definition[self.definition[flow].from];
+        source.awaits_compensation() && source.kind.host().is_some()
+    }
+
+    fn association(&self, ix: FlowIx) -> Element {
+        Element::new("association")
+            .with("id", self.flow_id(ix))
+            .with("associationDirection", "One")
+            .with("sourceRef", self.node_id(self.definition[ix].from))
+            .with("targetRef", self.node_id(self.definition[ix].to))
     }
 
     /// The one flow out of a merging gateway is a default to the model, but is not drawn as one.
@@ -198,6 +227,7 @@ fn element_name(node: &Node) -> &'static str {
         NodeKind::ParallelGateway => &["parallelGateway"],
         NodeKind::InclusiveGateway => &["inclusiveGateway", "complexGateway"],
         NodeKind::EventGateway => &["eventBasedGateway"],
+        NodeKind::Subprocess(_) if node.activity.is_transaction => &["transaction"],
         NodeKind::Subprocess(_) => &["subProcess", "adHocSubProcess", "transaction"],
         NodeKind::Call(_) => &["callActivity"],
         NodeKind::Catch(_) => &["intermediateCatchEvent"],

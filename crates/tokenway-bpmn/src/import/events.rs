@@ -1,12 +1,25 @@
 //! Events: what they wait for, or throw.
 
 use super::Importer;
-use super::code::{is_expression, quoted};
+use super::code::is_expression;
 use super::keys::Keys;
 use super::scope::is_event_subprocess;
 use super::xml::{Bpmn, Element};
 
-pub(super) const TRIGGERS: [&str; 8] = ["after", "at", "every", "cron", "message", "signal", "action", "error"];
+pub(super) const TRIGGERS: [&str; 12] = [
+    "after",
+    "at",
+    "every",
+    "cron",
+    "message",
+    "signal",
+    "action",
+    "condition",
+    "error",
+    "escalation",
+    "cancel",
+    "compensate",
+];
 
 impl<'a> Importer<'a> {
     /// An event's definitions, its own and those that it refers to.
@@ -18,6 +31,11 @@ impl<'a> Importer<'a> {
     }
 
     pub(super) fn event(&mut self, event: Element<'a>, id: &str, keys: &mut Keys) {
+        self.event_with(event, &self.definitions(event), id, keys);
+    }
+
+    /// The event, as if it had only these definitions.
+    pub(super) fn event_with(&mut self, event: Element<'a>, definitions: &[Element<'a>], id: &str, keys: &mut Keys) {
         let kind = match event.tag_name().name() {
             "startEvent" => "start",
             "endEvent" => "end",
@@ -28,7 +46,7 @@ impl<'a> Importer<'a> {
         keys.text("type", kind);
         let can_interrupt = kind == "boundary" || (kind == "start" && event.parent().is_some_and(is_event_subprocess));
         let throws = ["end", "throw"].contains(&kind);
-        match self.definitions(event).as_slice() {
+        match definitions {
             [] if kind == "start" && event.parent().is_some_and(|scope| scope.is("process")) => {
                 self.starter(event, keys)
             }
@@ -46,29 +64,24 @@ impl<'a> Importer<'a> {
                     ("errorEventDefinition", _) if kind == "end" || can_interrupt => {
                         self.error(definition, throws, keys)
                     }
+                    ("escalationEventDefinition", _) if throws || can_interrupt => {
+                        self.escalation(definition, throws, keys)
+                    }
+                    ("conditionalEventDefinition", _) if !throws => self.condition(event, definition, keys),
+                    ("compensateEventDefinition", _) => self.compensate(event, definition, keys),
+                    ("cancelEventDefinition", _) => self.cancel(event, keys),
                     ("terminateEventDefinition", "end") => keys.text("type", "terminate"),
                     ("linkEventDefinition", "catch" | "throw") => keys.text("type", "throw"),
-                    (other, _) => {
-                        let condition =
-                            definition.first("condition").map(Bpmn::content).filter(|it| !it.trim().is_empty());
-                        let detail = condition.map(|it| format!("; its condition is {}", quoted(&it)));
-                        keys.refuse(other, &format!("this kind of event cannot be run{}", detail.unwrap_or_default()));
-                    }
+                    (other, _) => keys.refuse(other, "this kind of event cannot be run here"),
                 }
                 self.file.sweep(definition, keys);
             }
-            several => {
-                let names: Vec<&str> = several.iter().take(5).map(|definition| definition.tag_name().name()).collect();
-                keys.refuse(
-                    "multiple",
-                    &format!("an event with several definitions ({}) cannot be run", names.join(", ")),
-                );
-            }
+            several => return self.multiple(event, several, id, keys),
         }
-        // An error always interrupts, whatever the file says.
+        // An error or a cancellation always interrupts and compensation never does, whatever the file says.
         if can_interrupt
             && event.flag(if kind == "start" { "isInterrupting" } else { "cancelActivity" }) == Some(false)
-            && !keys.has("error")
+            && !["error", "cancel", "compensate"].iter().any(|key| keys.has(key))
         {
             keys.plain("interrupt", "false");
         }

@@ -106,6 +106,7 @@ impl<'a> File<'a> {
             let is_empty_pool = element.is("participant")
                 && self.referred(element, "processRef").is_none_or(|it| !it.children().any(super::scope::is_node));
             match element.kind() {
+                _ if self.is_handler_link(element) => {}
                 Some(name) if DESCRIPTIVE.contains(&name) => self.leave_out(element, format!("`{name}`")),
                 _ if is_empty_pool => self.leave_out(element, "a pool with nothing in it".to_owned()),
                 _ => {}

@@ -4,6 +4,8 @@
 
 mod calls;
 mod code;
+mod compensation;
+mod conditions;
 mod decisions;
 mod dialect;
 mod events;
@@ -18,6 +20,7 @@ mod leftovers;
 mod loops;
 mod mappings;
 mod messages;
+mod multiple;
 mod nodes;
 mod people;
 mod scope;
@@ -62,6 +65,8 @@ struct File<'a> {
     sequence_flows: HashMap<NodeId, Vec<Element<'a>>>,
     /// The message flows at each node that has any.
     message_flows: HashMap<NodeId, Vec<Element<'a>>>,
+    /// Made when it is first needed.
+    attachments: OnceCell<compensation::Attachments<'a>>,
     /// The extension elements and attributes that have been read. The others are placeholders, or are listed.
     used: RefCell<HashSet<(NodeId, &'a str)>>,
     left_out: RefCell<BTreeMap<String, (Span, usize)>>,
@@ -103,6 +108,7 @@ pub fn import(source: &Source, read_forms: &dyn Fn() -> Vec<FormFile>) -> Result
         by_id,
         sequence_flows,
         message_flows,
+        attachments: OnceCell::new(),
         used,
         left_out,
         diagnostics,

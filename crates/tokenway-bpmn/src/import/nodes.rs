@@ -48,6 +48,9 @@ impl<'a> Importer<'a> {
                 if kind == "adHocSubProcess" {
                     keys.refuse(kind, "an ad-hoc subprocess cannot be run");
                 }
+                if kind == "transaction" {
+                    keys.plain("transaction", "true");
+                }
                 keys.map("variables", self.declared(element, false));
                 let members = self.members(element, keys);
                 keys.set("nodes", assemble(members, keys.span));
@@ -62,9 +65,6 @@ impl<'a> Importer<'a> {
         {
             keys.refuse(quantity, "an activity takes one token and gives one");
         }
-        if element.flag("isForCompensation") == Some(true) {
-            keys.refuse("isForCompensation", "compensation cannot be run");
-        }
         if self.is_ours {
             return;
         }
@@ -72,7 +72,8 @@ impl<'a> Importer<'a> {
         let mut repetition = Keys::at(keys.span);
         self.repetition(element, &mut repetition);
         let is_event = ["catch", "throw"].contains(&keys.kind());
-        if is_event && (has_boundaries || !repetition.is_empty() || self.needs_wrapping(keys)) {
+        let is_handler = element.flag("isForCompensation") == Some(true);
+        if is_event && (has_boundaries || is_handler || !repetition.is_empty() || self.needs_wrapping(keys)) {
             self.wrap(id, keys, None);
         }
         keys.take_refusals(&mut repetition);

@@ -27,7 +27,7 @@ pub(super) fn is_node(element: Element) -> bool {
     })
 }
 
-fn is_activity(keys: &Keys) -> bool {
+pub(super) fn is_activity(keys: &Keys) -> bool {
     ["task", "user_task", "script_task", "service_task", "decision_task", "subprocess", "call"].contains(&keys.kind())
 }
 
@@ -88,6 +88,11 @@ impl<'a> Importer<'a> {
             }
         }
         self.connect(scope, &mut members, &place_of, container);
+        self.split_multiple_events(&mut members);
+        self.link_handlers(&mut members, &place_of);
+        if !self.is_ours {
+            super::conditions::refuse_inner_variables(&mut members);
+        }
         self.settle_starts(scope, &mut members, container);
         members
     }

@@ -2,6 +2,7 @@
 
 mod constants;
 mod errors;
+mod events;
 mod fields;
 mod rules;
 mod writes;
@@ -16,7 +17,7 @@ const MOST: usize = 100;
 /// A place, and what is wrong there.
 type Finding = (Span, String);
 
-/// The `parallel_write`, `impossible_form` and `unmatched_error` warnings, in the order of their places.
+/// The warnings, in the order of their places.
 pub fn warnings(source: &Source, definition: &Definition) -> Vec<Diagnostic> {
     let constants = Constants::new(source);
     let forms = definition.nodes.iter().filter_map(|node| {
@@ -28,6 +29,9 @@ pub fn warnings(source: &Source, definition: &Definition) -> Vec<Diagnostic> {
     let writes = writes::clashes(definition).into_iter().take(MOST).map(|finding| ("parallel_write", finding));
     let errors = errors::unmatched(definition).take(MOST).map(|finding| ("unmatched_error", finding));
     let mut all: Vec<_> = writes.chain(forms).chain(errors).collect();
+    all.extend(events::unmatched_escalations(definition).take(MOST).map(|finding| ("unmatched_escalation", finding)));
+    all.extend(events::nothing_to_undo(definition).take(MOST).map(|finding| ("nothing_to_undo", finding)));
+    all.extend(events::fixed_conditions(definition).take(MOST).map(|finding| ("fixed_condition", finding)));
     all.sort_by_key(|(_, (span, _))| span.start);
     all.into_iter().map(|(code, (span, message))| source.diagnostic(Severity::Warning, code, span, message)).collect()
 }

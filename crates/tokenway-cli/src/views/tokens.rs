@@ -81,6 +81,7 @@ fn awaited(event: &Awaited, now: Timestamp) -> String {
         AwaitedKind::Message => "message",
         AwaitedKind::Signal => "signal",
         AwaitedKind::Action => "action",
+        AwaitedKind::Condition => "condition",
         _ => "job",
     };
     let name = event.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();

@@ -27,6 +27,7 @@ impl Checkpoint {
                 |token: &mut crate::Token| size::of_variables(&std::mem::replace(&mut token.variables, saved));
             root.edit_part(ix, || Change::Token(ix), added, put_back);
         }
+        root.forget_due_conditions();
         if let Some(journal) = &mut root.journal {
             journal.truncate(self.journal_length);
         }

@@ -21,6 +21,13 @@ impl Run<'_> {
         }
         self.arm(ix, node.activity.boundaries.iter().copied())?;
         self.root.edit(ix).via = None;
+        if self.root[ix].armed > 0 {
+            // A condition that is true already interrupts before any work is done.
+            self.test_conditions();
+            if self.root.get(ix).is_none() {
+                return Ok(None);
+            }
+        }
         Ok(Some(if node.loops() { Step::Open } else { Step::Begin }))
     }
 
@@ -120,10 +127,12 @@ impl Run<'_> {
         let note = self.note(ix, &output)?;
 
         let Token { parent, index, .. } = self.root[ix];
-        if !output.is_empty() || result.is_some() {
+        let record = self.record_of(ix, &output);
+        if !output.is_empty() || result.is_some() || record.is_some() {
             // The token's own variables go, and an item goes altogether.
             let freed = self.root[ix].size - if index.is_some() { 0 } else { size::TOKEN };
-            let added = size::of_variables(&output) + result.as_ref().map_or(0, size::of_value);
+            let mut added = size::of_variables(&output) + result.as_ref().map_or(0, size::of_value);
+            added += record.as_ref().map_or(0, size::of_token);
             self.check_room(added, freed)
                 .or_else(|_| self.check_room(added, freed + self.replaced(parent, &output)))?;
         }
@@ -137,6 +146,12 @@ impl Run<'_> {
         }
         if let (Some(result), Some(index)) = (result, index) {
             self.root.collect(parent, index, result);
+        }
+        if let Some(record) = record {
+            self.keep_record(ix, record);
+        }
+        if node.kind.inside().is_some() {
+            self.drop_records(ix);
         }
         if !is_imported_item {
             self.root.clear_variables(ix);

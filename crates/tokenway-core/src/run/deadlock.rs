@@ -120,7 +120,9 @@ impl<'a> Run<'a> {
                 continue;
             }
             let node = &definition[ix];
-            if node.kind.ending() == Some(Ending::Terminate) || self.could_throw_to(scope, node, &handlers) {
+            if matches!(node.kind.ending(), Some(Ending::Terminate | Ending::Cancel))
+                || self.could_throw_to(scope, node, &handlers)
+            {
                 return true;
             }
             pending.extend(&node.activity.boundaries);
@@ -155,7 +157,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The triggers that catch errors from inside a scope. Each would cancel the scope's tokens.
+    /// The triggers that catch errors and escalations from inside a scope. Each could cancel the scope's tokens.
     fn error_handlers(&self, scope: TokenIx) -> Vec<&'a Trigger> {
         let mut handlers = Vec::new();
         for (ix, token) in self.root.lineage(scope) {
@@ -166,7 +168,7 @@ impl<'a> Run<'a> {
             }
             for node in nodes {
                 if let Some(event) = definition[node].event()
-                    && event.trigger.catches_errors()
+                    && (event.trigger.catches_errors() || definition[node].catches_escalations())
                 {
                     handlers.push(&event.trigger);
                 }
@@ -183,7 +185,11 @@ impl<'a> Run<'a> {
         let definition = self.definition(scope);
         let mut pending = vec![node];
         while let Some(node) = pending.pop() {
-            if node.kind.may_raise() {
+            if node.kind.may_raise() && (node.kind.called().is_some() || handlers.iter().any(|it| it.catches_errors()))
+            {
+                return true;
+            }
+            if node.kind.thrown_escalation().is_some() && handlers.iter().any(|it| !it.catches_errors()) {
                 return true;
             }
             if let Some(code) = node.kind.thrown_error()
@@ -203,6 +209,6 @@ fn runs_out(trigger: &Token) -> bool {
     let Some(armed) = trigger.armed() else { return false };
     match &armed.awaits {
         Awaits::Timer(timer) => timer.runs_out(),
-        Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action => false,
+        Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action | Awaits::Condition { .. } => false,
     }
 }

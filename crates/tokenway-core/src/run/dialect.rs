@@ -14,7 +14,8 @@ impl Run<'_> {
     /// Whether what a person, worker or message brings is only for the node's `output` to read.
     pub fn keeps_results_private(&self, ix: TokenIx, dialect: Dialect) -> bool {
         let node = self.node(ix);
-        node.output().is_some() && (!dialect.writes_results_beside_output() || node.catches_errors())
+        node.output().is_some()
+            && (!dialect.writes_results_beside_output() || node.catches_errors() || node.catches_escalations())
     }
 
     /// The `pass` of a job or call.

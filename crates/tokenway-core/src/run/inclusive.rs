@@ -19,6 +19,9 @@ pub(super) fn blockers<'a>(
     let to_empty = definition.upstream(join, &empty);
     root.held(scope).filter(move |&ix| {
         let token = &root[ix];
+        if token.as_record().is_some() {
+            return false;
+        }
         if token.node == join
             && let Some(flow) = token.via
         {

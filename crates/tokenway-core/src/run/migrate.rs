@@ -3,6 +3,7 @@
 //! Every token first gets its new place (`places`). Then what it holds is brought up to date (`work`, `triggers`).
 
 mod places;
+mod records;
 mod triggers;
 mod work;
 
@@ -45,7 +46,13 @@ fn if_changed<T: PartialEq>(old: Result<T, Fault>, new: Result<T, Fault>) -> Res
 }
 
 impl Run<'_> {
-    pub fn migrate(&mut self, top: TokenIx, migration: &Migration, mut detail: Detail) -> Result<(), Error> {
+    pub fn migrate(
+        &mut self,
+        top: TokenIx,
+        migration: &Migration,
+        mut detail: Detail,
+        force: bool,
+    ) -> Result<(), Error> {
         let (catalog, old) = (self.context.catalog, self.definition(top));
         let target = catalog.version(&old.key, migration.to)?;
         if target == self.root[top].definition {
@@ -53,6 +60,7 @@ impl Run<'_> {
         }
         let versions = &Versions { old, new: &catalog[target], migration };
 
+        self.drop_misfit_records(versions, top, force)?;
         let mut tokens = self.root.own_tokens(top);
         tokens.retain(|&ix| self.root[ix].armed().is_none());
         let mut listening = BTreeSet::new();
@@ -76,12 +84,15 @@ impl Run<'_> {
         self.root.note_first_title(versions.new, top);
         for &(ix, was_at, _) in &moves {
             match was_at {
+                Some(_) if self.root[ix].as_record().is_some() => self.carry_record(ix),
                 Some(was_at) => self.carry_work(versions, ix, was_at)?,
                 None => self.add_variables(ix, &versions.new.top.variables),
             }
         }
         for &(ix, was_at, _) in &moves {
-            self.carry_triggers(versions, ix, was_at, listening.contains(&ix))?;
+            if self.root[ix].as_record().is_none() {
+                self.carry_triggers(versions, ix, was_at, listening.contains(&ix))?;
+            }
         }
 
         self.add_first_viewers(top);

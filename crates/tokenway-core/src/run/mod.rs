@@ -4,9 +4,12 @@
 
 mod activity;
 mod candidates;
+mod compensation;
+mod conditions;
 mod deadlock;
 mod decision_task;
 mod dialect;
+mod escalations;
 mod files;
 mod flows;
 mod inclusive;
@@ -117,6 +120,7 @@ impl<'a> Run<'a> {
         let mut steps = 0;
         let mut exceeded_limit = None;
         loop {
+            self.test_conditions();
             self.fire_inclusive_joins();
             let Some((ix, step)) = self.queue.pop_front() else { break };
             if self.root.get(ix).is_none() {
@@ -129,6 +133,7 @@ impl<'a> Run<'a> {
             }
             match &exceeded_limit {
                 Some(message) => self.raise_incident(ix, step, Failure::new(IncidentKind::Limit, message)),
+                None if self.node(ix).is_immediate => self.advance_ahead_of_others(ix, step),
                 None => self.advance(ix, step),
             }
         }
@@ -136,6 +141,13 @@ impl<'a> Run<'a> {
         self.add_new_viewers();
         self.effects.waits = std::mem::take(&mut self.root.changed_waits);
         self.effects
+    }
+
+    /// What the step adds to the queue goes to its front.
+    fn advance_ahead_of_others(&mut self, ix: TokenIx, step: Step) {
+        let others = self.queue.len();
+        self.advance(ix, step);
+        self.queue.rotate_right(self.queue.len().saturating_sub(others));
     }
 
     fn exceeded_limit(&self, steps: u64) -> Option<String> {
@@ -171,6 +183,8 @@ impl<'a> Run<'a> {
                 Step::Decide => self.decide(ix),
                 Step::Close => self.close_loop(ix),
                 Step::Leave => self.leave(ix),
+                Step::Test => self.test_condition(ix),
+                Step::Undo => self.undo(ix),
             };
             match outcome {
                 Ok(Some(next)) => step = next,

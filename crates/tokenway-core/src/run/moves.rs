@@ -36,7 +36,7 @@ fn find_target(definition: &Definition, id: &str) -> Result<NodeIx, Error> {
 }
 
 fn is_handler(definition: &Definition, ix: NodeIx) -> bool {
-    definition.scope(definition[ix].parent).event_subprocesses.contains(&ix)
+    definition.is_event_subprocess(ix) || definition[ix].activity.is_handler
 }
 
 /// Where a withdrawn token was.
@@ -94,6 +94,7 @@ impl Run<'_> {
     fn tokens_at(&self, top: TokenIx, ids: &[String]) -> Result<Vec<TokenIx>, Error> {
         let mut tokens = self.root.own_tokens(top);
         tokens.retain(|&ix| ix != top && self.root[ix].armed().is_none() && self.root[ix].index.is_none());
+        tokens.retain(|&ix| self.root[ix].as_record().is_none());
         let mut nodes = BTreeSet::new();
         for id in ids {
             let node = find_node(self.definition(top), "from", id)?;
@@ -171,7 +172,8 @@ impl Run<'_> {
         definition[target].join()?;
         definition[target].incoming.iter().copied().min_by_key(|&flow| {
             let upstream = definition.upstream(target, &[flow]);
-            let is_coming = |token: &Token| token.node != target && upstream.contains(&token.node);
+            let is_coming =
+                |token: &Token| token.node != target && token.as_record().is_none() && upstream.contains(&token.node);
             let is_taken = self.root.held(scope).any(|ix| self.root[ix].via == Some(flow) || is_coming(&self.root[ix]));
             let mut withdrawn =
                 origins.iter().flat_map(|origin| successors(Some(origin.node), |&ix| definition[ix].parent));

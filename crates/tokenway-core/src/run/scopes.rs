@@ -5,7 +5,7 @@ use tokenway_script::Name;
 
 use super::{Failure, Outcome, Run};
 use crate::command::called_values;
-use crate::state::Instance;
+use crate::state::{Instance, Standing};
 use crate::token::{NO_PARENT, Step};
 use crate::variables::put;
 use crate::{
@@ -117,13 +117,18 @@ impl Run<'_> {
     /// A token has nowhere further to go.
     pub(super) fn consume(&mut self, ix: TokenIx) {
         let Token { parent: scope, node, .. } = self.root.remove(ix);
-        if self.root[scope].held == 0 {
+        // Its last write may start an event subprocess.
+        self.test_conditions();
+        if self.root.get(scope).is_some_and(|scope| scope.held == 0) {
             self.complete_scope(scope, node);
         }
     }
 
     /// `last` is the node where its last token was.
     fn complete_scope(&mut self, ix: TokenIx, last: NodeIx) {
+        if self.root[ix].state.standing() == Standing::Undoing {
+            return self.queue.push_back((ix, Step::Undo));
+        }
         self.disarm_event_subprocesses(ix);
         if self.root[ix].as_instance().is_none() {
             return self.resume(ix, Step::Finish);
@@ -151,6 +156,7 @@ impl Run<'_> {
             if status == Status::Completed { EventKind::InstanceCompleted } else { EventKind::InstanceCancelled };
         self.record(ix, event, user.map(|user| Box::new(Detail { user: Some(user), ..Detail::default() })));
         self.disarm(ix);
+        self.drop_records(ix);
         let running = self.root.record(self.context.catalog, ix);
         let Token { variables, size, .. } = self.root.remove(ix);
         self.effect_bytes += size;
@@ -171,14 +177,23 @@ impl Run<'_> {
         }
     }
 
-    /// Removes a token with all that it holds, innermost first.
     pub(super) fn cancel(&mut self, top: TokenIx) {
+        match self.root[top].state {
+            State::Completed(_) => {}
+            State::Undoing(_) => self.interrupt_undoing(top),
+            _ => self.remove_cancelled(top),
+        }
+    }
+
+    /// Removes a token with all that it holds, innermost first.
+    pub(super) fn remove_cancelled(&mut self, top: TokenIx) {
         if self.root[top].as_instance().is_none() {
             self.recheck_inclusive_joins(self.root[top].parent, self.definition(top), self.node(top).parent);
         }
         for ix in self.root.subtree(top).into_iter().rev() {
             match &self.root[ix].state {
-                State::Armed(_) => {}
+                State::Armed(_) | State::Completed(_) => {}
+                State::Undoing(_) => self.wake_throwers(ix),
                 State::Instance(_) => {
                     self.end_instance(ix, Status::Cancelled, None, None);
                     continue;
@@ -197,6 +212,7 @@ impl Run<'_> {
                 | State::Calling
                 | State::Join
                 | State::Job(_)
+                | State::Compensating { .. }
                 | State::Awaiting => self.record(ix, EventKind::NodeCancelled, None),
             }
             self.root.remove(ix);

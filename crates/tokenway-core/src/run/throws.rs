@@ -19,6 +19,9 @@ impl Run<'_> {
         let now = self.context.now;
         let sent = match throw {
             Throw::Error(code) => return self.end_with_error(ix, code),
+            Throw::Escalation(code) => return self.escalate(ix, code),
+            Throw::Compensate(target) => return self.compensate(ix, *target),
+            Throw::Cancel => return self.cancel_transaction(ix),
             Throw::Signal { name, input } => {
                 Sent { topic: Topic::Signal(name.clone()), values: self.evaluate_all(ix, input)?, expires: now }
             }
@@ -76,21 +79,24 @@ impl Run<'_> {
         Ok(None)
     }
 
-    /// The `error` that a catcher's `output` reads, unless the file has a variable of that name.
     fn error_values(&self, owner: TokenIx, catcher: NodeIx, code: &str, message: Option<&str>) -> Variables {
-        const NAME: &str = "error";
-        let definition = self.definition(owner);
-        let catcher = &definition[catcher];
-        let scope = if catcher.kind.host().is_some() { self.root[owner].parent } else { owner };
-        let is_declared = self.root.lookup(scope, NAME).is_some()
-            || find(&definition.scope(catcher.parent).variables, NAME).is_some();
-        if (is_declared && definition.dialect.is_none()) || catcher.output().is_none() {
-            return Vec::new();
-        }
         let mut error = Values::new();
         error.insert("code".to_owned(), code.into());
         error.insert("message".to_owned(), message.map_or(Value::Null, Value::from));
-        vec![(NAME.into(), error.into())]
+        self.caught_values(owner, catcher, "error", error)
+    }
+
+    /// The `error` or `escalation` that a catcher's `output` reads, unless the file has a variable of that name.
+    pub(super) fn caught_values(&self, owner: TokenIx, catcher: NodeIx, name: &str, caught: Values) -> Variables {
+        let definition = self.definition(owner);
+        let catcher = &definition[catcher];
+        let scope = if catcher.kind.host().is_some() { self.root[owner].parent } else { owner };
+        let is_declared = self.root.lookup(scope, name).is_some()
+            || find(&definition.scope(catcher.parent).variables, name).is_some();
+        if (is_declared && definition.dialect.is_none()) || catcher.output().is_none() {
+            return Vec::new();
+        }
+        vec![(name.into(), caught.into())]
     }
 
     /// An error end is not cancelled: by throwing, it has completed.
@@ -107,6 +113,10 @@ impl Run<'_> {
     fn catcher(&self, thrower: TokenIx, code: &str) -> Result<(TokenIx, NodeIx), Failure> {
         let mut came_from = None;
         for (ix, token) in self.root.lineage(thrower) {
+            // A compensation handler that fails stops the undoing, until it is retried.
+            if token.as_record().is_some() {
+                break;
+            }
             let definition = self.definition(ix);
             if let Some(scope) = token.scope(definition)
                 && came_from.is_some_and(|node| !definition.takes_over(node))

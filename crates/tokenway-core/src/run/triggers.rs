@@ -2,7 +2,7 @@
 //!
 //! An armed trigger is a child of the token that it would move or interrupt, so it is gone when that token is.
 
-use tokenway_model::{Definition, NodeIx, Position, Scope, Split, Template, Trigger};
+use tokenway_model::{Definition, Ending, NodeIx, Position, Scope, Split, Template, Trigger};
 use tokenway_script::{Fault, Name};
 
 use super::{Failure, Outcome, Run};
@@ -16,7 +16,7 @@ pub(super) fn event_starts<'a>(definition: &'a Definition, scope: &'a Scope) -> 
 }
 
 impl Run<'_> {
-    /// Arms all of these nodes' triggers on a token, or none. Errors need no arming: they are looked up when thrown.
+    /// Arms all of these nodes' triggers on a token, or none. What is thrown inside needs no arming: its catcher is looked up.
     pub(super) fn arm(&mut self, owner: TokenIx, nodes: impl Iterator<Item = NodeIx>) -> Result<(), Failure> {
         let definition = self.definition(owner);
         let mut triggers = Vec::new();
@@ -55,7 +55,9 @@ impl Run<'_> {
                 })
             }
             Trigger::Action { .. } => Some(Awaits::Action),
-            Trigger::Error(_) | Trigger::Placeholder => None,
+            Trigger::Condition(_) => Some(Awaits::Condition { is_true: false }),
+            Trigger::Error(_) | Trigger::Escalation(_) | Trigger::Cancel | Trigger::Compensation => None,
+            Trigger::Placeholder => None,
         })
     }
 
@@ -72,6 +74,7 @@ impl Run<'_> {
         self.effect_bytes += size::TOKEN + size::of_awaits(&awaits);
         let state = State::Armed(Box::new(Armed { id: (self.context.new_id)(), awaits }));
         let trigger = self.root.insert(Token { state, ..self.new_token_in(owner, node) });
+        self.root.watch_condition(self.definition(trigger), trigger, true);
         if self.node(trigger).action().is_some()
             && let Some(user) = action_holder(self.context, self.root, trigger)
         {
@@ -99,13 +102,15 @@ impl Run<'_> {
         }
     }
 
-    /// Whether a scope's event subprocesses are armed: its start is done, and none of them has taken it over.
+    /// Whether a scope's event subprocesses are armed: its start is done, and neither one of them nor a cancel end has taken it over.
     pub(super) fn is_listening(&self, scope: TokenIx) -> bool {
         let definition = self.definition(scope);
         !self.root.held_outside_joins(scope).any(|ix| {
             let token = &self.root[ix];
             let is_start = definition[token.node].kind.position() == Some(Position::Start);
-            definition.takes_over(token.node) || (is_start && token.stopped_at() != Some(Step::Leave))
+            let cancels = matches!(token.state, State::Compensating { .. })
+                && definition[token.node].kind.ending() == Some(Ending::Cancel);
+            definition.takes_over(token.node) || cancels || (is_start && token.stopped_at() != Some(Step::Leave))
         })
     }
 
@@ -137,7 +142,7 @@ impl Run<'_> {
         let (owner, node) = (*owner, *node);
         match &armed.awaits {
             // A subscription stays as it is until its owner moves on, so it keeps the time since which it has waited.
-            Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action => {}
+            Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action | Awaits::Condition { .. } => {}
             // A timer that repeats gets a new id, so that two engines cannot both fire it for the same time.
             Awaits::Timer(timer) => {
                 self.timer_chain = Some(timer.chain.unwrap_or(0).saturating_add(1));

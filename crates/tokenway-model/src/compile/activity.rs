@@ -12,7 +12,7 @@ impl Compiler<'_> {
         let keys = &draft.keys;
         if outline.is_event_subprocess(draft) {
             let reason = "an event subprocess runs once each time its trigger fires, outside the flow";
-            self.refuse_keys(keys, &["each", "repeat", "boundary"], reason);
+            self.refuse_keys(keys, &["each", "repeat", "boundary", "compensation", "transaction"], reason);
         } else if keys.get("each").is_some() {
             self.refuse_keys(keys, &["repeat"], "the node has `each`; to do both, put it in a subprocess");
         }
@@ -33,6 +33,10 @@ impl Compiler<'_> {
             repeat: self.repeat(draft).map(Box::new),
             boundaries: draft.boundaries.clone(),
             imported: self.imported(draft),
+            is_transaction: self.report.flag(keys, "transaction", false),
+            // These two depend on other nodes.
+            compensation: None,
+            is_handler: false,
         }
     }
 

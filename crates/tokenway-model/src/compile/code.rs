@@ -84,6 +84,7 @@ impl Compiler<'_> {
 
     fn check_code(&mut self, node: &Node, base: usize, code: &Code, problems: &[Problem], sight: Sight) {
         self.report_problems(node, base, problems);
+        self.note_mentions(code);
         if !sight.checked || !self.strict {
             return;
         }

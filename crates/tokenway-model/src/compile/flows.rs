@@ -63,6 +63,7 @@ impl Compiler<'_> {
         outline.drafts.iter().for_each(|_| _ = paths.graph.add_node(()));
         let (mut flows, mut ids) = (Vec::new(), FlowIds::default());
         for (draft, from) in outline.drafts.iter().zip((0..).map(NodeIx)) {
+            self.attribute_code_to(from);
             paths.graph.extend_with_edges(draft.host.map(|host| (index(host), index(from))));
             let mut exits: Vec<Exit> = one_or_many(draft.keys.get("next"))
                 .iter()
@@ -133,14 +134,14 @@ impl Compiler<'_> {
             self.well_formed &= has_none;
             return true;
         }
-        if !draft.kind.needs_next() || !has_none {
+        if !draft.kind.needs_next() || !has_none || !draft.undoes.is_empty() {
             return !draft.keys.damaged;
         }
         // A subprocess whose start cannot be read may be an event subprocess.
         let unsure = draft.keys.damaged
             || draft.kind == NodeType::Untyped
             || draft.inside.is_some_and(|inside| outline.scopes[inside].damaged);
-        if self.strict && !unsure {
+        if (self.strict || (draft.host.is_some() && draft.awaits_compensation())) && !unsure {
             let message =
                 format!("{} has no `next`; every path must lead to an `end` or `terminate`", shown(&draft.id));
             self.report.error("missing_next", draft.span, message);

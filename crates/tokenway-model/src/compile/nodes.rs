@@ -26,6 +26,7 @@ impl Compiler<'_> {
             nodes[flow.from.0 as usize].outgoing.push(ix);
             nodes[flow.to.0 as usize].incoming.push(ix);
         }
+        self.link_compensation(&outline, &mut nodes, flows);
         let mut top = Scope::default();
         for draft in &mut outline.scopes {
             let mut scope = take(&mut draft.scope);
@@ -40,6 +41,8 @@ impl Compiler<'_> {
     }
 
     fn node(&mut self, outline: &Outline, draft: &Draft, ix: NodeIx) -> Node {
+        self.attribute_code_to(ix);
+        let holder = outline.scopes[draft.scope].subprocess.map(|holder| &outline.draft(holder).keys);
         let inner = Sight::of(draft.layers.inner);
         let kind = self.kind(outline, draft, ix);
         self.well_formed &= kind.is_some();
@@ -54,6 +57,8 @@ impl Compiler<'_> {
             lane: self.report.optional_text(&draft.keys, "lane"),
             placeholder: self.placeholder(&draft.keys, &format!("`{}`", draft.id), draft.span),
             parent: outline.scopes[draft.scope].subprocess,
+            is_immediate: self.report.flag(&draft.keys, "immediate", false)
+                || holder.and_then(|keys| keys.get("immediate")?.as_scalar()?.as_bool()) == Some(true),
             kind: kind.unwrap_or(NodeKind::Task),
             activity: if draft.is_activity() { self.activity(outline, draft) } else { self.plain_start_output(draft) },
             incoming: Vec::new(),
@@ -85,7 +90,7 @@ impl Compiler<'_> {
         let (around, inner) = (Sight::of(draft.layers.around), Sight::of(draft.layers.inner));
         Some(match draft.kind {
             NodeType::Start => self.start(outline, draft, ix)?,
-            NodeType::End => NodeKind::End(self.throw(draft)),
+            NodeType::End => NodeKind::End(self.throw(outline, draft)),
             NodeType::Terminate => NodeKind::Terminate,
             NodeType::Task => NodeKind::Task,
             NodeType::UserTask => NodeKind::UserTask {
@@ -105,7 +110,7 @@ impl Compiler<'_> {
             NodeType::Subprocess => draft.inside.map(|_| NodeKind::Subprocess(Scope::default()))?,
             NodeType::Call => NodeKind::Call(self.process_key(keys.get("process")?)?),
             NodeType::Catch => NodeKind::Catch(self.event(draft, ix, Waiter::Catch, around)?),
-            NodeType::Throw => NodeKind::Throw(self.throw(draft)),
+            NodeType::Throw => NodeKind::Throw(self.throw(outline, draft)),
             NodeType::Boundary => {
                 NodeKind::Boundary { host: draft.host?, event: self.event(draft, ix, Waiter::Boundary, around)? }
             }
@@ -126,6 +131,9 @@ impl Compiler<'_> {
             }
             let role = if subprocess.is_none() { self.role(draft) } else { None };
             return Some(NodeKind::Start { role, form: self.form(draft, ix), event: None });
+        }
+        if subprocess.is_some_and(|it| outline.scopes[it.scope].subprocess.is_none()) {
+            self.refuse_keys(&draft.keys, &["compensate"], "it undoes the subprocess around it, and there is none");
         }
         // An event subprocess's trigger is armed before the subprocess's own variables exist.
         let waiter = if subprocess.is_some() { Waiter::EventSubprocess } else { Waiter::Process };

@@ -35,6 +35,8 @@ pub(super) struct Draft<'a> {
     pub inside: Option<usize>,
     pub host: Option<NodeIx>,
     pub boundaries: Vec<NodeIx>,
+    /// The activities whose compensation handler it is.
+    pub undoes: Vec<NodeIx>,
     pub layers: Layers,
     pub local_fields: Vec<Name>,
 }
@@ -101,6 +103,7 @@ impl<'a> Compiler<'a> {
                         outline.drafts[ix.0 as usize].inside = Some(inside);
                     }
                     "boundary" => self.outline_boundaries(outline, &keys, ix, scope),
+                    "compensation" => self.outline_compensation(outline, &keys, ix, scope),
                     _ => {}
                 }
             }
@@ -131,6 +134,16 @@ impl<'a> Compiler<'a> {
             outline.drafts[ix.0 as usize].host = Some(host);
             outline.drafts[host.0 as usize].boundaries.push(ix);
         }
+    }
+
+    /// The boundary event that `compensation` is short for.
+    fn outline_compensation(&mut self, outline: &mut Outline<'a>, keys: &Keys<'a>, host: NodeIx, scope: usize) {
+        let (Some(handler), Some(place)) = (keys.get("compensation"), keys.place("compensation")) else { return };
+        let id = Node::text(format!("{}_compensation", outline.draft(host).id), place);
+        let keys = Keys::implied(["compensation", "compensate", "next"].map(|key| (key, place, handler)).into());
+        let ix = self.add_draft(outline, &id, NodeType::Boundary, &BOUNDARY, keys, scope);
+        outline.drafts[ix.0 as usize].host = Some(host);
+        outline.drafts[host.0 as usize].boundaries.push(ix);
     }
 
     fn add_draft(
@@ -173,6 +186,7 @@ impl<'a> Compiler<'a> {
             inside: None,
             host: None,
             boundaries: Vec::new(),
+            undoes: Vec::new(),
             layers: Layers::default(),
             local_fields: Vec::new(),
         });

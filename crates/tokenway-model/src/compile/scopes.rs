@@ -172,6 +172,26 @@ impl Compiler<'_> {
             outline.scopes[scope].scope.variables = variables;
             outline.scopes[scope].layer = layer;
         }
+        for handler in &outline.drafts {
+            for &activity in &handler.undoes {
+                self.share_variables(outline, outline.draft(activity), handler);
+            }
+        }
+    }
+
+    /// A compensation handler sees the own variables of the activity that it undoes.
+    fn share_variables(&mut self, outline: &Outline, activity: &Draft, handler: &Draft) {
+        if !handler.is_activity() {
+            return;
+        }
+        let inside = activity.inside.map(|inside| outline.scopes[inside].layer);
+        for layer in [activity.layers.item, activity.layers.inner].into_iter().chain(inside) {
+            let shared = &self.names.layers[layer.0];
+            let (names, item) = (shared.names.keys().cloned().collect::<Vec<_>>(), shared.item.clone());
+            let own = &mut self.names.layers[handler.layers.item.0];
+            own.names.extend(names.into_iter().map(|name| (name, None)));
+            own.item = own.item.take().or(item);
+        }
     }
 
     fn declare_variables(&mut self, holder: &Keys, layer: LayerIx) -> Vec<(Name, Value)> {

@@ -100,6 +100,7 @@ const ACTIVITY: &[Key] = &[
     key("each", Holds::Table(&EACH), "Runs it once for every item of a list."),
     key("repeat", Holds::Table(&REPEAT), "Runs it again and again."),
     key("boundary", Holds::Named(&Holds::Table(&BOUNDARY)), "Events to watch for while it runs, by id."),
+    key("compensation", Text, "The id of the activity that undoes it, once it has completed."),
 ];
 
 const PERSON: &[Key] = &[
@@ -120,9 +121,13 @@ const TRIGGER: &[Key] = &[
     key("key", Text, "The key that the message must have. May use ${...}."),
     key("signal", Text, "Fires on the signal of this name."),
     key("error", Text, "Fires on the error with this code; \"*\" stands for any other."),
+    key("escalation", Text, "Fires on the escalation with this code; \"*\" stands for any other."),
+    key("condition", Code, "Fires when this becomes true, or at once if it is."),
     key("output", MAPPING, "Variables to set, each with an expression over the values that came, or over `error`."),
 ];
 
+const CANCELLED: &[Key] = &[key("cancel", Flag, "Fires when a cancel end has cancelled this transaction.")];
+const UNDONE: &[Key] = &[key("compensate", Flag, "Fires when the completed activity is to be undone.")];
 const INTERRUPT: &[Key] = &[key("interrupt", Flag, "Whether firing cancels what was running. Default: true.")];
 
 const SEND: &[Key] = &[
@@ -131,9 +136,14 @@ const SEND: &[Key] = &[
     key("ttl", Text, "How long the message waits for a receiver. Default: 1h."),
     key("signal", Text, "Sends the signal of this name to all who wait for it."),
     key("input", MAPPING, "The values to send, each with an expression."),
+    key("escalation", Text, "Tells the nearest catcher of the escalation with this code."),
+    key("compensate", Text, "Undoes the completed activity with this id; \"*\" undoes all in the scope."),
 ];
 
-const RAISE: &[Key] = &[key("error", Text, "Throws the error with this code.")];
+const RAISE: &[Key] = &[
+    key("error", Text, "Throws the error with this code."),
+    key("cancel", Flag, "Cancels the transaction around it, and undoes what has completed there."),
+];
 const EXCEPT: &[Key] = &[key("except", super::NAMES, "Variables that hold the users who may not do it.")];
 const DUE: &[Key] = &[key("due", Text, "When it should be done: a duration from its creation, or a time.")];
 const PRIORITY: &[Key] =
@@ -168,6 +178,8 @@ const DECISION: &[Key] = &[required("decision", Text, "The key of the decision t
 const SCOPE: &[Key] = &[
     required("nodes", Holds::Named(&Holds::Node), "The nodes inside it, by id."),
     key("variables", VALUES, "Its own variables and their values each time it is entered."),
+    key("transaction", Flag, "True lets an end with `cancel` cancel it. Default: false."),
+    key("immediate", Flag, "True runs its inside ahead of other tokens, like a single node. Default: false."),
 ];
 
 macro_rules! node_types {
@@ -182,7 +194,7 @@ macro_rules! node_types {
 }
 
 pub(crate) static NODE_TYPES: [Variant<NodeType>; 16] = node_types! {
-    Start, "a" "start", [PERSON, TRIGGER, INTERRUPT, NEXT], "Where a process or subprocess begins.";
+    Start, "a" "start", [PERSON, TRIGGER, UNDONE, INTERRUPT, NEXT], "Where a process or subprocess begins.";
     End, "an" "end", [RAISE, SEND], "Consumes one token.";
     Terminate, "a" "terminate", [], "Ends its scope, with all the tokens in it.";
     Task, "a" "task", [ACTIVITY, NEXT], "A step that the engine only passes through.";
@@ -196,8 +208,8 @@ pub(crate) static NODE_TYPES: [Variant<NodeType>; 16] = node_types! {
     EventGateway, "an" "event_gateway", [NEXT], "Waits for the first of the catch nodes after it.";
     Subprocess, "a" "subprocess", [SCOPE, ACTIVITY, NEXT], "Runs the nodes inside it.";
     Call, "a" "call", [CALL, PASS, ALL_VARIABLES, ACTIVITY, NEXT], "Runs another process and waits for it.";
-    Catch, "a" "catch", [TRIGGER, PERSON, NEXT], "Waits for a time, a message, a signal or an action.";
-    Throw, "a" "throw", [SEND, NEXT], "Sends a message or a signal and goes on.";
+    Catch, "a" "catch", [TRIGGER, PERSON, NEXT], "Waits for a time, a message, a signal, an action or a condition.";
+    Throw, "a" "throw", [SEND, NEXT], "Sends a message or a signal, escalates or compensates, and goes on.";
 };
 
 /// What is let through on a node whose type is not known.
@@ -210,6 +222,7 @@ pub(crate) const UNTYPED_NODE: Table = Table {
         ACTIVITY,
         PERSON,
         TRIGGER,
+        CANCELLED,
         INTERRUPT,
         SEND,
         EXCEPT,
@@ -227,7 +240,7 @@ pub(crate) const UNTYPED_NODE: Table = Table {
 };
 
 pub(crate) const BOUNDARY: Table =
-    Table { title: "a boundary event", groups: &[LABELS, TRIGGER, PERSON, INTERRUPT, NEXT] };
+    Table { title: "a boundary event", groups: &[LABELS, TRIGGER, CANCELLED, UNDONE, PERSON, INTERRUPT, NEXT] };
 
 pub(crate) const FLOW: Table = Table {
     title: "a flow",

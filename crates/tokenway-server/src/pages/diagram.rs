@@ -143,7 +143,7 @@ fn rank(token: &Token, own_tasks: &[Task]) -> u8 {
         WaitingFor::User if own_tasks.iter().any(|task| token.task == Some(task.id)) => 0,
         WaitingFor::Incident => 1,
         WaitingFor::User => 2,
-        WaitingFor::Join => 4,
+        WaitingFor::Join | WaitingFor::Compensation => 4,
         _ => 3,
     }
 }

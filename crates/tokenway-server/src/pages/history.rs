@@ -167,6 +167,8 @@ fn happening(kind: EventKind) -> &'static str {
         EventKind::VariablesSet => "had variables set",
         EventKind::InstanceMigrated => "migrated to another version",
         EventKind::TokenMoved => "was given a token",
+        EventKind::NodeCompensated => "undone",
+        EventKind::EscalationUncaught => "escalated, and nothing caught it",
         other => other.as_str(),
     }
 }

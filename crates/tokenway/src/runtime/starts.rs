@@ -60,7 +60,8 @@ fn takes(trigger: &Trigger, topic: &Topic) -> bool {
             sent_name == name && literal_key.is_none_or(|key| key.to_string() == **sent_key)
         }
         Trigger::After(_) | Trigger::At(_) | Trigger::Every(_) | Trigger::Action { .. } => false,
-        Trigger::Error(_) | Trigger::Placeholder => false,
+        Trigger::Error(_) | Trigger::Escalation(_) | Trigger::Condition(_) => false,
+        Trigger::Cancel | Trigger::Compensation | Trigger::Placeholder => false,
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Graph {
     pub name: String,
     /// Every node in the order written, with boundary events and the nodes inside subprocesses.
     pub nodes: Vec<GraphNode>,
-    /// Every flow. Those out of one node are in the order written.
+    /// Every flow, with the link from each compensation boundary event to its handler. Those out of one node are in the order written.
     pub flows: Vec<GraphFlow>,
     /// The roles that it declares, in the order written.
     pub roles: Vec<GraphRole>,
@@ -47,6 +47,10 @@ pub struct GraphNode {
     /// The key of the decision that it runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
+    /// The activity or event subprocess that undoes it.
+    pub compensation: Option<String>,
+    /// Whether it is a subprocess that a cancel end can cancel.
+    pub transaction: bool,
 }
 
 /// A flow in a [`Graph`].
@@ -113,9 +117,9 @@ words! {
         Subprocess = "subprocess",
         /// Runs another process.
         Call = "call",
-        /// Waits for a timer, message or signal.
+        /// Waits for a timer, message, signal, action or condition.
         Catch = "catch",
-        /// Sends a message or signal, or marks a milestone.
+        /// Sends a message or signal, escalates, compensates, or marks a milestone.
         Throw = "throw",
         /// An event that is attached to an activity.
         Boundary = "boundary",
@@ -147,6 +151,8 @@ fn graph_node(definition: &Definition, node: &model::Node) -> GraphNode {
         }),
         parent: node.parent.map(|parent| definition[parent].id.to_string()),
         attached_to: node.kind.host().map(|host| definition[host].id.to_string()),
+        compensation: definition.handler_of(node).map(|handler| definition[handler].id.to_string()),
+        transaction: node.activity.is_transaction,
         calls: node.kind.called().map(ToString::to_string),
         decision: node.kind.decided().map(ToString::to_string),
     }

@@ -8,6 +8,9 @@ pub(crate) fn readable_name(definition: &Definition, ix: NodeIx) -> String {
     if node.name.is_some() {
         return node.label();
     }
+    if let Some(host) = node.kind.host().filter(|_| node.awaits_compensation()) {
+        return format!("Request to undo “{}”", readable_name(definition, host));
+    }
     match node.kind.category() {
         Category::Gateway => gateway(node).to_owned(),
         // A tool has made up the ids of an imported file.

@@ -104,6 +104,7 @@ fn trigger(start: &Node) -> Option<Awaited> {
         Trigger::Signal(name) => (AwaitedKind::Signal, Some(name), None),
         Trigger::After(_) | Trigger::At(_) | Trigger::Every(_) => (AwaitedKind::Timer, None, None),
         Trigger::Action { .. } | Trigger::Error(_) | Trigger::Placeholder => return None,
+        Trigger::Escalation(_) | Trigger::Condition(_) | Trigger::Cancel | Trigger::Compensation => return None,
     };
     Some(Awaited {
         kind,

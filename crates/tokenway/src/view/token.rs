@@ -15,12 +15,14 @@ words! {
         User = "user",
         /// Other tokens.
         Join = "join",
-        /// A timer, message, signal or action.
+        /// A timer, message, signal, action or condition.
         Event = "event",
         /// A worker.
         Job = "job",
         /// The operator, to retry.
         Incident = "incident",
+        /// A compensation handler, which has tokens of its own.
+        Compensation = "compensation",
     }
 }
 
@@ -38,6 +40,8 @@ words! {
         Job = "job",
         /// A person's action.
         Action = "action",
+        /// A condition on variables.
+        Condition = "condition",
     }
 }
 
@@ -50,7 +54,7 @@ pub struct Awaited {
     pub kind: AwaitedKind,
     /// The node that takes it.
     pub node: String,
-    /// The name of the message, signal or action, or the job's type.
+    /// The name of the message, signal or action, or the job's type. A condition as written, but not for participants.
     pub name: Option<String>,
     /// The message's key. Not for participants.
     pub key: Option<String>,
@@ -182,6 +186,10 @@ fn why_waiting(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> O
             Some((WaitingFor::Join, format!("waits for {awaited}")))
         }
         State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_) => None,
+        State::Compensating { .. } => {
+            Some((WaitingFor::Compensation, "waits for completed work to be undone".to_owned()))
+        }
+        State::Completed(_) | State::Undoing(_) => None,
         // Between commands, only an incident holds a token in these.
         State::Moving | State::Received(_) => None,
     }
@@ -219,6 +227,7 @@ fn explanation(context: &Context, root: &Root, ix: TokenIx, sees_all: bool) -> O
         State::Join => Some(format!("waits for {}", awaited_branches(context, root, ix))),
         State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_) => None,
         State::Moving | State::Received(_) => None,
+        State::Completed(_) | State::Undoing(_) | State::Compensating { .. } => None,
     }
 }
 
@@ -251,13 +260,14 @@ fn due(root: &Root, ix: TokenIx) -> Option<Timestamp> {
         State::Awaiting => root.triggers(ix).filter_map(|trigger| timer_due(&root[trigger])).min(),
         State::Instance(_) | State::Scope | State::Calling | State::Loop(_) | State::Armed(_) => None,
         State::Moving | State::Received(_) | State::Join => None,
+        State::Completed(_) | State::Undoing(_) | State::Compensating { .. } => None,
     }
 }
 
 fn timer_due(trigger: &core::Token) -> Option<Timestamp> {
     match &trigger.armed()?.awaits {
         Awaits::Timer(timer) => Some(timer.due),
-        Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action => None,
+        Awaits::Message(..) | Awaits::Signal(_) | Awaits::Action | Awaits::Condition { .. } => None,
     }
 }
 
@@ -331,12 +341,16 @@ fn awaited_worker(job: &core::Job, now: Timestamp) -> String {
 }
 
 fn awaited_by(context: &Context, trigger: &core::Token, sees_all: bool) -> Option<Awaited> {
+    let condition = context.catalog[trigger.definition][trigger.node].condition();
+    // It may hold a threshold that participants must not know.
+    let condition = condition.filter(|_| sees_all).map(|condition| condition.source().trim().into());
     let (kind, name, key) = match &trigger.armed()?.awaits {
         Awaits::Timer(_) => (AwaitedKind::Timer, None, None),
         Awaits::Message(name, key) if sees_all && !key.is_empty() => (AwaitedKind::Message, Some(name), Some(key)),
         Awaits::Message(name, _) => (AwaitedKind::Message, Some(name), None),
         Awaits::Signal(name) => (AwaitedKind::Signal, Some(name), None),
         Awaits::Action => (AwaitedKind::Action, context.catalog[trigger.definition][trigger.node].action(), None),
+        Awaits::Condition { .. } => (AwaitedKind::Condition, condition.as_ref(), None),
     };
     Some(Awaited {
         kind,
@@ -351,6 +365,7 @@ fn describe(event: &Awaited) -> String {
     let key = event.key.as_ref().map(|key| format!(" with the key {key}")).unwrap_or_default();
     match (event.due, &event.name) {
         (Some(due), _) => format!("until {due}"),
-        (None, name) => format!("for the {} {}{key}", event.kind, name.as_deref().unwrap_or_default()),
+        (None, None) => format!("for a {}", event.kind),
+        (None, Some(name)) => format!("for the {} {name}{key}", event.kind),
     }
 }

@@ -1,8 +1,8 @@
 //! Lets the player stand in for the outside world: time, workers, and senders of messages and signals.
 
 use tokenway::{
-    Act, AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, Signal, TakeJobs,
-    Timestamp, Token, Value, Values,
+    Act, AwaitedKind, Engine, Error, ErrorCode, FailJob, FinishJob, InstanceId, Message, Process, SetVariables, Signal,
+    TakeJobs, Timestamp, Token, Value, Values,
 };
 
 use super::clock::Clock;
@@ -17,14 +17,28 @@ use crate::views::when;
 pub enum Offer {
     Finish(String),
     Fail(String),
-    Message { name: String, key: Option<String> },
+    Message {
+        name: String,
+        key: Option<String>,
+    },
     Signal(String),
-    Action { node: String, name: String },
-    Skip { to: Timestamp, node: String },
+    Action {
+        node: String,
+        name: String,
+    },
+    /// Sets variables of this instance, for a condition that is awaited.
+    Set {
+        instance: InstanceId,
+        condition: String,
+    },
+    Skip {
+        to: Timestamp,
+        node: String,
+    },
 }
 
 /// What the tokens wait for. Time comes last, since a deadline is seldom the usual way on.
-pub fn offers(tokens: &[Token], now: Timestamp) -> Vec<Offer> {
+pub fn offers(engine: &Engine, tokens: &[Token], now: Timestamp) -> Vec<Offer> {
     const MOST: usize = 30;
     let events = || tokens.iter().flat_map(|token| &token.awaits);
     let (own, around): (Vec<_>, Vec<_>) = events().partition(|event| tokens.iter().any(|it| it.node == event.node));
@@ -44,11 +58,33 @@ pub fn offers(tokens: &[Token], now: Timestamp) -> Vec<Offer> {
             offers.extend(found);
         }
     }
+    for token in tokens {
+        for event in token.awaits.iter().filter(|event| event.kind == AwaitedKind::Condition) {
+            // A called instance also lists the conditions of its callers.
+            let Some(instance) = instance_with(engine, token.instance, &event.node) else { continue };
+            let offer = Offer::Set { instance, condition: event.name.clone().unwrap_or_default() };
+            if offers.len() < MOST && !offers.contains(&offer) {
+                offers.push(offer);
+            }
+        }
+    }
     let times = events().filter_map(|event| {
         Some((event.due.filter(|due| event.kind == AwaitedKind::Timer || *due > now)?, &event.node))
     });
     offers.extend(times.min().map(|(to, node)| Offer::Skip { to, node: node.clone() }));
     offers
+}
+
+/// The nearest instance, from this one outward, whose process has this node.
+fn instance_with(engine: &Engine, mut id: InstanceId, node: &str) -> Option<InstanceId> {
+    loop {
+        let instance = engine.instance(id).ok()?;
+        let Some(caller) = instance.parent else { return Some(id) };
+        if engine.graph(&instance.process).ok()?.nodes.iter().any(|it| it.id == node) {
+            return Some(id);
+        }
+        id = caller;
+    }
 }
 
 /// The ways to begin a process that cannot simply be started; `None` if it can, or if nothing starts it.
@@ -148,6 +184,7 @@ impl Outside<'_> {
             Offer::Message { name, key: None } => format!("send the message `{name}`"),
             Offer::Signal(name) => format!("send the signal `{name}`"),
             Offer::Action { name, .. } => format!("choose the action `{name}`"),
+            Offer::Set { condition, .. } => format!("set variables for the condition `{condition}` (add name=value)"),
             Offer::Skip { to, node } => format!("skip ahead to {node}, due {}", when(*to, self.clock.now())),
         })
     }
@@ -176,6 +213,8 @@ impl Outside<'_> {
             }
             Offer::Signal(name) => self.engine.signal(Signal::new(name).values(values)).map(drop),
             Offer::Action { .. } => Err(invalid("Give the number alone; the action asks for its values.".to_owned())),
+            Offer::Set { .. } if pairs.is_empty() => Err(invalid("Give values too, such as amount=70.".to_owned())),
+            Offer::Set { instance, .. } => self.engine.set(SetVariables::new(*instance).values(values)).map(drop),
             Offer::Skip { .. } if !pairs.is_empty() => Err(invalid("Skipping ahead takes no values.".to_owned())),
             Offer::Skip { to, .. } => {
                 self.clock.skip_to(*to);

@@ -111,7 +111,7 @@ impl Play<'_> {
             let tokens = self.engine.tokens(instance.id)?;
             self.board.show_notes(&self.terminal, &self.engine, instance.id)?;
             self.board.show(&self.terminal, &instance, &tokens);
-            let offers = events::offers(&tokens, self.clock.now());
+            let offers = events::offers(&self.engine, &tokens, self.clock.now());
             if tokens.iter().any(|token| token.task.is_some()) {
                 self.outside(&offers).hint();
             }

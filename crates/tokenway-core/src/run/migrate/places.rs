@@ -29,6 +29,9 @@ impl Versions<'_> {
         let Some(ix) = self.counterpart(token.node) else {
             return Err(self.refuse(token.node, "a token is there, and that version has no such node; map it to one"));
         };
+        if token.as_record().is_some() {
+            return Ok((ix, None));
+        }
         if let Some(why) = self.misfit(token, ix) {
             return Err(self.refuse(token.node, why));
         }
@@ -59,6 +62,14 @@ impl Versions<'_> {
         if old.parent.map(|parent| self.counterpart(parent)) != new.parent.map(Some) {
             let level = new.parent.map_or("at the top level".to_owned(), |it| format!("inside `{}`", self.new[it].id));
             return Some(format!("there `{}` is {level}, and a token cannot change its scope", new.id));
+        }
+        if old.activity.is_handler != new.activity.is_handler {
+            return Some("it is a compensation handler in only one of the versions".to_owned());
+        }
+        if let State::Compensating { .. } = token.state
+            && old.kind.thrown().map(discriminant) != new.kind.thrown().map(discriminant)
+        {
+            return Some(format!("it is undoing activities, and there `{}` does something else", new.id));
         }
         if repetition(old) != repetition(new) {
             return Some(format!("it has {}, and there it has {}", repetition(old), repetition(new)));

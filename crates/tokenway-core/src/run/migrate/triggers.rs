@@ -104,6 +104,13 @@ impl Run<'_> {
             let definition = self.root[owner].definition;
             let token = self.root.edit(ix);
             (token.definition, token.node) = (definition, node);
+            // Another condition has yet to become true.
+            if let (Trigger::Condition(old), Trigger::Condition(new)) = (old, new)
+                && old.source() != new.source()
+            {
+                self.set_condition(ix, false);
+            }
+            self.root.watch_condition(versions.new, ix, true);
             return Ok(());
         };
         let before = self.root.remove(ix);

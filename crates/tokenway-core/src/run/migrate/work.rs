@@ -7,21 +7,8 @@ use super::{Versions, if_changed};
 use crate::form::{evaluate_texts, is_fixed};
 use crate::run::{Failure, Run};
 use crate::token::Step;
+use crate::variables::{own_names, scope_variables};
 use crate::{Error, IncidentKind, State, TokenIx, declared_role, find};
-
-fn scope_variables(node: &Node) -> &[(Name, Value)] {
-    node.kind.inside().map_or(&[], |scope| &scope.variables)
-}
-
-/// The variables that one run of a node has for itself.
-fn own_names(node: &Node) -> Vec<&Name> {
-    let mut names: Vec<&Name> = scope_variables(node).iter().map(|(name, _)| name).collect();
-    names.extend(&node.activity.local_fields);
-    names.extend(node.local_input().iter().map(|(name, _)| name));
-    names.extend(node.activity.each.iter().flat_map(|each| each.item.iter().chain(&each.index)));
-    names.extend(node.activity.repeat.iter().flat_map(|repeat| &repeat.index));
-    names
-}
 
 /// A task's role, and that role's group.
 fn audience<'a>(definition: &'a Definition, node: &'a Node) -> (Option<&'a Name>, Option<&'a Name>) {
