@@ -90,3 +90,17 @@ scenarios:
       - *booked
       - *paid
       - expect: { outcome: paid, ran: { book: 2, undo_booking: 1 } }
+
+  - name: each failed payment undoes only its own booking
+    steps:
+      - *claim_1000
+      - *boris_approves
+      - *booked
+      - &declined { fail_job: payment, error: DECLINED }
+      - expect: { tokens: [take_back, undo_booking] }
+      - *undone
+      - { complete: look_into_payment, as: egor, with: { try_again: true } }
+      - { finish_job: booking, with: { reference: B-2 } }
+      - *declined
+      - { finish_job: reversal, input: { reference: B-2 } }
+      - expect: { tokens: [look_into_payment], ran: { undo_booking: 2 } }

@@ -112,6 +112,7 @@ nodes:
     job: booking
     input: { payee: employee, total: total(lines) }
     output: { booking: reference }
+    compensation: undo_booking
     next: pay
 
   pay:
@@ -129,8 +130,15 @@ nodes:
         name: Payment failed
         error: "*"
         output: { problem: error.message ?? error.code }
-        next: undo_booking
+        next: take_back
     next: paid
+
+  take_back:
+    type: throw
+    name: Take the booking back
+    lane: clerk
+    compensate: book
+    next: look_into_payment
 
   undo_booking:
     type: service_task
@@ -138,7 +146,6 @@ nodes:
     lane: clerk
     job: reversal
     input: { reference: booking }
-    next: look_into_payment
 
   look_into_payment:
     type: user_task

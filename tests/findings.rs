@@ -383,3 +383,66 @@ fn terminate_is_not_advised_where_it_would_cancel_another_token() {
         expect("plain_end", &process);
     }
 }
+
+#[test]
+fn events_that_can_have_no_effect() {
+    let process = "process: p
+variables: { x: 0 }
+nodes:
+  start: { type: start, next: work }
+  work:
+    type: subprocess
+    boundary: { late: { escalation: LATE, interrupt: false, next: seen } }
+    next: book
+    nodes:
+      begin: { type: start, next: right }
+      right: { type: throw, escalation: LATE, next: wrong }
+      wrong: { type: throw, escalation: LAET, next: empty } # unmatched_escalation
+      empty: { type: end, compensate: '*' } # nothing_to_undo
+  seen: { type: end }
+  book: { type: task, compensation: unbook, next: undo }
+  unbook: { type: task }
+  undo: { type: throw, compensate: '*', next: idle }
+  idle: { type: throw, compensate: work, next: fixed } # nothing_to_undo
+  fixed: { type: catch, condition: 1 > 2, next: live } # fixed_condition
+  live: { type: catch, condition: x > 2, next: done }
+  done: { type: end }
+";
+    for code in ["unmatched_escalation", "nothing_to_undo", "fixed_condition"] {
+        assert_eq!(expect(code, process).soundness, Soundness::Sound);
+    }
+}
+
+#[test]
+fn an_end_that_cancels_or_interrupts_leaves_no_join_waiting() {
+    for (event, soundness) in [
+        ("cancel: true", Soundness::Sound),
+        ("escalation: STOP", Soundness::Sound),
+        ("escalation: NOTE", Soundness::Unsound),
+    ] {
+        let process = format!(
+            "process: p
+variables: {{ x: 0 }}
+nodes:
+  start: {{ type: start, next: work }}
+  work:
+    type: subprocess
+    transaction: true
+    boundary:
+      cancelled: {{ cancel: true, next: done }}
+      stopped: {{ escalation: STOP, next: done }}
+      noted: {{ escalation: NOTE, interrupt: false, next: seen }}
+    next: done
+    nodes:
+      begin: {{ type: start, next: [join, choice] }}
+      choice: {{ type: exclusive_gateway, next: [{{ to: out, when: x > 0 }}, join] }}
+      out: {{ type: end, {event} }}
+      join: {{ type: parallel_gateway, next: over }}
+      over: {{ type: end }}
+  seen: {{ type: end }}
+  done: {{ type: end }}
+"
+        );
+        assert_eq!(expect("two_tokens", &process).soundness, soundness, "{event}");
+    }
+}

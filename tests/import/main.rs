@@ -1,6 +1,7 @@
 //! BPMN as other tools write it: what is read, what is refused by name, and what is listed.
 
 mod decisions;
+mod events;
 mod extensions;
 mod meaning;
 mod odd_flows;
@@ -60,7 +61,7 @@ fn what_cannot_run_is_refused_by_name_at_its_line_and_can_still_be_checked_and_d
         ("businessRuleTask", r#"<businessRuleTask id="n"/>"#),
         ("startQuantity", r#"<task id="n" startQuantity="2"/>"#),
         ("groovy", r#"<scriptTask id="n" scriptFormat="groovy"><script>x = 1</script></scriptTask>"#),
-        ("escalation", r#"<intermediateThrowEvent id="n"><escalationEventDefinition/></intermediateThrowEvent>"#),
+        ("escalation", r#"<intermediateCatchEvent id="n"><escalationEventDefinition/></intermediateCatchEvent>"#),
         ("conditional", r#"<intermediateCatchEvent id="n"><conditionalEventDefinition/></intermediateCatchEvent>"#),
         (
             "timeCycle",

@@ -87,7 +87,8 @@ impl Driver<'_> {
             engine.cancel(self.id).unwrap();
             return;
         }
-        let movable: Vec<&Token> = tokens.iter().filter(|token| token.waiting_for != WaitingFor::Join).collect();
+        let waits_for_others = |token: &Token| matches!(token.waiting_for, WaitingFor::Join | WaitingFor::Compensation);
+        let movable: Vec<&Token> = tokens.iter().filter(|token| !waits_for_others(token)).collect();
         let token = movable.choose(&mut self.rng).expect("a running instance hangs in silence");
         if unruly
             && self.rng.random_ratio(1, 4)
@@ -164,8 +165,10 @@ fn the_runs_reach_every_kind_of_node_and_job_event() {
         history.extend(run(seed, &mut |builder| engine.get_or_insert_with(|| builder.in_memory()).clone()));
     }
     let nodes = ["catch", "throw", "boundary", "handler", "event_gateway", "inclusive_gateway", "service_task"];
-    let completions = nodes.map(|node| format!("node_completed Some(\"{node}"));
-    for wanted in completions.iter().map(String::as_str).chain(["job_taken", "job_failed"]) {
+    let nodes = nodes.into_iter().chain(["undo", "cancelled"]);
+    let completions: Vec<String> = nodes.map(|node| format!("node_completed Some(\"{node}")).collect();
+    let events = ["job_taken", "job_failed", "node_compensated", "escalation_uncaught", "variables_set"];
+    for wanted in completions.iter().map(String::as_str).chain(events) {
         assert!(history.iter().any(|event| event.contains(wanted)), "no run had {wanted}");
     }
 }

@@ -36,7 +36,7 @@ pub fn edit(rng: &mut ChaCha8Rng, file: &str) -> Edit {
     let nodes = file.pointer_mut(scope).unwrap();
     let (kind, next) = (nodes[id]["type"].as_str().unwrap().to_owned(), nodes[id]["next"].clone());
     let is_activity = next.is_string() && (kind.ends_with("task") || kind == "call" || kind == "subprocess");
-    let is_plain = is_activity && nodes[id].get("boundary").is_none();
+    let is_plain = is_activity && nodes[id].get("boundary").is_none() && nodes[id].get("compensation").is_none();
     let task = |next: &Value| {
         let form = json!({ "fields": { "number": { "type": "integer", "max": 20 } } });
         json!({ "type": "user_task", "role": "clerk", "form": form, "next": next })

@@ -11,6 +11,9 @@ pub const MESSAGES: [(&str, Option<&str>); 3] = [("paid", None), ("paid", Some("
 pub const SIGNALS: [&str; 2] = ["alarm", "bell"];
 pub const JOBS: [&str; 2] = ["charge", "mail"];
 pub const ERROR: &str = "DECLINED";
+/// Forms and workers make it true and false, and so can the operator.
+const CONDITION: &str = "number >= 7";
+const ESCALATIONS: [&str; 2] = ["LATE", "LARGE"];
 
 impl Generator<'_> {
     fn message_or_signal(&mut self) -> Value {
@@ -25,10 +28,11 @@ impl Generator<'_> {
 
     fn trigger(&mut self) -> Value {
         let minutes = self.rng.random_range(1..20);
-        match self.rng.random_range(0..8) {
+        match self.rng.random_range(0..9) {
             0 | 1 => json!({ "after": format!("{minutes}m") }),
             2 => json!({ "every": format!("{minutes}m"), "times": self.rng.random_range(1..4) }),
             3 => json!({ "at": format!("1970-01-01T00:{minutes:02}:30Z") }),
+            4 => json!({ "condition": CONDITION }),
             _ => self.message_or_signal(),
         }
     }
@@ -39,12 +43,15 @@ impl Generator<'_> {
             return json!({ "error": if self.rng.random() { ERROR } else { "*" } });
         }
         let mut trigger = self.trigger();
+        if self.rng.random_ratio(1, 4) {
+            trigger = json!({ "escalation": if self.rng.random() { ESCALATIONS[0] } else { "*" } });
+        }
         trigger["interrupt"] = self.rng.random::<bool>().into();
         trigger
     }
 
     /// One activity and an end. It throws nothing, so that no trigger can feed itself.
-    fn reaction(&mut self, nodes: &mut Nodes) -> String {
+    pub(super) fn reaction(&mut self, nodes: &mut Nodes) -> String {
         let end = self.add(nodes, "end", json!({}));
         let guarded = std::mem::take(&mut self.guarded);
         let (kind, mut node) = self.work(0);
@@ -65,6 +72,9 @@ impl Generator<'_> {
         let (mut inner, mut start) = (Nodes::new(), self.side_trigger(true));
         let catches_errors = start.get("error").is_some();
         start["next"] = self.reaction(&mut inner).into();
+        if self.rng.random_ratio(1, 3) {
+            start["next"] = self.add(&mut inner, "throw", json!({ "compensate": "*", "next": start["next"] })).into();
+        }
         self.add(&mut inner, "start", start);
         nodes.insert(self.id("handler"), json!({ "type": "subprocess", "nodes": inner }));
         catches_errors
@@ -77,15 +87,23 @@ impl Generator<'_> {
     }
 
     pub(super) fn throw(&mut self, nodes: &mut Nodes, next: &str) -> String {
-        let mut node = self.message_or_signal();
+        let mut node = self.thrown();
         node["next"] = next.into();
         self.add(nodes, "throw", node)
+    }
+
+    fn thrown(&mut self) -> Value {
+        match self.rng.random_range(0..4) {
+            0 => json!({ "escalation": ESCALATIONS.choose(self.rng) }),
+            1 => json!({ "compensate": "*" }),
+            _ => self.message_or_signal(),
+        }
     }
 
     pub(super) fn ending(&mut self, nodes: &mut Nodes) -> String {
         let (kind, node) = match self.rng.random_range(0..6) {
             0 | 1 if self.guarded => ("end", json!({ "error": ERROR })),
-            2 => ("end", self.message_or_signal()),
+            1 | 2 => ("end", self.thrown()),
             3 | 4 => ("terminate", json!({})),
             _ => ("end", json!({})),
         };

@@ -1,5 +1,6 @@
 //! Random nested processes that are sound by construction, so that every run must end.
 
+mod compensation;
 mod edits;
 mod events;
 
@@ -136,8 +137,16 @@ impl Generator<'_> {
         }
         let (kind, mut node) = self.work(depth);
         self.guarded = outer;
+        if kind == "subprocess" && self.rng.random_ratio(1, 3) {
+            next = self.add(nodes, "exclusive_gateway", json!({ "next": next }));
+            self.make_transaction(&mut node);
+            boundaries.insert(self.id("cancelled"), json!({ "cancel": true, "next": next }));
+        }
         if !boundaries.is_empty() {
             node["boundary"] = boundaries.into();
+        }
+        if self.rng.random_ratio(1, 3) {
+            next = self.make_undoable(nodes, &mut node, &next);
         }
         self.multiply(&mut node);
         node["next"] = next.into();

@@ -78,7 +78,15 @@ impl Driver<'_> {
                 assert_eq!((delivery.delivered, delivery.buffered), (1, false), "{awaited:?}");
             }
             AwaitedKind::Signal => assert!(engine.signal(Signal::new(name)).unwrap().delivered > 0, "{awaited:?}"),
+            AwaitedKind::Condition => self.meet_condition(token),
             _ => self.do_job(token, awaited),
+        }
+    }
+
+    /// Makes the condition false and then true, in the token's own instance.
+    fn meet_condition(&mut self, token: &Token) {
+        for number in [0, 8] {
+            self.engine().set(SetVariables::new(token.instance).set("number", number)).unwrap();
         }
     }
 

@@ -96,6 +96,7 @@ impl<'a> Compiler<'a> {
             let (variant, keys) = self.report.typed(node, &NODE_TYPES, &UNTYPED_NODE, id.span);
             let (kind, table) = variant.map_or((NodeType::Untyped, &UNTYPED_NODE), |it| (it.kind, &it.table));
             let ix = self.add_draft(outline, id, kind, table, keys.clone(), scope);
+            self.outline_compensation(outline, &keys, ix, scope);
             for key in keys.names() {
                 match key {
                     "nodes" => {
@@ -103,7 +104,6 @@ impl<'a> Compiler<'a> {
                         outline.drafts[ix.0 as usize].inside = Some(inside);
                     }
                     "boundary" => self.outline_boundaries(outline, &keys, ix, scope),
-                    "compensation" => self.outline_compensation(outline, &keys, ix, scope),
                     _ => {}
                 }
             }

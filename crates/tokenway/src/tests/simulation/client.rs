@@ -146,6 +146,7 @@ impl<'a> Client<'a> {
         let mut nodes = self.engine.graph("main")?.nodes;
         // Both versions have these.
         nodes.retain(|node| node.id.contains("_task") || node.id.contains("_gateway"));
+        nodes.retain(|node| node.attached_to.is_none());
         Ok(self.pick(&nodes).map(|node| Order::Move(Move::new(instance.id).to(node.id))))
     }
 
