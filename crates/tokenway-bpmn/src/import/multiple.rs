@@ -94,7 +94,9 @@ impl<'a> Importer<'a> {
         nodes.map(&end, Keys::of_kind("end", span));
         keys.text("type", "subprocess");
         // Or it would begin to wait later than an event does, and miss a signal from the next branch.
-        keys.plain("immediate", "true");
+        if catches {
+            keys.plain("immediate", "true");
+        }
         keys.map("nodes", nodes);
     }
 
