@@ -111,6 +111,13 @@ impl<'a> Importer<'a> {
             if has_trigger(&own) {
                 TRIGGERS.iter().chain(&["times"]).for_each(|trigger| drop(keys.take(trigger)));
             }
+            // An export gives a placeholder the event definition that it stands for, only for its symbol.
+            let reason = own.get("placeholder").and_then(yaml::Node::as_text).unwrap_or_default();
+            for key in ["escalation", "compensate", "cancel"] {
+                if reason.starts_with(&format!("{key}EventDefinition")) {
+                    keys.take(key);
+                }
+            }
             keys.merge(own);
         }
         Member { element: Some(element), id, keys, host: None, has_incoming: false }
