@@ -73,9 +73,23 @@ impl Model {
         self.source.diagnostic(Severity::Error, code, span, message)
     }
 
+    /// An input whose column holds dates is a date in every other cell too.
+    fn adopt_types_of_columns(&mut self) {
+        let tables = self.decisions.iter().filter_map(|decision| decision.table.as_ref());
+        for input in tables.flat_map(|table| &table.inputs).filter(|input| input.of.is_temporal()) {
+            let Expr::Name(name) = &input.value.parsed else { continue };
+            match self.inputs.iter_mut().find(|(declared, _)| declared == name) {
+                Some((_, of @ Type::Any)) => *of = input.of.clone(),
+                Some(_) => {}
+                None => self.inputs.push((name.clone(), input.of.clone())),
+            }
+        }
+    }
+
     /// Works out each decision's inputs: the names in it that nothing it needs provides. Where `allows_wrong_calls`,
     /// a call with the wrong arguments is null, as DMN says. An engine's file may mean a function of that engine's.
     pub(crate) fn resolve_names(&mut self, allows_wrong_calls: bool) {
+        self.adopt_types_of_columns();
         for place in 0..self.decisions.len() {
             let decision = &self.decisions[place];
             let mut provided: Vec<Name> = decision.needs.iter().map(|(key, _)| key.clone()).collect();

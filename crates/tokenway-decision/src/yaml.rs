@@ -154,6 +154,8 @@ impl Reader<'_> {
         let text = match scalar.text() {
             text if text.trim().is_empty() => empty,
             _ if scalar.is_null() => "null",
+            "True" | "TRUE" => "true",
+            "False" | "FALSE" => "false",
             text => text,
         };
         let parsed = parse(&self.dialect, text).unwrap_or_else(|error| {

@@ -40,6 +40,11 @@ impl Type {
         }))
     }
 
+    /// Whether its values are text outside FEEL.
+    pub fn is_temporal(&self) -> bool {
+        matches!(self, Type::Kind(kind) if ["date", "time", "duration"].iter().any(|word| kind.contains(word)))
+    }
+
     /// Null fits every type.
     pub fn fits(&self, value: &Datum) -> bool {
         match (self, value) {

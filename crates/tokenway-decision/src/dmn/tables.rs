@@ -33,13 +33,13 @@ impl<'a> Reader<'a> {
             None => (Cell { text: String::new(), parsed: Expr::Constant(Datum::Null) }, Type::Any),
         };
         // Only dates, times and durations need a type, to be read from text. Modellers leave others as they were.
-        let is_temporal = matches!(of, Type::Kind(kind) if kind.contains("date") || kind.contains("time") || kind.contains("duration"));
+        let of = if of.is_temporal() { of } else { Type::Any };
         // The engines take these values as suggestions for their editors.
         let allowed = child(column, "inputValues").filter(|_| self.author == Author::Standard);
         Input {
             label: attribute(column, "label").map(str::to_owned),
             value,
-            of: if is_temporal { of } else { Type::Any },
+            of,
             allowed: allowed.map_or(Tests::Any, |values| self.tests(values).parsed),
         }
     }

@@ -10,7 +10,7 @@ use crate::Evaluator;
 use crate::operators::{exponential, held, square_root};
 
 pub(super) const SIGNATURES: &str = "decimal(n, scale); floor(n, scale?); ceiling(n, scale?); round up(n, scale?);
-    round down(n, scale?); round half up(n, scale?); round half down(n, scale?); abs(n); abs(number);
+    round down(n, scale?); round half up(n, scale?); round half down(n, scale?); abs(n);
     modulo(dividend, divisor); sqrt(number); log(number); exp(number); odd(number); even(number);
     sum(list...); product(list...); mean(list...); median(list...); stddev(list...); mode(list...)";
 

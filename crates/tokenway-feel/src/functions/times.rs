@@ -1,7 +1,7 @@
 //! Functions that make dates, times and durations, and that read the calendar.
 
 use jiff::civil::{self, DateTime as Civil};
-use tokenway_script::Decimal;
+use tokenway_script::{Decimal, Fault};
 
 use super::Outcome;
 use crate::Datum::{self, Date, DateTime, Duration, Months, Null, Number, Text, Time};
@@ -15,6 +15,9 @@ pub(super) const SIGNATURES: &str =
     last day of month(date)";
 
 pub(super) fn run(evaluator: &mut Evaluator, name: &str, arguments: &[Datum]) -> Outcome {
+    if name.starts_with("date") && arguments.first().is_some_and(has_far_year) {
+        return Err(Fault::Failed("a year is beyond 9999".to_owned()));
+    }
     let setting = evaluator.setting;
     Ok(match (name, arguments.first().and_then(date_of)) {
         ("now", _) => temporal::read_date_time(&setting.now.to_string()).into(),
@@ -27,6 +30,18 @@ pub(super) fn run(evaluator: &mut Evaluator, name: &str, arguments: &[Datum]) ->
         ("years and months duration", Some(from)) => date_of(&arguments[1]).map(|to| months_between(from, to)).into(),
         _ => construct(name, arguments).unwrap_or(Null),
     })
+}
+
+/// FEEL's years have up to nine digits, so null would be a wrong answer for one that we cannot hold.
+fn has_far_year(argument: &Datum) -> bool {
+    let year = match argument {
+        Text(text) => {
+            let (digits, _) = text.trim_start_matches('-').split_once('-').unwrap_or_default();
+            if digits.starts_with(['0', '+']) { None } else { digits.parse().ok() }
+        }
+        other => other.whole(),
+    };
+    year.is_some_and(|year: i64| (10_000..1_000_000_000).contains(&year.unsigned_abs()))
 }
 
 fn months_between(from: civil::Date, to: civil::Date) -> Datum {

@@ -18,7 +18,8 @@ fn word(text: &str) -> &str {
 
 /// Whether the scanner finds this name without being told of it.
 pub(super) fn is_plain_name(name: &str) -> bool {
-    name.split(' ').all(|part| !part.is_empty() && word(part) == part && !KEYWORDS.contains(&part))
+    let opens_form = ["if ", "for ", "some ", "every "].iter().any(|word| name.starts_with(word));
+    !opens_form && name.split(' ').all(|part| !part.is_empty() && word(part) == part && !KEYWORDS.contains(&part))
 }
 
 /// How much of the text spells the name, with any white space between its words.
