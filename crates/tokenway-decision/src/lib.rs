@@ -12,7 +12,7 @@ mod yaml;
 use tokenway_model::{Diagnostic, FileLimits, Source};
 
 pub use model::{Decision, Model};
-pub use plan::{Answer, Failure, Found, InputProblem, Plan};
+pub use plan::{Answer, Failure, Found, InputProblem, Plan, Resolve};
 pub use table::{Aggregate, Cell, HitPolicy, Input, Output, Rule, Table};
 pub use yaml::read as load_tree;
 

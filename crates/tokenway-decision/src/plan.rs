@@ -13,6 +13,9 @@ use crate::{Decision, Model};
 /// A model, and the place of a decision in it.
 pub type Found = (Arc<Model>, usize);
 
+/// Finds a decision of another file by its key. It must give the same model each time.
+pub type Resolve<'a> = &'a dyn Fn(&str) -> Result<Option<Found>, Vec<Diagnostic>>;
+
 pub enum Failure {
     /// The files are at fault.
     Definition(Vec<Diagnostic>),
@@ -62,11 +65,7 @@ fn identity((model, place): &Found) -> (*const Model, usize) {
 }
 
 impl Plan {
-    /// `resolve` finds a decision of another file by its key, and must give the same model each time.
-    pub fn new(
-        wanted: Found,
-        resolve: &dyn Fn(&str) -> Result<Option<Found>, Vec<Diagnostic>>,
-    ) -> Result<Plan, Failure> {
+    pub fn new(wanted: Found, resolve: Resolve) -> Result<Plan, Failure> {
         let mut steps = Vec::new();
         // `None` while a decision waits for those that it needs.
         let mut places = HashMap::from([(identity(&wanted), None)]);

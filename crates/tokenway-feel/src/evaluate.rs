@@ -1,11 +1,11 @@
 //! Running expressions, within the limits of a script.
 
-use std::sync::Arc;
+mod loops;
 
 use tokenway_script::{Fault, Name, Setting, Stopwatch};
 
 use crate::operators::{calculate, negate};
-use crate::{Arguments, Comparison, Datum, Expr, FreeNames, Iteration, Operator, Quantifier, functions, temporal};
+use crate::{Arguments, Comparison, Datum, Expr, Operator, functions, temporal};
 
 /// Of expressions and calls within each other. It keeps a run inside a thread's stack.
 const DEEPEST: usize = 200;
@@ -68,7 +68,7 @@ impl<'a> Evaluator<'a> {
 
     fn weigh_at(&mut self, value: &Datum, depth: usize) -> Result<(), Fault> {
         if depth > DEEPEST_VALUE {
-            return Err(Fault::Limit(format!("a value is nested deeper than the limit of {DEEPEST_VALUE} levels")));
+            return Err(Fault::Limit(format!("nests a value deeper than the limit of {DEEPEST_VALUE} levels")));
         }
         self.spend(VALUE_COST)?;
         match value {
@@ -115,7 +115,7 @@ impl<'a> Evaluator<'a> {
     pub fn evaluate(&mut self, expression: &Expr, scope: Scope) -> Outcome {
         self.spend(1)?;
         if self.depth >= DEEPEST {
-            return Err(Fault::Limit(format!("expressions and calls are nested deeper than the limit of {DEEPEST}")));
+            return Err(Fault::Limit(format!("nests expressions and calls deeper than the limit of {DEEPEST}")));
         }
         self.depth += 1;
         let outcome = match expression {
@@ -214,92 +214,6 @@ impl<'a> Evaluator<'a> {
             Datum::Range(bounds) => functions::range_property(bounds, name).into(),
             _ => temporal::property(value, name).into(),
         })
-    }
-
-    fn filter(&mut self, list: &Expr, condition: &Expr, scope: Scope) -> Outcome {
-        let list = self.evaluate(list, scope)?;
-        if list.is_null() {
-            return Ok(list);
-        }
-        let items = list.items();
-        // An empty list still has to tell a place from a condition.
-        let tried = if items.is_empty() { &[Datum::Null][..] } else { items };
-        let mut kept = Vec::new();
-        for (place, item) in tried.iter().enumerate() {
-            let mut inner = self.bind(scope, "item".into(), item.clone())?;
-            if let Datum::Context(entries) = item {
-                for (key, entry) in entries.iter() {
-                    inner = self.bind(inner, key.clone(), entry.clone())?;
-                }
-            }
-            match self.evaluate(condition, inner)? {
-                number @ Datum::Number(_) if place == 0 => {
-                    return Ok(functions::position(&number, items.len()).map(|index| items[index].clone()).into());
-                }
-                Datum::Bool(true) if !items.is_empty() => kept.push(item.clone()),
-                _ => {}
-            }
-        }
-        Ok(Datum::List(kept.into()))
-    }
-
-    fn repeat(&mut self, quantifier: Quantifier, iterations: &[Iteration], body: &Expr, scope: Scope) -> Outcome {
-        let mut scopes = vec![scope];
-        for iteration in iterations {
-            let mut inner = Vec::new();
-            for outer in scopes {
-                let Some(items) = self.domain(iteration, outer)? else { return Ok(Datum::Null) };
-                for item in items.iter() {
-                    inner.push(self.bind(outer, iteration.name.clone(), item.clone())?);
-                }
-            }
-            scopes = inner;
-        }
-        let reads_partial = quantifier == Quantifier::For && FreeNames::of(body).has("partial");
-        let mut results: Vec<Datum> = Vec::new();
-        for mut scope in scopes {
-            if reads_partial {
-                self.spend(results.len() * VALUE_COST)?;
-                scope = self.bind(scope, "partial".into(), results.iter().cloned().collect())?;
-            }
-            let result = self.evaluate(body, scope)?;
-            self.weigh_at(&result, 1)?;
-            results.push(result);
-        }
-        let answers = results.iter().map(Datum::truth);
-        Ok(match quantifier {
-            Quantifier::For => Datum::List(results.into()),
-            Quantifier::Some => crate::operators::any(answers).into(),
-            Quantifier::Every => crate::operators::all(answers).into(),
-        })
-    }
-
-    /// What a loop's name goes through, upward or downward.
-    fn domain(&mut self, iteration: &Iteration, scope: Scope) -> Result<Option<Arc<[Datum]>>, Fault> {
-        let first = self.evaluate(&iteration.over, scope)?;
-        let Some(last) = &iteration.last else {
-            return Ok(match first {
-                Datum::Null | Datum::Range(_) => None,
-                Datum::List(items) => Some(items),
-                single => Some([single].into()),
-            });
-        };
-        let last = self.evaluate(last, scope)?;
-        let (steps, unit) = match (&first, first.whole().zip(last.whole())) {
-            (_, Some((first, last))) => (last.saturating_sub(first), Datum::from(1_i64)),
-            (Datum::Date(_), _) if last.kind() == first.kind() => {
-                let days = temporal::distance(&last, &first).unwrap_or_default().as_hours() / 24;
-                (days, Datum::Duration(jiff::SignedDuration::from_hours(24)))
-            }
-            _ => return Ok(None),
-        };
-        self.spend(usize::try_from(steps.unsigned_abs()).unwrap_or(usize::MAX).saturating_mul(BINDING_COST))?;
-        let step = if steps < 0 { negate(&unit) } else { unit };
-        let mut items = vec![first];
-        for place in 0..steps.unsigned_abs() as usize {
-            items.push(calculate(&items[place], Operator::Add, &step)?);
-        }
-        Ok(Some(items.into()))
     }
 
     fn invoke(&mut self, function: &Expr, arguments: &Arguments, scope: Scope) -> Outcome {

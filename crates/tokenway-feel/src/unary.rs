@@ -58,6 +58,8 @@ impl Evaluator<'_> {
             _ => same(value, item),
         };
         Ok(match &allowed {
+            // It may stand for a list that is not known.
+            Datum::Null if !value.is_null() => None,
             Datum::Range(bounds) => within(value, bounds),
             Datum::List(items) => Some(items.iter().any(is_among) || same(value, &allowed)),
             // As in Camunda, a cell may hold a condition on other values.

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use tokenway_decision::Resolve;
 use tokenway_decision::{Failure, Found, Plan};
 use tokenway_model::{Definition, Diagnostic, FileLimits, Severity, Source};
 use tokenway_script::Name;
 
 /// Each decision is stored with the whole text of its file, so this many times the limit on a file bounds the sum.
 const MOST_COPIES: usize = 4;
-
-/// Finds a decision by its key.
-pub(crate) type Resolve<'a> = &'a dyn Fn(&str) -> Result<Option<Found>, Vec<Diagnostic>>;
 
 #[derive(Default)]
 pub(crate) struct DecisionFiles {
