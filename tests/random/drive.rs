@@ -12,7 +12,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tokenway::*;
 
-use tokenway_generator::processes;
+use tokenway_generator::{DECISION, processes};
 
 /// After this many steps, boundary events and event subprocesses are not set off on purpose, so that the run ends.
 const UNRULY_STEPS: usize = 100;
@@ -50,7 +50,9 @@ fn run_meddling(seed: u64, open: Open, meddle: &mut dyn FnMut(&mut Driver, usize
         Engine::builder().clock(move || Timestamp::from_unix_micros(clock.load(Ordering::SeqCst))).directory(directory);
     let files = processes(&mut rng, 4);
     open(builder.clone())
-        .deploy(files.iter().fold(Deploy::new(), |deploy, file| deploy.text("random", &**file)))
+        .deploy(
+            files.iter().fold(Deploy::new().text("decision", DECISION), |deploy, file| deploy.text("random", &**file)),
+        )
         .unwrap();
     let id = open(builder.clone()).start(Start::new("main").seed(seed)).unwrap().id;
 
@@ -165,7 +167,7 @@ fn the_runs_reach_every_kind_of_node_and_job_event() {
         history.extend(run(seed, &mut |builder| engine.get_or_insert_with(|| builder.in_memory()).clone()));
     }
     let nodes = ["catch", "throw", "boundary", "handler", "event_gateway", "inclusive_gateway", "service_task"];
-    let nodes = nodes.into_iter().chain(["undo", "cancelled"]);
+    let nodes = nodes.into_iter().chain(["undo", "cancelled", "decision_task"]);
     let completions: Vec<String> = nodes.map(|node| format!("node_completed Some(\"{node}")).collect();
     let events = ["job_taken", "job_failed", "node_compensated", "escalation_uncaught", "variables_set"];
     for wanted in completions.iter().map(String::as_str).chain(events) {

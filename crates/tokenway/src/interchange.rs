@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use serde::Serialize;
-use tokenway_bpmn::{Exportable, FormFile};
+use tokenway_bpmn::Exportable;
 use tokenway_model::{FileLimits, Source, compile_tree, yaml};
 
 use crate::diagram::require_drawable;
+use crate::form_files::forms_beside;
 use crate::request::{Input, TEXT_NAME};
 use crate::sources::Sources;
 use crate::{Diagnostic, Limits, Result};
@@ -52,21 +53,6 @@ pub fn import(path: impl AsRef<Path>) -> Result<Import> {
 pub fn import_str(xml: &str) -> Result<Import> {
     let source = Source::decode(TEXT_NAME, xml.as_bytes(), &FileLimits::default());
     import_source(source.map_err(|diagnostic| vec![diagnostic])?, None)
-}
-
-/// The `.form` files in a model's folder and in `forms` there, by name. One that cannot be read counts as missing.
-pub(crate) fn forms_beside(model: Option<&Path>, limits: &FileLimits) -> Vec<FormFile> {
-    let Some(model) = model else { return Vec::new() };
-    let folders = [".", "forms"].map(|name| model.with_file_name(name));
-    let entries = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "form") && path.is_file());
-    paths.sort();
-    let read = |path: &Path| {
-        let text = String::from_utf8(Source::read_bytes(path, limits).ok()?).ok()?;
-        Some(FormFile { name: path.file_name()?.to_str()?.to_owned(), text })
-    };
-    paths.iter().filter_map(|path| read(path)).collect()
 }
 
 fn import_source(source: Source, path: Option<&Path>) -> Result<Import> {

@@ -111,6 +111,8 @@ mod engine;
 mod environment;
 mod errors;
 mod findings;
+#[cfg(feature = "bpmn")]
+mod form_files;
 mod functions;
 #[cfg(feature = "bpmn")]
 mod interchange;

@@ -173,7 +173,7 @@ impl Sources {
         #[cfg(feature = "bpmn")]
         if tokenway_bpmn::is_xml(bytes) {
             let source = tokenway_bpmn::decode(name, bytes, limits)?;
-            let imported = tokenway_bpmn::import(&source, &|| crate::interchange::forms_beside(path, limits))?;
+            let imported = tokenway_bpmn::import(&source, &|| crate::form_files::forms_beside(path, limits))?;
             self.diagnostics.extend(imported.diagnostics);
             for (place, tree) in imported.processes.iter().enumerate() {
                 let compiled = tokenway_model::compile_tree(&source, tree);

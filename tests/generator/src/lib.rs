@@ -11,6 +11,10 @@ use serde_json::{Map, Value, json};
 pub use edits::{Edit, edit};
 pub use events::{ERROR, JOBS, MESSAGES, SIGNALS};
 
+/// The decision that their decision tasks run. Deploy it with them.
+pub const DECISION: &str =
+    r#"{ decision: bonus, inputs: [roll], outputs: [bonus], rules: [["< 3", 0], [">= 3", roll * 2]] }"#;
+
 type Nodes = Map<String, Value>;
 
 struct Generator<'a> {
@@ -159,7 +163,11 @@ impl Generator<'_> {
             0 if self.guarded => {
                 ("script_task", json!({ "script": format!(r#"if random(0, 1) == 0 {{ raise("{ERROR}"); }}"#) }))
             }
-            0 => ("task", json!({})),
+            0 if self.rng.random() => ("task", json!({})),
+            0 => {
+                let (input, output) = (json!({ "roll": "roll" }), json!({ "total": "total + bonus" }));
+                ("decision_task", json!({ "decision": "bonus", "input": input, "output": output }))
+            }
             // An incident, until the operator sets the divisor.
             1 => ("script_task", json!({ "script": "total += 12 / divisor" })),
             2..6 => {

@@ -6,8 +6,8 @@ use std::path::Path;
 use regex::Regex;
 
 /// A module may use those after it.
-const LAYERS: &str = "engine accounts runtime receipts store interchange diagram findings sources decision_files view \
-    request roster values_file value_path functions typed search text period callbacks environment locks errors";
+const LAYERS: &str = "engine accounts runtime receipts store interchange diagram findings sources decision_files \
+    form_files view request roster values_file value_path functions typed search text period callbacks environment locks errors";
 
 fn code_of(path: &Path) -> String {
     if path.is_dir() {

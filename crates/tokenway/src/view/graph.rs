@@ -48,8 +48,10 @@ pub struct GraphNode {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
     /// The activity or event subprocess that undoes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub compensation: Option<String>,
     /// Whether it is a subprocess that a cancel end can cancel.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub transaction: bool,
 }
 

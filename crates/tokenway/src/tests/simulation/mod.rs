@@ -32,7 +32,7 @@ const FIXED_PROCESSES: &[&str] = &[
 /// Runs one seed, and gives all history, with its ids and times.
 fn simulate(seed: u64) -> String {
     let world = Arc::new(World::new(seed));
-    let mut deploy = Deploy::new();
+    let mut deploy = Deploy::new().text("decision", tokenway_generator::DECISION);
     let files = world.draw(|rng| tokenway_generator::processes(rng, 2));
     for text in &files {
         deploy = deploy.text("random", &**text);
