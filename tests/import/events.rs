@@ -104,3 +104,24 @@ fn what_would_run_differently_is_a_placeholder() {
         assert!(refusal.contains("placeholder") && refusal.contains(why), "{refusal}");
     }
 }
+
+#[test]
+fn a_boundary_event_that_reads_a_loops_names_or_an_input_is_a_placeholder() {
+    let each = r#"<multiInstanceLoopCharacteristics c:collection="xs" c:elementVariable="x"/>"#;
+    let input = r#"<extensionElements><c:inputOutput><c:inputParameter name="d">PT1H</c:inputParameter></c:inputOutput></extensionElements>"#;
+    let reading = |name: &str| conditional("").replace("{n ", &format!("{{{name} "));
+    let timer = "<timerEventDefinition><timeDuration>${d}</timeDuration></timerEventDefinition>".to_owned();
+    for (inside, event, why) in [
+        (each, reading("nrOfCompletedInstances"), "its condition reads `nrOfCompletedInstances`"),
+        (each, reading("x"), "its condition reads `x`"),
+        (input, timer, "its timer reads `d`"),
+    ] {
+        let nodes = format!(
+            r#"<userTask id="n">{inside}</userTask><boundaryEvent id="b" attachedToRef="n">{event}</boundaryEvent>
+            <userTask id="after"/>{}"#,
+            flows("b after")
+        );
+        let refusal = refusal(&around("", &nodes));
+        assert!(refusal.contains(why), "{refusal}");
+    }
+}

@@ -133,6 +133,9 @@ pub struct Record {
     pub(crate) is_inside: bool,
     /// How many of the variables, from the first, are that subprocess's. A write to another also goes to the outer one.
     pub(crate) own: u32,
+    /// Its place in the order of completion: its token's first number, which a copy keeps.
+    #[serde(default)]
+    pub(crate) order: TokenIx,
     /// The throwers that go on once it is undone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) waiting: Vec<TokenIx>,

@@ -59,6 +59,9 @@ impl Root {
     }
 
     pub(crate) fn read(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
+        if let Some(count) = self.count_as_variable(definition, from, name) {
+            return Some(count);
+        }
         match self.lookup(from, name) {
             Some((_, value)) => Some(value.clone()),
             None => self.read_undeclared(definition, from, name),
@@ -118,6 +121,21 @@ impl Root {
                     values.entry(name.to_string()).or_insert_with(|| value.clone());
                 }
             }
+        }
+        values
+    }
+
+    /// A count of the nearest `each`, where the dialect makes it a variable. It hides one that a caller has passed.
+    pub(crate) fn count_as_variable(&self, definition: &Definition, from: TokenIx, name: &str) -> Option<Value> {
+        let is_count = definition.dialect?.count_variables().contains(&name);
+        if is_count { self.loop_count(definition, from, name, false) } else { None }
+    }
+
+    /// What a worker gets, or a called process that is given all variables.
+    pub(crate) fn variables_to_hand_over(&self, definition: &Definition, from: TokenIx) -> Values {
+        let mut values = self.visible_variables(definition, from);
+        for &name in definition.dialect.iter().flat_map(|dialect| dialect.count_variables()) {
+            values.extend(self.loop_count(definition, from, name, false).map(|count| (name.to_owned(), count)));
         }
         values
     }

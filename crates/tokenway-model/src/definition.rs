@@ -133,6 +133,8 @@ pub struct Compensation {
     pub remembered: Vec<Name>,
     /// Those that it writes or waits for.
     pub written: Vec<Name>,
+    /// Those of `written` that its `input` reads, which still sees them as they were.
+    pub for_input: Vec<Name>,
 }
 
 #[derive(Debug)]

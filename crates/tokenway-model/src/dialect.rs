@@ -65,6 +65,26 @@ impl Dialect {
         self == Self::Camunda8
     }
 
+    /// Whether a compensation handler runs once for all items of an `each`, and sees none of its activity's variables.
+    pub fn undoes_activity_as_a_whole(self) -> bool {
+        self == Self::Camunda8
+    }
+
+    /// Whether a call also hands back its results when an error or escalation comes out of it.
+    pub fn returns_results_with_throws(self) -> bool {
+        self == Self::Camunda7
+    }
+
+    /// Whether `error` and `escalation` are ordinary variables in a catcher's `output`.
+    pub fn hides_what_is_caught(self) -> bool {
+        self == Self::Camunda8
+    }
+
+    /// The counts of an `each` that workers and called processes get among the variables.
+    pub fn count_variables(self) -> &'static [&'static str] {
+        if self.is_activiti() { &["nrOfInstances", "nrOfActiveInstances", "nrOfCompletedInstances"] } else { &[] }
+    }
+
     /// The `index` of an `each`'s first item.
     pub fn first_index(self) -> u32 {
         u32::from(self == Self::Camunda8)

@@ -8,6 +8,9 @@ fn only_entry(row) {
     row.values().get(0)
 }
 
+// Texts are the same only letter by letter, even if they spell one instant.
+fn is_same_value(a, b) { a == b && (type_of(a) != "string" || (a.len() == b.len() && a.starts_with(b))) }
+
 // Null counts as 0.
 fn as_number(value) { if value == () { 0 } else { only_number(value) } }
 

@@ -230,6 +230,11 @@ fn combined(left: &Term, operator: &str, right: &Term) -> Term {
         "==" | "!=" if left.kind != Kind::Text && ["\"true\"", "\"false\""].contains(&&*right.code.text) => {
             Term::new(Kind::Text, converted(left, Kind::Text, "as_text")).compared(operator, right)
         }
+        // Rhai compares two texts that spell times as instants, and JUEL letter by letter.
+        "==" | "!=" if may_spell_a_time(left) && may_spell_a_time(right) => {
+            let same = Rhai::call("is_same_value", &[&left.code, &right.code]);
+            Term::new(Kind::Boolean, if operator == "==" { same } else { same.prefix("!") })
+        }
         "==" | "!=" => left.compared(operator, right),
         // Null is at most, and at least, null.
         "<=" | ">=" if left.kind == Kind::Unknown && right.kind == Kind::Unknown => {
@@ -292,4 +297,11 @@ fn method(subject: &Term, name: &str, arguments: &[Term]) -> Result<Term, String
         }
         _ => return Err(format!("the method `{name}` is not translated")),
     }))
+}
+
+fn may_spell_a_time(term: &Term) -> bool {
+    match term.code.text.strip_prefix('"') {
+        Some(text) => text.starts_with(|first: char| first.is_ascii_digit()) && text.contains('-'),
+        None => matches!(term.kind, Kind::Text | Kind::Unknown) && term.code.text != Term::null().code.text,
+    }
 }

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use tokenway_model::Dialect;
 use tokenway_model::yaml::Node;
 use tokenway_script::{Code, Functions};
+use tokenway_translate::literal;
 
 use super::Importer;
 use super::code::Purpose;
 use super::keys::Keys;
+use super::loops::has_word;
 use super::scope::Member;
 use super::xml::{Bpmn, Element};
 
@@ -26,20 +29,46 @@ fn passes_all_writes(condition: &str, names: Option<&str>, events: Option<&str>)
         && events.is_none_or(|events| has(events, "create") && has(events, "update"))
 }
 
-/// Other engines let a boundary event's condition see its activity's own variables, which here it cannot.
-pub(super) fn refuse_inner_variables(members: &mut [Member]) {
+/// The variables that an activity has for itself.
+fn inner_variables(activity: &Keys) -> Vec<String> {
+    let mut names = Vec::new();
+    for key in ["input", "variables"] {
+        names.extend(activity.inner(key).names().map(str::to_owned));
+    }
+    for (repetition, key) in [("each", "as"), ("each", "index"), ("repeat", "index")] {
+        names.extend(activity.get(repetition).and_then(|it| it.get(key)?.as_text()).map(str::to_owned));
+    }
+    if activity.has("each") {
+        for count in ["Instances", "ActiveInstances", "CompletedInstances"] {
+            names.extend([format!("nrOf{count}"), format!("numberOf{count}")]);
+        }
+    }
+    names
+}
+
+/// Other engines let a boundary event's condition see its activity's own variables, and Camunda 7 its timer too.
+/// Here they cannot.
+pub(super) fn refuse_inner_variables(members: &mut [Member], dialect: Dialect) {
     for place in 0..members.len() {
-        let condition = members[place].keys.get("condition").and_then(Node::as_text);
-        let (Some(host), Some(condition)) = (members[place].host, condition) else { continue };
-        let host = &members[host].keys;
-        let is_inner = |name: &String| {
-            let is_input = host.get("input").is_some_and(|input| input.get(name).is_some());
-            let is_declared = host.get("variables").is_some_and(|variables| variables.get(name).is_some());
-            is_input || is_declared
+        let Some(host) = members[place].host else { continue };
+        let (host, event) = (&members[host].keys, &members[place].keys);
+        let text = |key: &str| event.get(key).and_then(Node::as_text);
+        let (element, what, found) = if let Some(condition) = text("condition") {
+            let read = variables_read(condition);
+            let is_read =
+                |name: &String| read.contains(name) || condition.contains(&format!(".get({})", literal(name)));
+            (CONDITIONAL, "condition", inner_variables(host).into_iter().find(is_read))
+        } else if dialect == Dialect::Camunda7 && !host.has("each") {
+            let times: Vec<&str> =
+                ["after", "at", "every", "times", "from", "until"].into_iter().filter_map(text).collect();
+            let is_read = |name: &String| times.iter().any(|time| has_word(time, name));
+            ("timerEventDefinition", "timer", host.inner("input").names().map(str::to_owned).find(is_read))
+        } else {
+            continue;
         };
-        if let Some(name) = variables_read(condition).into_iter().find(is_inner) {
-            let why = format!("its condition reads `{name}`, and sees only the variables around its activity");
-            members[place].keys.refuse(CONDITIONAL, &why);
+        if let Some(name) = found {
+            let why = format!("its {what} reads `{name}`, and sees only the variables around its activity");
+            members[place].keys.refuse(element, &why);
         }
     }
 }

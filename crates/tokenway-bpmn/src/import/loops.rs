@@ -10,7 +10,7 @@ use super::xml::{Bpmn, Element};
 pub(super) const MULTI_INSTANCE: &str = "multiInstanceLoopCharacteristics";
 pub(super) const LOOP_COUNTER: &str = "loopCounter";
 
-fn has_word(text: &str, word: &str) -> bool {
+pub(super) fn has_word(text: &str, word: &str) -> bool {
     text.contains(word)
         && text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|found| found == word)
 }

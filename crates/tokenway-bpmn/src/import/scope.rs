@@ -91,7 +91,7 @@ impl<'a> Importer<'a> {
         self.split_multiple_events(&mut members);
         self.link_handlers(&mut members, &place_of);
         if !self.is_ours {
-            super::conditions::refuse_inner_variables(&mut members);
+            super::conditions::refuse_inner_variables(&mut members, self.file.dialect);
         }
         self.settle_starts(scope, &mut members, container);
         members

@@ -33,7 +33,7 @@ impl Run<'_> {
 
     pub(super) fn begin(&mut self, ix: TokenIx) -> Outcome {
         let node = self.node(ix);
-        let input = self.evaluate_all(ix, node.local_input())?;
+        let input = self.evaluate_all_with(node.local_input(), &self.input_reader(ix))?;
         // An item's own variables win over initial values.
         let is_own = |name: &Name| find(&self.root[ix].variables, name).is_some();
         let mut locals = Vec::new();

@@ -1,12 +1,13 @@
-//! Compensation, and cancelling a transaction.
+//! Compensation.
 //!
-//! An activity that can be undone leaves a record in its scope as it completes. Records are tokens, so their numbers are
-//! the order of completion. A record is undone where it is: it holds its handler, which so sees the record's variables
-//! in front of the scope's. One scope undoes one record at a time.
+//! An activity that can be undone leaves a record in its scope as it completes. Records are tokens, and within a
+//! scope their numbers are the order of completion. A record is undone where it is: it holds its handler, which so sees
+//! the record's variables in front of the scope's. One scope runs one handler at a time, and chooses anew after each,
+//! since the work inside two subprocesses may have alternated.
 
 use std::collections::HashMap;
 
-use tokenway_model::{Compensation, NodeIx};
+use tokenway_model::{Compensation, Dialect, NodeIx};
 use tokenway_script::{Name, Value};
 
 use super::{Outcome, Run};
@@ -15,13 +16,22 @@ use crate::token::Step;
 use crate::variables::own_names;
 use crate::{EventKind, State, Token, TokenIx, find};
 
+/// A record keeps what only its handler's `input` sees under a name that no code can read.
+pub(super) fn past_name(name: &str) -> Name {
+    format!("then:{name}").into()
+}
+
 impl Run<'_> {
     /// The record that a finishing token is to leave, if any. `output` is about to be written.
     pub(super) fn record_of(&self, ix: TokenIx, output: &[(Name, Value)]) -> Option<Token> {
         let (node, token) = (self.node(ix), &self.root[ix]);
-        let Compensation { entry, is_replaced, remembered, written } = node.activity.compensation.as_deref()?;
+        let Compensation { entry, is_replaced, remembered, written, for_input } =
+            node.activity.compensation.as_deref()?;
         if entry.is_none() && self.root.records(ix).next().is_none() {
             return None;
+        }
+        if self.is_undone_as_a_whole(ix) {
+            return if node.activity.each.is_some() { None } else { Some(self.bare_record(ix)) };
         }
         // The record of an item outlives its loop.
         let scope = if token.index.is_some() { self.root[token.parent].parent } else { token.parent };
@@ -43,8 +53,43 @@ impl Run<'_> {
                 variables.push((name.clone(), value.clone()));
             }
         }
-        let state = State::Completed(Box::new(Record { is_inside: !is_replaced, own, waiting: Vec::new() }));
+        for name in for_input {
+            let local = find(&token.variables, name);
+            let value = if own_names(node).contains(&name) { local } else { outer(name).or(local) };
+            variables.extend(value.map(|value| (past_name(name), value.clone())));
+        }
+        let record = Record { is_inside: !is_replaced, own, order: self.root.next_ix, waiting: Vec::new() };
+        let state = State::Completed(Box::new(record));
         Some(Token { index: token.index, state, variables, ..self.new_token_in(scope, token.node) })
+    }
+
+    /// Whether the node's handler runs once for all its items, and sees none of its variables.
+    pub(super) fn is_undone_as_a_whole(&self, ix: TokenIx) -> bool {
+        self.definition(ix).dialect.is_some_and(Dialect::undoes_activity_as_a_whole)
+            && self.node(ix).activity.compensation.as_ref().is_some_and(|it| it.is_replaced)
+    }
+
+    pub(super) fn bare_record(&self, ix: TokenIx) -> Token {
+        let token = &self.root[ix];
+        let scope = if token.index.is_some() { self.root[token.parent].parent } else { token.parent };
+        let record = Record { is_inside: false, own: 0, order: self.root.next_ix, waiting: Vec::new() };
+        Token { state: State::Completed(Box::new(record)), ..self.new_token_in(scope, token.node) }
+    }
+
+    /// The variables as a token's `input` sees them. That of a handler sees the past even of those that it goes on to write.
+    pub(super) fn input_reader(&self, ix: TokenIx) -> impl Fn(&str) -> Option<Value> {
+        let now = self.reader(ix);
+        move |name| self.past_value(ix, name).or_else(|| now(name))
+    }
+
+    pub(super) fn past_value(&self, ix: TokenIx, name: &str) -> Option<Value> {
+        if !self.node(ix).activity.is_handler {
+            return None;
+        }
+        let (_, record) = self.root.lineage(ix).find(|(_, token)| token.as_record().is_some())?;
+        let is_handlers_item = self.root[ix].index.is_some()
+            && find(&self.iteration_variables(self.root[ix].parent, self.root[ix].index?), name).is_some();
+        if is_handlers_item { None } else { find(&record.variables, &past_name(name)).cloned() }
     }
 
     /// Adds a finishing token's record to the tree, with those that a subprocess still needs of its inside.
@@ -82,59 +127,56 @@ impl Run<'_> {
 
     /// A throw or end undoes one record and waits, or finishes if none is left. It comes back here after each.
     pub(super) fn compensate(&mut self, ix: TokenIx, target: Option<NodeIx>) -> Outcome {
-        if self.undo_next(ix, target) {
+        if self.undo_next(ix, &self.scopes_in_reach(ix), target) {
             return Ok(None);
         }
         self.set_state(ix, State::Moving);
         Ok(Some(Step::Finish))
     }
 
-    /// A cancel end interrupts its transaction, undoes what has completed there, and leaves by the cancel boundary.
-    pub(super) fn cancel_transaction(&mut self, ix: TokenIx) -> Outcome {
-        let transaction = self.root[ix].parent;
-        if !matches!(self.root[ix].state, State::Compensating { .. }) {
-            for other in self.root.held(transaction).collect::<Vec<_>>() {
-                // What is being undone already is not cut short.
-                if other != ix && self.root[other].state.standing() != Standing::Undoing {
-                    self.cancel(other);
-                }
-            }
-            self.disarm_event_subprocesses(transaction);
-        }
-        if self.undo_next(ix, None) {
-            return Ok(None);
-        }
-        let note = self.note(ix, &[])?;
-        self.record_completion(ix, note);
-        self.root.remove(ix);
-        let owner = if self.root[transaction].index.is_some() { self.root[transaction].parent } else { transaction };
-        let definition = self.definition(owner);
-        let mut boundaries = self.node(owner).activity.boundaries.iter().copied();
-        let boundary = boundaries.find(|&it| definition[it].catches_cancel());
-        self.handle_event(owner, boundary.expect("loading refuses a cancel end without its boundary"), Vec::new());
-        Ok(None)
-    }
-
     /// Whether the thrower now waits for a record to be undone.
-    fn undo_next(&mut self, thrower: TokenIx, target: Option<NodeIx>) -> bool {
+    pub(super) fn undo_next(&mut self, thrower: TokenIx, scopes: &[TokenIx], target: Option<NodeIx>) -> bool {
         let before = match self.root[thrower].state {
             State::Compensating { before } => before,
             _ => self.root.next_ix,
         };
-        let scopes = self.scopes_in_reach(thrower);
         if let Some(busy) = scopes.iter().find_map(|&scope| self.root.being_undone(scope)) {
             self.set_state(thrower, State::Compensating { before });
             self.wait_for_record(thrower, busy);
             return true;
         }
         let is_wanted = |&record: &TokenIx| target.is_none_or(|target| self.root[record].node == target);
-        let newest = scopes.iter().filter_map(|&scope| self.root.records_before(scope, before).rfind(is_wanted)).max();
-        let Some(record) = newest else { return false };
-        // It stays in reach, since a subprocess whose undoing is interrupted keeps the rest of its records.
-        self.set_state(thrower, State::Compensating { before: record + 1 });
+        let wanted = |&scope: &TokenIx| self.root.records_before(scope, before).rev().filter(is_wanted);
+        let newest = scopes.iter().filter_map(|scope| self.next_to_undo(wanted(scope))).max();
+        let Some((_, record)) = newest else { return false };
+        self.set_state(thrower, State::Compensating { before });
         self.begin_undoing(record);
         self.wait_for_record(thrower, record);
         true
+    }
+
+    /// Of one scope's records, newest first, the one that is or holds the work that completed last, with that work's order.
+    /// It recurses only as deep as subprocesses are nested in the file.
+    fn next_to_undo(&self, records: impl Iterator<Item = TokenIx>) -> Option<(TokenIx, TokenIx)> {
+        let mut best: Option<(TokenIx, TokenIx)> = None;
+        for ix in records {
+            let order = self.root[ix].as_record()?.order;
+            // Nothing inside a record is newer than the record.
+            if best.is_some_and(|(newest, _)| newest >= order) {
+                break;
+            }
+            best = best.max(Some((self.next_inside(ix).map_or(order, |(inner, _)| inner), ix)));
+        }
+        best
+    }
+
+    /// The same for the inside of a subprocess that has no handler.
+    fn next_inside(&self, record: TokenIx) -> Option<(TokenIx, TokenIx)> {
+        if self.handler_of(record).is_some() { None } else { self.next_to_undo(self.root.records(record).rev()) }
+    }
+
+    fn handler_of(&self, record: TokenIx) -> Option<NodeIx> {
+        self.node(record).activity.compensation.as_ref()?.entry
     }
 
     /// A thrower's own scope, and from an event subprocess also the scope around that.
@@ -160,25 +202,39 @@ impl Run<'_> {
         let Some(record) = self.root[ix].as_record().cloned() else { return };
         self.set_state(ix, State::Undoing(Box::new(record)));
         self.root.edit(ix).since = self.context.now;
-        match self.node(ix).activity.compensation.as_ref().and_then(|compensation| compensation.entry) {
-            Some(entry) => drop(self.spawn(self.new_token_in(ix, entry), Step::Begin)),
-            None => self.queue.push_back((ix, Step::Undo)),
+        match (self.handler_of(ix), self.next_inside(ix)) {
+            (Some(entry), _) => drop(self.spawn(self.new_token_in(ix, entry), Step::Begin)),
+            (None, Some((_, inner))) => self.begin_undoing(inner),
+            (None, None) => self.queue.push_back((ix, Step::Undo)),
         }
     }
 
-    /// A record holds nothing that runs: its handler has finished, or its inside is ready for the next record.
+    /// A record holds nothing that runs: its handler has finished, or one inside it has.
     pub(super) fn undo(&mut self, ix: TokenIx) -> Outcome {
-        let has_handler = self.node(ix).activity.compensation.as_ref().is_some_and(|it| it.entry.is_some());
-        let newest = self.root.records(ix).next_back();
-        if !has_handler && let Some(inner) = newest {
-            self.begin_undoing(inner);
-            return Ok(None);
-        }
-        self.record(ix, EventKind::NodeCompensated, None);
-        self.drop_records(ix);
+        let Token { parent: scope, node, .. } = self.root[ix];
         self.wake_throwers(ix);
-        self.consume(ix);
+        if self.handler_of(ix).is_none() && self.root.records(ix).next().is_some() {
+            self.put_back(ix);
+        } else {
+            self.record(ix, EventKind::NodeCompensated, None);
+            self.drop_records(ix);
+            self.root.remove(ix);
+        }
+        self.test_conditions();
+        if self.root.get(scope).is_some_and(|scope| scope.held == 0) && !self.is_being_cancelled(scope) {
+            self.complete_scope(scope, node);
+        }
         Ok(None)
+    }
+
+    /// Makes a record that is partly undone wait for its next turn.
+    fn put_back(&mut self, ix: TokenIx) {
+        self.root.update(ix, |token| {
+            token.incident = None;
+            if let State::Undoing(record) = &token.state {
+                token.state = State::Completed(record.clone());
+            }
+        });
     }
 
     pub(super) fn wake_throwers(&mut self, record: TokenIx) {
@@ -198,12 +254,7 @@ impl Run<'_> {
             next = self.root.being_undone(ix);
             self.wake_throwers(ix);
             self.queue.retain(|&(queued, _)| queued != ix);
-            self.root.update(ix, |token| {
-                token.incident = None;
-                if let State::Undoing(record) = &token.state {
-                    token.state = State::Completed(record.clone());
-                }
-            });
+            self.put_back(ix);
         }
     }
 }

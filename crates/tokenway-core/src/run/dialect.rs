@@ -5,7 +5,7 @@ use tokenway_script::{Fault, Name, Value, Values, check_size};
 
 use super::{Failure, Run};
 use crate::variables::put;
-use crate::{Awaits, TokenIx, Variables, find};
+use crate::{Awaits, TokenIx, Variables, find, size};
 
 /// A job's token keeps its `pass` under names that begin so, where no code can read them.
 pub(super) const PASSED: &str = "pass:";
@@ -31,10 +31,10 @@ impl Run<'_> {
         let activity = &self.node(ix).activity;
         let mut values = Values::new();
         let named = match &activity.imported {
-            None => self.evaluate_all(ix, &activity.input)?,
+            None => self.evaluate_all_with(&activity.input, &self.input_reader(ix))?,
             Some(imported) => {
                 if imported.pass_all.to_child {
-                    values = self.root.visible_variables(self.definition(ix), ix);
+                    values = self.root.variables_to_hand_over(self.definition(ix), ix);
                     values.retain(|name, _| accepts(name));
                 }
                 self.passed_values(ix)?
@@ -57,11 +57,40 @@ impl Run<'_> {
         let returns_all = node.activity.imported.as_ref().is_some_and(|imported| imported.pass_all.from_child);
         for (name, value) in values {
             if returns_all {
+                // The counts that the child was given stay the loop's.
+                if self.root.count_as_variable(self.definition(caller), caller, &name).is_some() {
+                    continue;
+                }
                 self.root.write(caller, &name.into(), value);
             } else if !dialect.keeps_child_apart() && node.output().is_some() {
                 self.root.declare(caller, &name.into(), value);
             }
         }
+    }
+
+    /// Maps the results of each call that an error or escalation leaves on its way to the token that catches it.
+    pub(super) fn return_early(&mut self, thrower: TokenIx, owner: TokenIx) -> Result<(), Failure> {
+        let left = self.root.lineage(thrower).take_while(|&(ix, _)| ix != owner);
+        let calls: Vec<_> = left.filter(|(_, it)| it.as_instance().is_some()).map(|(ix, it)| (it.parent, ix)).collect();
+        for (caller, child) in calls {
+            let Some(dialect) = self.definition(caller).dialect.filter(|it| it.returns_results_with_throws()) else {
+                continue;
+            };
+            self.return_from_child(caller, child, dialect);
+            let node = self.node(caller);
+            let mut results = Variables::new();
+            for (name, code) in node.output().into_iter().flatten() {
+                if code.uses().iter().any(|used| *used.name == *CALLED_PROCESS) && !self.is_items_own(caller, name) {
+                    let value = self.evaluate(caller, code).map_err(|fault| Failure::from(fault).at(&node.id))?;
+                    results.push((name.clone(), value));
+                }
+            }
+            self.check_room(size::of_variables(&results), 0)?;
+            for (name, value) in results {
+                self.root.write(self.root[caller].parent, &name, value);
+            }
+        }
+        Ok(())
     }
 
     /// Turns each target such as `a.b` into the whole of `a`, with that part changed.

@@ -12,8 +12,12 @@ use crate::{Detail, EventKind, TokenIx};
 impl Run<'_> {
     pub(super) fn escalate(&mut self, ix: TokenIx, code: &str) -> Outcome {
         let note = self.note(ix, &[])?;
+        let caught = self.escalation_catcher(ix, code);
+        if let Some((owner, _)) = caught {
+            self.return_early(ix, owner)?;
+        }
         self.record_completion(ix, note);
-        let Some((owner, catcher)) = self.escalation_catcher(ix, code) else {
+        let Some((owner, catcher)) = caught else {
             let detail = Detail { message: Some(code.into()), ..Detail::default() };
             self.record_with(ix, EventKind::EscalationUncaught, detail);
             return Ok(Some(Step::Leave));

@@ -119,7 +119,7 @@ pub fn job_values(catalog: &Catalog, root: &Root, ix: TokenIx) -> Values {
         let names = definition[token.node].activity.input.iter().map(|(name, _)| name);
         return names.filter_map(|name| Some((name.to_string(), find(&token.variables, name)?.clone()))).collect();
     }
-    let mut values = root.visible_variables(definition, ix);
+    let mut values = root.variables_to_hand_over(definition, ix);
     for (stored, value) in &token.variables {
         if let Some(name) = stored.strip_prefix(PASSED) {
             values.remove(&**stored);

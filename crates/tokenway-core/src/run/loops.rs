@@ -170,6 +170,9 @@ impl Run<'_> {
     }
 
     pub(super) fn close_loop(&mut self, ix: TokenIx) -> Outcome {
+        if self.node(ix).activity.each.is_some() && self.is_undone_as_a_whole(ix) {
+            self.root.insert(self.bare_record(ix));
+        }
         self.write_results(ix);
         self.disarm(ix);
         self.set_state(ix, State::Moving);

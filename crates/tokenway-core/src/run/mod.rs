@@ -26,6 +26,7 @@ mod retry;
 mod room;
 mod scopes;
 mod throws;
+mod transactions;
 mod triggers;
 mod user_task;
 
@@ -259,10 +260,18 @@ impl<'a> Run<'a> {
     }
 
     fn evaluate_all(&self, ix: TokenIx, mapping: &[(Name, Code)]) -> Result<Variables, Fault> {
+        self.evaluate_all_with(mapping, &self.reader(ix))
+    }
+
+    fn evaluate_all_with(
+        &self,
+        mapping: &[(Name, Code)],
+        read: &dyn Fn(&str) -> Option<Value>,
+    ) -> Result<Variables, Fault> {
         let mut values = Vec::with_capacity(mapping.len());
         let mut bytes = 0;
         for (name, code) in mapping {
-            let value = self.evaluate(ix, code)?;
+            let value = code.evaluate(&self.setting, read)?;
             bytes += size::of_value(&value);
             if bytes > self.context.limits.instance_bytes {
                 return Err(self.too_large());

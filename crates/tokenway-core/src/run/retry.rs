@@ -134,6 +134,11 @@ impl<'a> Run<'a> {
 
     /// A name as it was seen before the activity began, when its inputs and its own fields hid nothing.
     fn read_for_input(&self, ix: TokenIx, name: &str, given: &Values) -> Option<Value> {
+        if (!given.contains_key(name) || self.is_input(ix, name))
+            && let Some(past) = self.past_value(ix, name)
+        {
+            return Some(past);
+        }
         let is_own_field = self.node(ix).activity.local_fields.iter().any(|field| **field == *name);
         let is_hidden = self.is_input(ix, name) || (is_own_field && !given.contains_key(name));
         if !is_hidden {

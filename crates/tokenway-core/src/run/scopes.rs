@@ -125,7 +125,7 @@ impl Run<'_> {
     }
 
     /// `last` is the node where its last token was.
-    fn complete_scope(&mut self, ix: TokenIx, last: NodeIx) {
+    pub(super) fn complete_scope(&mut self, ix: TokenIx, last: NodeIx) {
         if self.root[ix].state.standing() == Standing::Undoing {
             return self.queue.push_back((ix, Step::Undo));
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokenway_model::{Definition, NodeIx, Throw};
+use tokenway_model::{Definition, Dialect, NodeIx, Throw};
 use tokenway_script::{Fault, Name, Value, Values};
 
 use super::triggers::event_starts;
@@ -75,6 +75,7 @@ impl Run<'_> {
     /// Hands an error to the nearest catcher, which cancels the thrower.
     pub fn throw_error(&mut self, ix: TokenIx, code: &str, message: Option<&str>) -> Outcome {
         let (owner, node) = self.catcher(ix, code)?;
+        self.return_early(ix, owner)?;
         self.handle_event(owner, node, self.error_values(owner, node, code, message));
         Ok(None)
     }
@@ -93,7 +94,7 @@ impl Run<'_> {
         let scope = if catcher.kind.host().is_some() { self.root[owner].parent } else { owner };
         let is_declared = self.root.lookup(scope, name).is_some()
             || find(&definition.scope(catcher.parent).variables, name).is_some();
-        if (is_declared && definition.dialect.is_none()) || catcher.output().is_none() {
+        if definition.dialect.map_or(is_declared, Dialect::hides_what_is_caught) || catcher.output().is_none() {
             return Vec::new();
         }
         vec![(name.into(), caught.into())]
@@ -103,6 +104,7 @@ impl Run<'_> {
     fn end_with_error(&mut self, ix: TokenIx, code: &str) -> Outcome {
         let (owner, node) = self.catcher(ix, code)?;
         let note = self.note(ix, &[])?;
+        self.return_early(ix, owner)?;
         self.record_completion(ix, note);
         self.root.remove(ix);
         self.handle_event(owner, node, self.error_values(owner, node, code, None));

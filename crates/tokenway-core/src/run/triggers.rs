@@ -2,7 +2,7 @@
 //!
 //! An armed trigger is a child of the token that it would move or interrupt, so it is gone when that token is.
 
-use tokenway_model::{Definition, Ending, NodeIx, Position, Scope, Split, Template, Trigger};
+use tokenway_model::{Definition, NodeIx, Position, Scope, Split, Template, Trigger};
 use tokenway_script::{Fault, Name};
 
 use super::{Failure, Outcome, Run};
@@ -105,13 +105,12 @@ impl Run<'_> {
     /// Whether a scope's event subprocesses are armed: its start is done, and neither one of them nor a cancel end has taken it over.
     pub(super) fn is_listening(&self, scope: TokenIx) -> bool {
         let definition = self.definition(scope);
-        !self.root.held_outside_joins(scope).any(|ix| {
-            let token = &self.root[ix];
-            let is_start = definition[token.node].kind.position() == Some(Position::Start);
-            let cancels = matches!(token.state, State::Compensating { .. })
-                && definition[token.node].kind.ending() == Some(Ending::Cancel);
-            definition.takes_over(token.node) || cancels || (is_start && token.stopped_at() != Some(Step::Leave))
-        })
+        !self.is_being_cancelled(scope)
+            && !self.root.held_outside_joins(scope).any(|ix| {
+                let token = &self.root[ix];
+                let is_start = definition[token.node].kind.position() == Some(Position::Start);
+                definition.takes_over(token.node) || (is_start && token.stopped_at() != Some(Step::Leave))
+            })
     }
 
     /// Waits at an event gateway for the catch nodes behind it.

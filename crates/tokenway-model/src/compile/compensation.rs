@@ -132,7 +132,8 @@ impl Compiler<'_> {
                 self.report.error("invalid_compensation", outline.draft(second).span, message);
             }
             if !is_handler && (!ways.is_empty() || holds_undoable[place]) {
-                nodes[place].activity.compensation = Some(Box::new(self.compensation(ways.first(), nodes, flows)));
+                nodes[place].activity.compensation =
+                    Some(Box::new(self.compensation(place, ways.first(), nodes, flows)));
                 if let Some(parent) = nodes[place].parent {
                     holds_undoable[parent.0 as usize] = true;
                 }
@@ -157,7 +158,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn compensation(&self, entry: Option<&NodeIx>, nodes: &[Node], flows: &[Flow]) -> Compensation {
+    fn compensation(&self, place: usize, entry: Option<&NodeIx>, nodes: &[Node], flows: &[Flow]) -> Compensation {
         let Some(&entry) = entry else { return Compensation::default() };
         let handler = match nodes[entry.0 as usize].outgoing.first() {
             Some(flow) => flows[flow.0 as usize].to,
@@ -167,16 +168,20 @@ impl Compiler<'_> {
         // Who holds a role, or is barred from it, is never a matter of the past.
         let is_about_people =
             |name: &Name| self.roles.declared.iter().any(|role| role.id == *name || role.except.contains(name));
-        let mut remembered: Vec<Name> =
-            read.difference(assigned).filter(|name| !is_about_people(name)).cloned().collect();
+        // A loop writes its results only after its items have completed.
+        let around = std::iter::successors(Some(&nodes[place]), |node| Some(&nodes[node.parent?.0 as usize]));
+        let collected: Vec<&Name> = around.filter_map(|node| Some(&node.collect()?.0)).collect();
         // Other engines keep only the activity's own variables.
-        if self.dialect.is_some() {
-            remembered.clear();
-        }
+        let has_past = |name: &&Name| self.dialect.is_none() && !is_about_people(name) && !collected.contains(name);
+        let remembered = read.difference(assigned).filter(has_past).cloned().collect();
+        let input = &nodes[handler.0 as usize].activity.input;
+        let is_in_input = |name: &&Name| input.iter().flat_map(|(_, code)| code.uses()).any(|used| used.name == **name);
+        let for_input = assigned.iter().filter(has_past).filter(is_in_input).cloned().collect();
         Compensation {
             entry: Some(entry),
             is_replaced: nodes[entry.0 as usize].kind.host().is_some(),
             remembered,
+            for_input,
             written: assigned.iter().cloned().collect(),
         }
     }

@@ -55,7 +55,11 @@ impl Run<'_> {
             let token = &self.root[ix];
             let is_copy = find(token.variables.get(own..).unwrap_or_default(), name).is_some();
             if is_copy && self.root.lookup(token.parent, name).is_some() {
+                let past = find(&token.variables, name).filter(|_| compensation.for_input.contains(name)).cloned();
                 self.root.forget(ix, name);
+                if let Some(past) = past {
+                    self.root.declare(ix, &crate::run::compensation::past_name(name), past);
+                }
             }
         }
     }
