@@ -78,7 +78,37 @@ processes:
       u: {type: service_task, job: u, input: {r: "refs[x-1]"}}
       undo: {type: throw, compensate: "*", next: e}
       e: {type: end}
+  - process: busy_item
+    nodes:
+      s: { type: start, next: q }
+      q:
+        type: subprocess
+        transaction: true
+        each: { in: "[1,2]", as: x }
+        boundary: { c: { cancel: true, next: e } }
+        next: e
+        nodes:
+          qs: { type: start, next: a }
+          a: { type: task, compensation: ua, next: b }
+          b:
+            type: service_task
+            job: b
+            boundary: { f: { error: F, next: ab }, g: { error: G, next: undo } }
+            next: qe
+          ua: { type: service_task, job: ua, input: { x: x } }
+          undo: { type: throw, compensate: "*", next: qe }
+          ab: { type: end, cancel: true }
+          qe: { type: end }
+      e: { type: end }
 scenarios:
+  - name: a handler that runs in another item is not cut short
+    steps:
+      - start: busy_item
+      - { fail_job: b, error: G }
+      - { fail_job: b, error: F }
+      - { finish_job: ua, input: { x: 1 } }
+      - { finish_job: ua, input: { x: 2 } }
+      - expect: { status: completed }
   - name: a cancel end undoes every running item, and a finished one can be undone later
     steps:
       - start: items
