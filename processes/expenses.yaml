@@ -89,7 +89,7 @@ nodes:
     name: Approved?
     next:
       - { to: refused, when: "!approved", name: "no" }
-      - { to: director_approves, when: approver == "director", name: large }
+      - { to: director_approves, when: approver != "manager", name: large }
       - { to: book, name: "yes" }
 
   director_approves:

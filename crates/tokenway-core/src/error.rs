@@ -32,6 +32,8 @@ words! {
         Storage = "storage",
         /// A fault of Tokenway's.
         Internal = "internal",
+        /// A decision has no answer for these values: its rules break the hit policy, or a calculation fails.
+        DecisionFailed = "decision_failed",
     }
 }
 

@@ -6,6 +6,7 @@
 mod dmn;
 mod model;
 mod plan;
+mod slips;
 mod table;
 mod yaml;
 

@@ -1,10 +1,11 @@
 //! The decisions of one file.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tokenway_feel::{Expr, FreeNames, Role, Type, is_built_in};
+use tokenway_feel::{Comparing, Datum, Expr, FreeNames, Role, Type, is_built_in};
 use tokenway_model::{Diagnostic, Severity, Source, Span};
-use tokenway_script::Name;
+use tokenway_script::{Name, nearest};
 
 use crate::Table;
 
@@ -38,12 +39,15 @@ pub struct Decision {
     /// Whether they also see each output by its name, as in Camunda 7 and Flowable.
     pub shares_outputs: bool,
     pub result_type: Type,
+    pub comparing: Comparing,
     /// Places in its own model.
     pub requires: Vec<usize>,
     /// The keys of decisions in other files.
     pub needs: Vec<(Name, Span)>,
     /// The names that it reads from outside. One that only a filter reads may be absent.
     pub inputs: Vec<(Name, Role)>,
+    /// Each `name.entry` that it reads.
+    pub paths: BTreeSet<(Name, Name)>,
     /// Why it cannot run.
     pub errors: Vec<Diagnostic>,
 }
@@ -115,6 +119,7 @@ impl Model {
             }
             let span = decision.span;
             self.decisions[place].inputs = inputs;
+            self.decisions[place].paths = found.paths;
             for (severity, code, message) in problems.into_iter().take(MOST_PROBLEMS) {
                 let found = self.source.diagnostic(severity, code, span, message);
                 if severity == Severity::Error {
@@ -141,6 +146,8 @@ impl Decision {
             variables: vec![key.into()],
             shares_outputs: false,
             result_type: Type::Any,
+            comparing: Comparing::Standard,
+            paths: BTreeSet::new(),
             requires: Vec::new(),
             needs: Vec::new(),
             inputs: Vec::new(),
@@ -160,6 +167,32 @@ impl Decision {
             Some(table) => table.outputs.iter().map(|output| name(&output.name)).collect(),
             None => vec![self.variables[0].clone()],
         }
+    }
+
+    /// Why `key.entry` is always null, if that is known.
+    pub(crate) fn path_problem(&self, entry: &Name) -> Option<String> {
+        let (key, mut names) = (&self.key, self.output_names());
+        match (&self.table, &self.logic) {
+            (Some(table), _) if names.len() == 1 => {
+                let mut cells = table.rules.iter().map(|rule| &rule.outputs[0].parsed);
+                let is_plain = |cell: &Expr| {
+                    matches!(cell.constant(), Some(Datum::Null | Datum::Bool(_) | Datum::Number(_) | Datum::Text(_)))
+                };
+                let may_have_it =
+                    |cell: &Expr| matches!(cell, Expr::Context(_)) || (!is_plain(cell) && names[0] != *entry);
+                return (!cells.any(may_have_it)).then(|| {
+                    format!("`{key}` has one output, which is its result; write `{key}` for `{key}.{entry}`")
+                });
+            }
+            (Some(_), _) => {}
+            (None, Expr::Context(entries)) => names = entries.iter().map(|(name, _)| name.clone()).collect(),
+            (None, _) => return None,
+        }
+        if names.contains(entry) {
+            return None;
+        }
+        let hint = nearest(entry, names.iter().map(|name| &**name)).map(|near| format!("; did you mean `{near}`?"));
+        Some(format!("`{key}` has no output `{entry}`{}", hint.unwrap_or_default()))
     }
 
     fn provides(&self) -> Vec<Name> {

@@ -22,6 +22,8 @@ pub enum Failure {
     /// The key of a needed decision that is not there, and where it is needed.
     Missing(Name, Box<Diagnostic>),
     Input(Vec<InputProblem>),
+    /// The key of a decision that cannot answer for these values, and where and why.
+    Run(Name, Box<Diagnostic>),
     Limit(String),
 }
 
@@ -84,6 +86,7 @@ impl Plan {
                 let missing = || Failure::Missing(key.clone(), model.error("unknown_decision", *span, message).into());
                 resolve(key).map_err(Failure::Definition)?.ok_or_else(missing)?
             } else {
+                step.check_paths(&steps)?;
                 places.insert(identity(&step.found), Some(steps.len()));
                 steps.push(step);
                 continue;
@@ -150,6 +153,7 @@ impl Plan {
         let mut evaluator = Evaluator::new(setting);
         let mut outcomes: Vec<Outcome> = Vec::new();
         for step in &self.steps {
+            evaluator.comparing = step.decision().comparing;
             let outcome = self.scope(step, &given, &outcomes, &mut evaluator);
             let outcome = outcome.and_then(|scope| evaluate(step.decision(), &mut evaluator, scope));
             outcomes.push(outcome.map_err(|stop| step.failure(stop))?);
@@ -206,11 +210,22 @@ impl Step {
         &self.found.0.decisions[self.found.1]
     }
 
+    /// An output that a needed decision does not have would be null in every run.
+    fn check_paths(&self, steps: &[Step]) -> Result<(), Failure> {
+        let decision = self.decision();
+        for ((key, span), &place) in decision.needs.iter().zip(&self.reads[decision.requires.len()..]) {
+            let mut entries = decision.paths.iter().filter(|(name, _)| name == key);
+            if let Some(why) = entries.find_map(|(_, entry)| steps[place].decision().path_problem(entry)) {
+                let message = format!("in `{}`, {why}", decision.key);
+                return Err(Failure::Definition(vec![self.found.0.error("unknown_output", *span, message)]));
+            }
+        }
+        Ok(())
+    }
+
     fn failure(&self, stop: Stop) -> Failure {
         let (model, decision) = (&self.found.0, self.decision());
-        let at = |code, span, why: String| {
-            Failure::Definition(vec![model.error(code, span, format!("in `{}`, {why}", decision.name))])
-        };
+        let at = |code, span, why: String| Failure::Run(decision.key.clone(), model.error(code, span, why).into());
         match stop {
             Stop::Input(name, message) => Failure::Input(vec![InputProblem { name, code: "type", message }]),
             Stop::Violation(span, why) => at("hit_policy", span, why),

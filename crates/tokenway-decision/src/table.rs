@@ -124,13 +124,16 @@ impl Table {
             for test in self.rules.iter().flat_map(|rule| rule.tests[column].parsed.all()) {
                 match test {
                     Test::Bounds(bounds) => kinds.extend(bounds.iter().map(|(_, end)| end.kind())),
-                    Test::Value(_) | Test::Condition(_) => kinds.push("list"),
+                    // These may well be meant for an input of another type.
+                    Test::Value(Expr::List(_)) | Test::Condition(_) => kinds.push("list"),
+                    Test::Value(_) => {}
                 }
             }
             kinds.retain(|kind| *kind != "null");
             kinds.dedup();
             if let [kind] = kinds[..]
                 && kind != "list"
+                && !(kind == "date" && matches!(input.of, Type::Kind("date and time")))
             {
                 input.of = Type::Kind(kind);
             }

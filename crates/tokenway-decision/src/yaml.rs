@@ -1,13 +1,13 @@
 //! A decision written in YAML.
 
-use tokenway_feel::{Dialect, Expr, FreeNames, Role, SyntaxError, Test, Tests, Type};
+use tokenway_feel::{Comparing, Dialect, Expr, FreeNames, Role, SyntaxError, Test, Tests, Type};
 use tokenway_model::yaml::{self, Node};
 use tokenway_model::{Diagnostic, FileLimits, Severity, Source, Span};
 use tokenway_script::{Name, nearest};
 
 use crate::model::{MOST_PROBLEMS, key_problem};
 use crate::table::{POLICIES, shown};
-use crate::{Cell, Decision, HitPolicy, Input, Model, Output, Rule, Table};
+use crate::{Cell, Decision, HitPolicy, Input, Model, Output, Rule, Table, slips};
 
 const KEYS: [&str; 9] = ["decision", "name", "description", "needs", "inputs", "outputs", "hit", "rules", "expression"];
 /// Of inputs, of outputs and of needed decisions.
@@ -26,14 +26,16 @@ struct Reader<'a> {
     source: &'a Source,
     dialect: Dialect,
     errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
 }
 
 pub fn read(source: &Source, tree: &Node) -> Result<Model, Vec<Diagnostic>> {
-    let mut reader = Reader { source, dialect: Dialect::default(), errors: Vec::new() };
+    let mut reader = Reader { source, dialect: Dialect::default(), errors: Vec::new(), warnings: Vec::new() };
     reader.only_keys(tree, &KEYS);
     let key_node = tree.get("decision").unwrap_or(tree);
     let mut decision = Decision::new(&reader.key(key_node), key_node.span);
     decision.name = reader.optional_text(tree, "name").unwrap_or(decision.name);
+    decision.comparing = Comparing::Checked;
     decision.description = reader.optional_text(tree, "description");
     for node in reader.names(tree, "needs") {
         let key = reader.key(node);
@@ -72,7 +74,8 @@ pub fn read(source: &Source, tree: &Node) -> Result<Model, Vec<Diagnostic>> {
         reader.errors.sort_by_key(|found| (found.line, found.column));
         return Err(reader.errors);
     }
-    let mut model = Model { source: source.clone(), decisions: vec![decision], inputs: declared, warnings: Vec::new() };
+    let mut model =
+        Model { source: source.clone(), decisions: vec![decision], inputs: declared, warnings: reader.warnings };
     model.resolve_names(false);
     Ok(model)
 }
@@ -85,6 +88,12 @@ impl Reader<'_> {
     fn error(&mut self, code: &str, span: Span, message: impl AsRef<str>) {
         if self.errors.len() < MOST_PROBLEMS {
             self.errors.push(self.source.diagnostic(Severity::Error, code, span, message));
+        }
+    }
+
+    fn refuse_cell(&mut self, node: &Node, why: Option<String>) {
+        if let Some(why) = why {
+            self.error("invalid_table", node.span, why);
         }
     }
 
@@ -187,6 +196,7 @@ impl Reader<'_> {
         let parse = |dialect: &Dialect, text: &str| dialect.expression(if text == "-" { "null" } else { text });
         let cell = self.parse(node, "-", parse, Expr::Constant(Default::default()));
         self.require_known(node, FreeNames::of(&cell.parsed));
+        self.refuse_cell(node, slips::in_output(&cell));
         cell
     }
 
@@ -240,17 +250,24 @@ impl Reader<'_> {
         }
         let outputs = self.names(tree, "outputs").iter().map(|node| self.output(node)).collect();
         let mut table = Table { hit: hit.unwrap_or(HitPolicy::Unique), inputs, outputs, rules: Vec::new() };
+        let mut kinds = vec![None; table.inputs.len()];
         for node in self.list(tree, "rules") {
-            let rule = self.rule(node, &table);
+            let rule = self.rule(node, &table, &mut kinds);
             table.rules.extend(rule);
         }
+        let declared: Vec<Type> = table.inputs.iter().map(|input| input.of.clone()).collect();
         if let Some(why) = table.finish() {
             self.error("invalid_table", head, why);
+        }
+        // A declared type stands, whatever the cells suggest.
+        for (input, of) in table.inputs.iter_mut().zip(declared).filter(|(_, of)| !matches!(of, Type::Any)) {
+            input.of = of;
         }
         table
     }
 
-    fn rule(&mut self, node: &Node, table: &Table) -> Option<Rule> {
+    /// `kinds` has the type of each column's constants so far.
+    fn rule(&mut self, node: &Node, table: &Table, kinds: &mut [Option<&'static str>]) -> Option<Rule> {
         let (inputs, outputs) = (table.inputs.len(), table.outputs.len());
         let Some(cells) = node.as_list().filter(|cells| cells.len() == inputs + outputs) else {
             let message = format!(
@@ -260,16 +277,26 @@ impl Reader<'_> {
             self.error("invalid_table", node.span, message);
             return None;
         };
-        let tests = cells[..inputs].iter().map(|cell| self.tests(cell)).collect();
+        let mut tests = Vec::new();
+        for ((node, input), kind) in cells.iter().zip(&table.inputs).zip(kinds) {
+            let cell = self.tests(node);
+            self.refuse_cell(node, slips::in_column(&cell, input, kind).or_else(|| slips::in_test(&cell, input)));
+            tests.push(cell);
+        }
         let mut values = Vec::new();
         for (node, output) in cells[inputs..].iter().zip(&table.outputs) {
             let cell = self.expression(node);
             if let Some(value) = cell.parsed.constant()
-                && !output.values.is_empty()
-                && !Type::Restricted(Type::Any.into(), Tests::OneOf(output.values.clone()).into()).fits(value)
+                && !slips::allows(&output.values, value)
             {
                 let message = format!("{} is not among the `values` of `{}`", shown(value), output.name);
                 self.error("invalid_table", node.span, message);
+            }
+            if output.values.is_empty()
+                && self.warnings.len() < MOST_PROBLEMS
+                && let Some(why) = slips::doubt_of_output(&cell, self.dialect.only_names.as_deref().unwrap_or_default())
+            {
+                self.warnings.push(self.source.diagnostic(Severity::Warning, "bare_text", node.span, why));
             }
             values.push(cell);
         }

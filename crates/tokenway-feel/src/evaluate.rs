@@ -5,7 +5,7 @@ mod loops;
 use tokenway_script::{Fault, Name, Setting, Stopwatch};
 
 use crate::operators::{calculate, negate};
-use crate::{Arguments, Comparison, Datum, Expr, Operator, functions, temporal};
+use crate::{Arguments, Comparing, Comparison, Datum, Expr, Operator, functions, temporal};
 
 /// Of expressions and calls within each other. It keeps a run inside a thread's stack.
 const DEEPEST: usize = 200;
@@ -30,6 +30,7 @@ struct Binding {
 /// One run. All that it evaluates shares one budget.
 pub struct Evaluator<'a> {
     pub setting: &'a Setting,
+    pub comparing: Comparing,
     /// They stay until the run ends, so a function can hold its scope by a number.
     bindings: Vec<Binding>,
     operations: u64,
@@ -43,7 +44,15 @@ type Outcome = Result<Datum, Fault>;
 impl<'a> Evaluator<'a> {
     pub fn new(setting: &'a Setting) -> Self {
         let stopwatch = Stopwatch::default();
-        Self { setting, bindings: Vec::new(), operations: 0, next_look: CLOCK_INTERVAL, stopwatch, depth: 0 }
+        Self {
+            setting,
+            comparing: Comparing::Standard,
+            bindings: Vec::new(),
+            operations: 0,
+            next_look: CLOCK_INTERVAL,
+            stopwatch,
+            depth: 0,
+        }
     }
 
     pub fn spend(&mut self, operations: usize) -> Result<(), Fault> {
@@ -182,7 +191,7 @@ impl<'a> Evaluator<'a> {
     fn comparison(&mut self, left: &Expr, comparison: Comparison, right: &Expr, scope: Scope) -> Outcome {
         let (left, right) = (self.evaluate(left, scope)?, self.evaluate(right, scope)?);
         self.weigh(&right)?;
-        Ok(comparison.holds(&left, &right).into())
+        Ok(self.holds(&left, comparison, &right)?.into())
     }
 
     /// `decisive` is the answer that ends it: true for `or`, and false for `and`.

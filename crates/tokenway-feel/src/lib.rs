@@ -3,6 +3,7 @@
 //! A [`Dialect`] parses text into an [`Expr`] or into a cell's [`Tests`], and an [`Evaluator`] runs them. What FEEL calls
 //! an error is null. A `Fault` is what stops a run: a limit, or a number that cannot be held.
 
+mod comparing;
 mod evaluate;
 mod functions;
 mod names;
@@ -18,6 +19,7 @@ mod value;
 
 use tokenway_script::{Fault, Setting, Value};
 
+pub use comparing::Comparing;
 pub use evaluate::{Evaluator, Scope};
 pub use functions::is_built_in;
 pub use names::{FreeNames, Role};
@@ -35,6 +37,7 @@ pub fn run(text: &str, variables: &Value, setting: &Setting) -> Result<Value, Fa
     let variables = variables.as_map().ok_or_else(|| Fault::Failed("its variables must be a map".to_owned()))?;
     let expression = Dialect::default().expression(text).map_err(|error| Fault::Failed(error.message))?;
     let mut evaluator = Evaluator::new(setting);
+    evaluator.comparing = Comparing::Aligned;
     let mut scope = Scope::default();
     for (name, value) in variables {
         scope = evaluator.bind(scope, name.as_str().into(), value.into())?;

@@ -1,5 +1,7 @@
 //! The names that an expression takes from outside, and its calls that cannot work.
 
+use std::collections::BTreeSet;
+
 use tokenway_script::{Name, nearest};
 
 use crate::unary::SUBJECT;
@@ -20,6 +22,8 @@ pub struct FreeNames {
     pub names: Vec<(Name, Role)>,
     /// Each built-in function that is called with arguments that it does not take, with a message.
     pub wrong_calls: Vec<(Name, String)>,
+    /// Each `name.entry` whose name is surely from outside.
+    pub paths: BTreeSet<(Name, Name)>,
     bound: Vec<Name>,
     filters: usize,
 }
@@ -69,7 +73,16 @@ impl FreeNames {
             Expr::List(items) | Expr::And(items) | Expr::Or(items) => items.iter().for_each(|item| self.visit(item)),
             Expr::If(parts) => parts.iter().for_each(|part| self.visit(part)),
             Expr::Range(bounds) => bounds.iter().for_each(|(_, end)| self.visit(end)),
-            Expr::Negate(inner) | Expr::InstanceOf(inner, _) | Expr::Path(inner, _) => self.visit(inner),
+            Expr::Negate(inner) | Expr::InstanceOf(inner, _) => self.visit(inner),
+            Expr::Path(inner, entry) => {
+                if let Expr::Name(name) = &**inner
+                    && self.filters == 0
+                    && !self.bound.contains(name)
+                {
+                    self.paths.insert((name.clone(), entry.clone()));
+                }
+                self.visit(inner);
+            }
             Expr::Arithmetic(left, _, right) | Expr::Compare(left, _, right) => {
                 self.visit(left);
                 self.visit(right);

@@ -2,8 +2,8 @@
 
 use tokenway_script::Fault;
 
-use crate::operators::{any, equal, same, within};
-use crate::{Datum, Evaluator, Expr, Scope, Test, Tests};
+use crate::operators::{any, same, within};
+use crate::{Comparison, Datum, Evaluator, Expr, Scope, Test, Tests};
 
 /// What a test calls its input.
 pub(crate) const SUBJECT: &str = "?";
@@ -44,7 +44,7 @@ impl Evaluator<'_> {
     pub fn test(&mut self, value: &Datum, test: &Test, scope: Scope) -> Result<Option<bool>, Fault> {
         self.spend(1)?;
         let expression = match test {
-            Test::Bounds(bounds) => return Ok(within(value, bounds)),
+            Test::Bounds(bounds) => return self.within(value, bounds),
             Test::Value(expression) => expression,
             Test::Condition(condition) => {
                 let scope = self.bind(scope, SUBJECT.into(), value.clone())?;
@@ -54,19 +54,19 @@ impl Evaluator<'_> {
         let allowed = self.evaluate(expression, scope)?;
         self.weigh(&allowed)?;
         let is_among = |item: &Datum| match item {
-            Datum::Range(bounds) => within(value, bounds) == Some(true),
-            _ => same(value, item),
+            Datum::Range(bounds) => matches!(self.within(value, bounds), Ok(Some(true))),
+            _ => matches!(self.holds(value, Comparison::Equal, item), Ok(Some(true))),
         };
         Ok(match &allowed {
             // It may stand for a list that is not known.
             Datum::Null if !value.is_null() => None,
-            Datum::Range(bounds) => within(value, bounds),
+            Datum::Range(bounds) => self.within(value, bounds)?,
             Datum::List(items) => Some(items.iter().any(is_among) || same(value, &allowed)),
             // As in Camunda, a cell may hold a condition on other values.
             Datum::Bool(truth) if value.truth().is_none() && !matches!(expression, Expr::Name(_) | Expr::Path(..)) => {
                 Some(*truth)
             }
-            _ => equal(value, &allowed),
+            _ => self.holds(value, Comparison::Equal, &allowed)?,
         })
     }
 }

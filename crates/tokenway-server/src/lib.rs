@@ -93,7 +93,9 @@ pub fn serve_with(
 
 fn status(error: &Error) -> StatusCode {
     match error.code() {
-        ErrorCode::InvalidDefinition | ErrorCode::InvalidInput => StatusCode::UNPROCESSABLE_ENTITY,
+        ErrorCode::InvalidDefinition | ErrorCode::InvalidInput | ErrorCode::DecisionFailed => {
+            StatusCode::UNPROCESSABLE_ENTITY
+        }
         ErrorCode::NotFound => StatusCode::NOT_FOUND,
         ErrorCode::Unauthenticated => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,

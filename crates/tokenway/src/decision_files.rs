@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 pub(crate) use tokenway_decision::Resolve;
 use tokenway_decision::{Failure, Found, Plan};
-use tokenway_model::{Definition, Diagnostic, FileLimits, Severity, Source};
+use tokenway_model::{Definition, Diagnostic, FileLimits, NodeKind, Severity, Source};
 use tokenway_script::Name;
 
 /// Each decision is stored with the whole text of its file, so this many times the limit on a file bounds the sum.
@@ -93,12 +93,15 @@ impl DecisionFiles {
         Plan::new(found, &|key| self.find(key).map_or_else(|| deployed(key), |found| Ok(Some(found))))
     }
 
-    /// A circle is an error. A decision that is missing is a warning, since deploying it later mends that.
+    /// A circle is an error, and so is an unknown output. A decision that is missing is a warning, since deploying it later mends that.
     pub fn link_problems(&self, deployed: Resolve) -> Vec<Diagnostic> {
         let mut problems: Vec<Diagnostic> = Vec::new();
         for found in &self.all {
             match self.plan(found.clone(), deployed) {
                 Err(Failure::Definition(errors)) if errors.iter().any(|it| it.code == "decision_cycle") => {
+                    return errors;
+                }
+                Err(Failure::Definition(errors)) if errors.iter().any(|it| it.code == "unknown_output") => {
                     return errors;
                 }
                 Err(Failure::Missing(_, mut found)) => {
@@ -132,6 +135,15 @@ impl DecisionFiles {
             if node.output().is_none() && node.collect().is_none() && node.note.is_none() {
                 warn("unused_result", format!("nothing keeps the result of `{key}`; give the node an `output`"));
             }
+            let outputs = found.0.decisions[found.1].output_names();
+            let codes = node.output().into_iter().flatten().chain(node.collect()).filter(|_| definition.strict);
+            for name in codes.flat_map(|(_, code)| code.uses()).map(|used| &used.name) {
+                if !outputs.contains(name) && !["result", "rows"].contains(&&**name) && !declares(definition, name) {
+                    let message =
+                        format!("`{name}` is no variable, and the outputs of `{key}` are {}", outputs.join(", "));
+                    warn("unknown_output", message);
+                }
+            }
             let Ok(plan) = self.plan(found, deployed) else { continue };
             for problem in plan.name_problems(node.activity.input.iter().map(|(name, _)| &**name)) {
                 let code = if problem.code == "unknown" { "unknown_input" } else { "missing_input" };
@@ -140,4 +152,17 @@ impl DecisionFiles {
         }
         warnings
     }
+}
+
+/// Whether any scope or node of the process has a variable of this name.
+fn declares(definition: &Definition, name: &Name) -> bool {
+    let in_scope = |scope: &tokenway_model::Scope| scope.variables.iter().any(|(declared, _)| declared == name);
+    in_scope(&definition.top)
+        || definition.nodes.iter().any(|node| {
+            let of_each = node.activity.each.iter().flat_map(|each| [&each.item, &each.index]);
+            let mut counters = of_each.chain(node.activity.repeat.iter().map(|repeat| &repeat.index)).flatten();
+            counters.any(|declared| declared == name)
+                || node.local_input().iter().any(|(declared, _)| declared == name)
+                || matches!(&node.kind, NodeKind::Subprocess(scope) if in_scope(scope))
+        })
 }

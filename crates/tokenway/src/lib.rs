@@ -180,7 +180,7 @@ pub use view::{
     Coverage, Event, Incident, Instance, Loaded, Outcome, PathStep, Process, ProcessVersion, Summary, Task,
 };
 #[cfg(feature = "decisions")]
-pub use view::{Decided, Decision, DecisionRule};
+pub use view::{Decided, Decision, DecisionColumn, DecisionOutput, DecisionRule};
 pub use view::{Durations, NodeStats, RefusedIncident, Retried, Stats};
 pub use view::{Graph, GraphFlow, GraphNode, GraphRole, NodeKind};
 pub use view::{Migrated, RefusedInstance};

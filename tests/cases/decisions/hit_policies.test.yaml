@@ -56,7 +56,7 @@ scenarios:
       - { decide: unique, with: { category: travel, amount: 1000.01 }, result: director, rules: [2] }
       - { decide: unique, with: { category: food, amount: null }, result: finance, rules: [3] }
       - { decide: unique, with: { category: travel, amount: null }, result: null, rules: [] }
-      - { decide: unique, with: { category: gifts, amount: 5 }, refused: invalid_definition }
+      - { decide: unique, with: { category: gifts, amount: 5 }, refused: decision_failed }
 
   - name: a missing, mistyped or ill-typed input is refused
     steps:
@@ -71,7 +71,7 @@ scenarios:
       - { decide: priority, with: { n: 205 }, result: { size: large, fee: 20.5 }, rules: [2] }
       - { decide: priority, with: { n: 0 }, result: { size: none, fee: null }, rules: [] }
       - { decide: any, with: { n: 50 }, result: 2, rules: [1, 2] }
-      - { decide: any, with: { n: 500 }, refused: invalid_definition }
+      - { decide: any, with: { n: 500 }, refused: decision_failed }
 
   - name: the orders and collect give lists
     steps:

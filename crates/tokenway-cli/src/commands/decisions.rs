@@ -53,7 +53,8 @@ pub fn list(context: &Context, paging: Paging<String>) -> Outcome {
     decisions.retain(|it| paging.after.as_ref().is_none_or(|after| it.decision > *after));
     let row = |it: &Decision| {
         let key = style(inline(&it.decision)).cyan().to_string();
-        [key, it.version.to_string(), inline(&it.name), inline(it.inputs.join(", ")), inline(it.outputs.join(", "))]
+        let outputs: Vec<&str> = it.outputs.iter().map(|output| &*output.name).collect();
+        [key, it.version.to_string(), inline(&it.name), inline(it.inputs.join(", ")), inline(outputs.join(", "))]
     };
     let for_people = |page: &[Decision]| match page {
         [] => hint("No decision is deployed yet. To deploy", &context.suggest("deploy FILE", None)),

@@ -7,7 +7,7 @@ mod types;
 
 use std::collections::HashMap;
 
-use tokenway_feel::{Dialect, Type};
+use tokenway_feel::{Comparing, Dialect, Type};
 use tokenway_model::{Diagnostic, Severity, Source, Span};
 
 use crate::model::{MOST_PROBLEMS, key_problem};
@@ -186,6 +186,9 @@ impl<'a> Reader<'a> {
             decision.variables.push(decision.key.clone());
         }
         decision.shares_outputs = self.author == Author::Camunda7;
+        if self.author != Author::Standard {
+            decision.comparing = Comparing::Aligned;
+        }
         decision.requires = self.requirements(element, all);
 
         if decision.is_knowledge {

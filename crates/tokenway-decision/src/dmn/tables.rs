@@ -32,8 +32,14 @@ impl<'a> Reader<'a> {
             Some(expression) => (self.literal(expression), self.type_of(expression)),
             None => (Cell { text: String::new(), parsed: Expr::Constant(Datum::Null) }, Type::Any),
         };
-        // Only dates, times and durations need a type, to be read from text. Modellers leave others as they were.
-        let of = if of.is_temporal() { of } else { Type::Any };
+        let of = match of {
+            // There it is Java's `Date`.
+            Type::Kind("date") if self.author == Author::Camunda7 => Type::Kind("date and time"),
+            // Modellers leave `string` as it was, but these types are chosen.
+            Type::Kind("number") => of,
+            _ if of.is_temporal() => of,
+            _ => Type::Any,
+        };
         // The engines take these values as suggestions for their editors.
         let allowed = child(column, "inputValues").filter(|_| self.author == Author::Standard);
         Input {

@@ -30,6 +30,12 @@ impl Dialect {
     }
 }
 
+/// As in `> 1,000`, which FEEL reads as "over 1, or 0".
+fn splits_number(test: &str, after: &str) -> bool {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    test.ends_with(is_digit) && after.strip_prefix(',').is_some_and(|next| next.starts_with(is_digit))
+}
+
 /// Gives a test of constants the form that can be compared with others.
 fn classified(expression: Expr) -> Test {
     if FreeNames::of(&expression).has(SUBJECT) {
@@ -78,7 +84,14 @@ impl Parser<'_> {
             if rest.starts_with("==") {
                 self.rest = &rest[1..];
             }
-            match self.expression()? {
+            let expression = self.expression()?;
+            let (test, after) = rest.split_at(rest.len() - self.peek().len());
+            if self.dialect.only_names.is_some() && expression.constant().is_none() && splits_number(test, after) {
+                return Err(
+                    self.error("a comma separates tests, so write a number as 1000 or 2.5, or put a space after it")
+                );
+            }
+            match expression {
                 // `> 1 and < 5`, which would otherwise be null for every input.
                 Expr::And(parts) | Expr::Or(parts) if parts.iter().any(|part| matches!(part, Expr::Range(_))) => {
                     return Err(

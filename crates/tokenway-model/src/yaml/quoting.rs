@@ -142,6 +142,7 @@ fn reason(value: &str, bracketed: bool) -> Option<&'static str> {
     Some(match value.chars().next()? {
         '|' | '>' if is_block_header => return None,
         '*' if is_alias => return None,
+        '-' if bracketed && value == "-" => "YAML takes a `-` that stands alone as the start of a list item",
         '[' | '{' => "YAML reads a value that begins with a bracket as a list or map",
         '@' | '`' | '%' | '*' | '|' | '>' => "YAML gives this value's first character a meaning of its own",
         _ if value.starts_with("#{") || value.contains(" #") => {

@@ -17,7 +17,7 @@ const REFUSALS: [(u16, &str); 9] = [
     (404, "`not_found`: there is no such thing, or the caller may not know of it"),
     (409, "`conflict`: the task is closed, the lease has passed, the key or name is in use, or no admin would be left"),
     (413, "`limit`: something is too large"),
-    (422, "`invalid_input` or `invalid_definition`: the request is refused as it is"),
+    (422, "`invalid_input`, `invalid_definition` or `decision_failed`: the request is refused as it is"),
     (429, "`limit`: the server is busy"),
     (500, "`internal`: a fault of Tokenway's"),
     (503, "`storage`: the database failed"),

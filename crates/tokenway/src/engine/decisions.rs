@@ -8,14 +8,14 @@ use tokenway_decision::Found;
 use super::Engine;
 use crate::errors::Result;
 use crate::request::{Decide, Input};
-use crate::runtime::decision_refusal;
+use crate::runtime::{decision_refusal, deployed_refusal};
 use crate::sources::Sources;
 use crate::view::{self, Decided, Decision};
 
 impl Engine {
     /// Runs a decision, and stores nothing. Any user may run one that is deployed.
     ///
-    /// A name that is missing or unknown is `invalid_input`. Rules that break their hit policy are `invalid_definition`.
+    /// A name that is missing or unknown is `invalid_input`. Rules that break their hit policy are `decision_failed`.
     ///
     /// ```
     /// use tokenway::{Decide, Engine};
@@ -49,7 +49,10 @@ impl Engine {
         let plan =
             sources.decisions.plan(found, &|key| decisions.load(catalog, key, None)).map_err(decision_refusal)?;
         let answer = self.runtime.with_context(&deployments, |context| plan.run(values, &context.setting()));
-        let answer = answer.map_err(decision_refusal)?;
+        let answer = answer.map_err(|failure| match request.file {
+            Some(_) => decision_refusal(failure),
+            None => deployed_refusal(failure, catalog),
+        })?;
         Ok(Decided { result: answer.result, rules: answer.rules })
     }
 

@@ -56,7 +56,7 @@ impl Decider for Decisions {
         if let Some(read) = question.variables {
             values.extend(plan.inputs().into_keys().filter_map(|name| Some((name.to_owned(), read(name)?))));
         }
-        let answer = plan.run(&values, setting).map_err(decision_refusal)?;
+        let answer = plan.run(&values, setting).map_err(|failure| deployed_refusal(failure, catalog))?;
         Ok(Verdict {
             matched: Matched { decision: question.decision.into(), version, rules: answer.rules },
             result: answer.result,
@@ -67,6 +67,17 @@ impl Decider for Decisions {
     }
 }
 
+/// A deployed decision is known by its version. The name of its file may say nothing.
+pub(crate) fn deployed_refusal(failure: Failure, catalog: &Catalog) -> Error {
+    if let Failure::Run(key, at) = &failure
+        && let Some(deployed) = catalog.decision(key, None)
+    {
+        let message = format!("`{key}`, version {}, fails at line {}: {}", deployed.version, at.line, at.message);
+        return Error::new(ErrorCode::DecisionFailed, message);
+    }
+    decision_refusal(failure)
+}
+
 pub(crate) fn decision_refusal(failure: Failure) -> Error {
     match failure {
         Failure::Definition(diagnostics) => diagnostics.into(),
@@ -75,6 +86,9 @@ pub(crate) fn decision_refusal(failure: Failure) -> Error {
         }
         Failure::Input(problems) => {
             problems.into_iter().map(|it| FieldError::new(&it.name, it.code, it.message)).collect::<Vec<_>>().into()
+        }
+        Failure::Run(key, at) => {
+            Error::new(ErrorCode::DecisionFailed, format!("`{key}` fails at {}:{}: {}", at.file, at.line, at.message))
         }
         Failure::Limit(message) => Error::new(ErrorCode::Limit, message),
     }

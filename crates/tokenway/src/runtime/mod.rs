@@ -38,7 +38,7 @@ use uuid::Uuid;
 
 pub(crate) use bookmark::{Bookmark, Lease, RENEWAL};
 #[cfg(feature = "decisions")]
-pub(crate) use decisions::decision_refusal;
+pub(crate) use decisions::{decision_refusal, deployed_refusal};
 pub(crate) use deployments::Deployments;
 pub(crate) use task_cursor::TaskCursor;
 pub(crate) use task_filter::TaskFilter;

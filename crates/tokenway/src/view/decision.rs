@@ -33,16 +33,36 @@ pub struct Decision {
     pub needs: Vec<String>,
     /// The names that it reads besides those.
     pub inputs: Vec<String>,
-    /// The names of its outputs.
-    pub outputs: Vec<String>,
+    /// What it gives.
+    pub outputs: Vec<DecisionOutput>,
     /// The hit policy of a table, such as `unique` or `collect_sum`.
     pub hit: Option<String>,
-    /// The heading of each column of tests.
-    pub columns: Vec<String>,
+    /// The columns of tests of a table.
+    pub columns: Vec<DecisionColumn>,
     /// The rules of a table.
     pub rules: Vec<DecisionRule>,
     /// The text of a literal expression.
     pub expression: Option<String>,
+}
+
+/// A column of tests in a [`Decision`]'s table.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DecisionColumn {
+    /// The name or expression whose value is tested.
+    pub name: String,
+    /// Its heading for people, or else its name.
+    pub label: String,
+}
+
+/// An output of a [`Decision`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DecisionOutput {
+    /// What a decision task reads it by.
+    pub name: String,
 }
 
 /// A row of a [`Decision`]'s table.
@@ -63,7 +83,10 @@ pub(crate) fn decision((model, place): &Found, version: u32) -> Decision {
     let table = decision.table.as_deref();
     let required = decision.requires.iter().map(|&place| &model.decisions[place]).filter(|it| !it.is_knowledge);
     let needs = required.map(|it| &it.key).chain(decision.needs.iter().map(|(key, _)| key));
-    let heading = |input: &Input| input.label.as_ref().unwrap_or(&input.value.text).clone();
+    let column = |input: &Input| DecisionColumn {
+        name: input.value.text.clone(),
+        label: input.label.as_ref().unwrap_or(&input.value.text).clone(),
+    };
     Decision {
         decision: decision.key.to_string(),
         version,
@@ -71,9 +94,9 @@ pub(crate) fn decision((model, place): &Found, version: u32) -> Decision {
         description: decision.description.clone(),
         needs: needs.map(ToString::to_string).collect(),
         inputs: decision.inputs.iter().map(|(name, _)| name.to_string()).collect(),
-        outputs: decision.output_names().iter().map(ToString::to_string).collect(),
+        outputs: decision.output_names().iter().map(|name| DecisionOutput { name: name.to_string() }).collect(),
         hit: table.map(|table| table.hit.word().to_owned()),
-        columns: table.iter().flat_map(|table| &table.inputs).map(heading).collect(),
+        columns: table.iter().flat_map(|table| &table.inputs).map(column).collect(),
         rules: table.iter().flat_map(|table| &table.rules).map(rule).collect(),
         expression: decision.expression.clone(),
     }

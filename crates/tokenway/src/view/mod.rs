@@ -25,7 +25,7 @@ pub use action::Action;
 #[cfg(feature = "decisions")]
 pub(crate) use decision::decision;
 #[cfg(feature = "decisions")]
-pub use decision::{Decided, Decision, DecisionRule};
+pub use decision::{Decided, Decision, DecisionColumn, DecisionOutput, DecisionRule};
 pub use event::Event;
 pub(crate) use event::event;
 pub use feed::FeedEvent;

@@ -70,8 +70,8 @@ fn table(decision: &Decision, matched: &[u32]) -> Markup {
                 thead {
                     tr {
                         th { "Rule" }
-                        @for column in &decision.columns { th { span.muted { "If " } (column) } }
-                        @for output in &decision.outputs { th.output { span.muted { "Then " } (output) } }
+                        @for column in &decision.columns { th { span.muted { "If " } (column.label) } }
+                        @for output in &decision.outputs { th.output { span.muted { "Then " } (output.name) } }
                         @if has_notes { th { "Note" } }
                     }
                 }
