@@ -57,6 +57,8 @@ fn a_task_that_would_fail_is_a_warning() {
     assert_eq!(codes(PROCESS), ["unknown_decision"]);
     engine.load_str(LEVEL).unwrap();
     assert_eq!(codes(&PROCESS.replace("n: 7", "m: 7")), ["unknown_input", "missing_input"]);
+    assert_eq!(codes(&PROCESS.replace("chosen: who", "chosen: hwo")), ["unknown_output"]);
+    assert_eq!(codes(&LEVEL.replace("anna", "yes")), ["bare_text"]);
     assert!(codes(&PROCESS.replace("output: { chosen: who }, ", "")).contains(&"unused_result".to_owned()));
 }
 
@@ -66,6 +68,17 @@ fn what_cannot_run_is_refused_with_its_line() {
     for (text, old, new, expected, line) in [
         (LEVEL, "< 5", "'< 5 5'", "feel_syntax", 5),
         (LEVEL, "< 5", "'> 1 and < 5'", "feel_syntax", 5),
+        (LEVEL, "< 5", "'> 1,000'", "feel_syntax", 5),
+        (LEVEL, "< 5", "'> 2,5'", "feel_syntax", 5),
+        (LEVEL, "< 5", "10 - 20", "invalid_table", 5),
+        (LEVEL, "< 5", "'>= 01/03/2026'", "invalid_table", 5),
+        (LEVEL, "'>= 5'", "10-20", "invalid_table", 6),
+        (LEVEL, "'>= 5'", "10 to 20", "invalid_table", 6),
+        (LEVEL, "< 5", "gold or silver", "invalid_table", 5),
+        (LEVEL, "< 5", "not travel", "invalid_table", 5),
+        (LEVEL, "anna", "24/7", "invalid_table", 5),
+        (LEVEL, "[n]", "[{ name: n, type: string }]", "invalid_table", 5),
+        (LEVEL, "< 5", "-", "needs_quotes", 5),
         (LEVEL, "< 5", "< limit", "unknown_variable", 5),
         (LEVEL, "< 5", "[1..5]", "needs_quotes", 5),
         (LEVEL, "anna", "uuid()", "unknown_function", 5),

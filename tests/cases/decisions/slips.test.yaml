@@ -6,21 +6,6 @@ processes:
   - { decision: over, inputs: [amount, limit], outputs: [o], rules: [["> limit", "-", board]] }
 
 scenarios:
-  - name: a cell that does not mean what it seems to is refused
-    steps:
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["> 1,000", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["> 2,5", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["< 10", x], ["10-20", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["< 10", x], ["10 to 20", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["10 - 20", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [[">= 01/03/2026", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["10115", x], ["01067", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["gold or silver", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["not travel", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [a], outputs: [o], rules: [["-", 24/7]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [{ name: a, values: [gold] }], outputs: [o], rules: [["glod", x]] }, refused: invalid_definition }
-      - { deploy: { decision: t, inputs: [{ name: a, type: string }], outputs: [o], rules: [["10115", x]] }, refused: invalid_definition }
-
   - name: an output that a needed decision does not have is refused
     steps:
       - { deploy: { decision: t, needs: [one], expression: one.percent }, refused: invalid_definition }
