@@ -120,7 +120,10 @@ impl FromStr for Timestamp {
 
     fn from_str(text: &str) -> Result<Timestamp, TimeError> {
         let refuse = || TimeError(format!("`{}` is not a time such as 2026-01-05T09:00:00Z", excerpt(text)));
-        let pieces = jiff::fmt::temporal::Pieces::parse(text.trim()).map_err(|_| refuse())?;
+        // FEEL writes a zone as `@Europe/Berlin`.
+        let standard = text.trim().split_once('@').map(|(local, zone)| format!("{local}[{zone}]"));
+        let standard = standard.as_deref().unwrap_or(text.trim());
+        let pieces = jiff::fmt::temporal::Pieces::parse(standard).map_err(|_| refuse())?;
         let offset = pieces.to_numeric_offset();
         if pieces.date().year() < 1 {
             return Err(refuse());
