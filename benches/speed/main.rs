@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 const SECTIONS: &[(&str, fn())] = &[
     ("memory", memory::against_spiff),
+    ("real", memory::real_processes),
     ("loop", memory::long_loops),
     ("heap", heap::of_a_waiting_approval),
     ("sqlite", durable::sqlite),

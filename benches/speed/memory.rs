@@ -7,6 +7,9 @@ use tokenway::Engine;
 use crate::work::{self, ROUNDS, loaded, medians, seconds, verdict};
 
 const INSTANCES: usize = 20_000;
+const GAMES: usize = 200;
+const TODAY: &str = "TOKENWAY_BENCH_APPLICATION";
+const RELEASED: &str = "TOKENWAY_BENCH_RELEASED";
 
 /// Instances a second, or NaN without a Python that has SpiffWorkflow.
 fn spiff(workload: &str) -> f64 {
@@ -17,22 +20,39 @@ fn spiff(workload: &str) -> f64 {
     serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["instances_per_s"].as_f64().unwrap()
 }
 
+/// The rate of a plain release build, which `benches/run` names in this variable. NaN without one.
+fn application(variable: &str, workload: &str, count: usize) -> f64 {
+    let Some(program) = std::env::var_os(variable) else { return f64::NAN };
+    let repository = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+    let output = Command::new(program).args([workload, &count.to_string()]).current_dir(repository).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
+}
+
 pub fn against_spiff() {
-    for (name, run, target) in [
-        ("seq10", work::seq10 as fn(&Engine), 150.0),
-        ("fork8", work::fork8, 300.0),
-        ("approval", work::approval, 100.0),
-    ] {
-        let [ours, theirs] = medians(ROUNDS, || {
-            let engine = loaded(Engine::in_memory());
-            [INSTANCES as f64 / seconds(|| (0..INSTANCES).for_each(|_| run(&engine))), spiff(name)]
+    for (name, target) in [("seq10", 190.0), ("fork8", 380.0), ("approval", 150.0)] {
+        let [ours, released, theirs] = medians(ROUNDS, || {
+            [application(TODAY, name, INSTANCES), application(RELEASED, name, INSTANCES), spiff(name)]
         });
         let times = ours / theirs;
         println!(
-            "{name}: {ours:.0} instances/s; SpiffWorkflow {theirs:.0}; {times:.0} times (at least {target}: {})",
+            "{name}: {ours:.0} instances/s; the first release {released:.0}; SpiffWorkflow {theirs:.0}; \
+             {times:.0} times (at least {target}: {})",
             verdict(times >= target)
         );
     }
+}
+
+pub fn real_processes() {
+    let [moves, released, leaves] = medians(ROUNDS, || {
+        [application(TODAY, "greed", GAMES), application(RELEASED, "greed", GAMES), application(TODAY, "leave", 5000)]
+    });
+    let times = moves / released;
+    println!(
+        "greed: {moves:.0} moves/s; the first release {released:.0}; {times:.1} times (at least 3: {})",
+        verdict(times >= 3.0)
+    );
+    println!("leave: {leaves:.0} requests/s");
 }
 
 pub fn long_loops() {
