@@ -14,8 +14,9 @@ use crate::run::convert::{is_unchanged, to_dynamic, to_sized_value, to_value};
 use crate::run::explain::explain;
 use crate::run::memory::Copies;
 use crate::run::watch::{Chance, watched};
-use crate::simple::Simple;
-use crate::{Dice, Fault, Name, Problem, RandomSource, Setting, Value};
+use crate::tree::{Evaluator, Expr};
+use crate::value::Allowance;
+use crate::{Dice, Fault, Name, Problem, RandomSource, Setting, Value, check_size};
 
 /// The `functions` of a file, which all of its code may call. Cheap to clone.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +60,8 @@ pub struct Code {
     uses: Vec<Use>,
     /// Each name of `uses`, once. Only these are looked up and copied for a run.
     variables: Vec<Variable>,
-    simple: Option<Simple>,
+    /// Tried first. Rhai runs only if this gives up.
+    direct: Option<Expr>,
     copies: Option<Arc<Copies>>,
     pub(crate) inspects_values: bool,
 }
@@ -88,22 +90,30 @@ impl Code {
     }
 
     fn compile(source: &str, purpose: Purpose, functions: &Functions) -> (Code, Vec<Problem>) {
-        let (tree, uses, problems, defined) = match load(source, purpose, &functions.0) {
+        let (tree, direct, uses, problems, defined) = match load(source, purpose, &functions.0) {
             Ok(loaded) => {
                 let tree = loaded.problems.first().map_or(Ok(loaded.tree), |problem| Err(problem.message.clone()));
-                (tree, loaded.uses, loaded.problems, loaded.defined)
+                (tree, loaded.direct, loaded.uses, loaded.problems, loaded.defined)
             }
-            Err(problem) => (Err(problem.message.clone()), Vec::new(), vec![problem], Defined::default()),
+            Err(problem) => (Err(problem.message.clone()), None, Vec::new(), vec![problem], Defined::default()),
         };
         let Defined { copies, inspects_values, .. } = defined;
         let variables = variables_of(&uses);
-        let variable = |word: &str| uses.iter().find(|found| *found.name == *word).map(|found| found.name.clone());
-        let simple = tree.as_ref().ok().and_then(|_| Simple::of(source, variable));
-        (Code { source: source.into(), tree, uses, variables, simple, copies, inspects_values }, problems)
+        (Code { source: source.into(), tree, uses, variables, direct, copies, inspects_values }, problems)
     }
 
     pub fn source(&self) -> &str {
         &self.source
+    }
+
+    /// `None` if the code has problems.
+    pub fn tree(&self) -> Option<&Expr> {
+        self.direct.as_ref()
+    }
+
+    #[cfg(test)]
+    pub(crate) fn without_tree(self) -> Code {
+        Code { direct: None, ..self }
     }
 
     /// In the order of the source.
@@ -113,8 +123,9 @@ impl Code {
 
     /// Gives the code's value, within the value limits. `read` gives `None` for a name that does not exist.
     pub fn evaluate(&self, setting: &Setting, read: Read) -> Result<Value, Fault> {
-        if let Some(simple @ Simple { target: None, .. }) = &self.simple
-            && let Some(value) = simple.evaluate(read)
+        if let Some(tree) = &self.direct
+            && let Some(value) = Evaluator::new(setting, read, None).run(tree)
+            && check_size(&value, setting.limits.value_bytes, setting.limits.value_depth).is_ok()
         {
             return Ok(value);
         }
@@ -153,11 +164,10 @@ impl Code {
         dice: &mut Dice,
         source: Option<&RandomSource>,
     ) -> Result<Vec<(Name, Value)>, Fault> {
-        if let Some(simple @ Simple { target: Some(target), .. }) = &self.simple
-            && let Some(value) = simple.evaluate(read)
-            && read(target).is_some()
-        {
-            return Ok(vec![(target.clone(), value)]);
+        // A number from the application's source could not be given back if the tree gave up.
+        let own_dice = if source.is_none() { Some(&mut *dice) } else { None };
+        if let Some(writes) = self.run_tree(setting, read, own_dice) {
+            return Ok(writes);
         }
         let Bindings(storage) = &mut Bindings::new();
         let mut chance = Some(Chance { dice: dice.clone(), source: source.cloned() });
@@ -186,6 +196,29 @@ impl Code {
             writes.push((name.clone(), value));
         }
         Ok(writes)
+    }
+
+    /// Does what `run` does, or else nothing at all.
+    fn run_tree(&self, setting: &Setting, read: Read, dice: Option<&mut Dice>) -> Option<Vec<(Name, Value)>> {
+        let mut evaluator = Evaluator::new(setting, read, dice.as_deref().cloned());
+        evaluator.run(self.direct.as_ref()?)?;
+        let mut writes = evaluator.written;
+        // An assignment that did not run counts too, as it does in Rhai.
+        for Variable { name, .. } in self.variables.iter().filter(|variable| variable.assigned) {
+            if !writes.iter().any(|(written, _)| written == name) {
+                writes.extend(read(name).map(|value| (name.clone(), value)));
+            }
+        }
+        writes.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        let limits = &setting.limits;
+        let mut allowance = Allowance::new(limits.value_bytes.min(limits.memory), limits.value_depth);
+        for (_, value) in &writes {
+            allowance.spend_on(value, 0).ok()?;
+        }
+        if let (Some(dice), Some(thrown)) = (dice, evaluator.dice) {
+            *dice = thrown;
+        }
+        Some(writes)
     }
 
     /// Leaves in `scope` the outer variables alone, as the code left them.

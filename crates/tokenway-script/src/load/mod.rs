@@ -2,7 +2,9 @@
 
 mod library;
 mod rewrite;
+mod switch;
 mod syntax;
+mod translate;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,10 +17,12 @@ pub use syntax::{NameError, is_variable_name};
 
 use crate::run::memory::Copies;
 use crate::text::excerpt;
+use crate::tree::Expr;
 use crate::{Name, Problem, Use, nearest};
 use library::{ADDED_LATER, BUILT_IN, LEFT_OUT, WITH_EFFECTS, later_arity};
 use rewrite::Site;
 use syntax::Syntax;
+use translate::{Translated, Translator};
 use walk::{Access, Body, Call, CallStyle, Occurrence, Walk};
 
 /// Suggestions cost time, and whoever has this many mistakes needs no more of them.
@@ -43,6 +47,8 @@ struct Signature {
 #[derive(Debug, Default)]
 pub(crate) struct Defined {
     module: Arc<Module>,
+    /// The same as trees. Only for the file's `functions`.
+    translated: Translated,
     signatures: BTreeMap<ImmutableString, Signature>,
     /// The application's functions that the file declares.
     declared: Arc<BTreeSet<Name>>,
@@ -69,7 +75,7 @@ impl Defined {
 
     /// For functions with problems: they have no guards, so calls of them can be checked but not run.
     pub fn without_code(self) -> Defined {
-        Defined { module: Arc::default(), ..self }
+        Defined { module: Arc::default(), translated: Translated::new(), ..self }
     }
 }
 
@@ -80,6 +86,8 @@ pub fn is_function_name(name: &str) -> bool {
 
 pub(crate) struct Loaded {
     pub tree: AST,
+    /// Our own tree of a script or expression that has no problems.
+    pub direct: Option<Expr>,
     pub defined: Defined,
     pub uses: Vec<Use>,
     pub problems: Vec<Problem>,
@@ -135,9 +143,21 @@ pub(crate) fn load(source: &str, purpose: Purpose, shared: &Defined) -> Result<L
         shared.module.clone()
     };
     let tree = AST::new(tree.statements().iter().cloned(), module.clone());
-    let declared = shared.declared.clone();
-    let defined = Defined { module, signatures, declared, has_captures, copies, inspects_values, is_unreadable: false };
-    Ok(Loaded { tree, defined, uses, problems })
+
+    let count_functions = |name: &str| {
+        let of_file = signatures.get(name).into_iter().chain(shared.signatures.get(name));
+        of_file.map(|signature| signature.arities.len()).sum::<usize>() + usize::from(shared.declared.contains(name))
+    };
+    let translator = Translator::new(&syntax, &shared.translated, &count_functions);
+    let (direct, translated) = match purpose {
+        _ if !problems.is_empty() => (None, Translated::new()),
+        Purpose::Functions => (None, translator.functions()),
+        Purpose::Script | Purpose::Expression => (Some(translator.code()), Translated::new()),
+    };
+    let (declared, is_unreadable) = (shared.declared.clone(), false);
+    let defined =
+        Defined { module, translated, signatures, declared, has_captures, copies, inspects_values, is_unreadable };
+    Ok(Loaded { tree, direct, defined, uses, problems })
 }
 
 fn inspects_values(token: &Token) -> bool {

@@ -5,9 +5,10 @@
 
 use rhai::{Position, Token};
 
+use super::switch::kinds_of_cases;
 use super::syntax::Syntax;
 use crate::run::application;
-use crate::run::guards::{self, case};
+use crate::run::guards;
 
 /// A place that needs a guard.
 pub(super) enum Site {
@@ -86,43 +87,4 @@ fn after_parameters(syntax: &Syntax, closure: usize) -> usize {
         return closing + "|".len();
     }
     start + "||".len()
-}
-
-/// The indexes of the tokens from `first` on that lie in no deeper bracket.
-fn level(syntax: &Syntax, first: usize) -> impl Iterator<Item = usize> {
-    let is_inside = |index: &usize| {
-        !matches!(
-            syntax.tokens.get(*index),
-            None | Some((Token::RightBrace | Token::RightParen | Token::RightBracket, _))
-        )
-    };
-    std::iter::successors(Some(first).filter(is_inside), move |&index| {
-        Some(syntax.closers[index] + 1).filter(is_inside)
-    })
-}
-
-/// The tree keeps only the hashes of the cases, so their kinds are read from the tokens.
-fn kinds_of_cases(syntax: &Syntax, switch: usize) -> i64 {
-    let token = |index: usize| syntax.tokens.get(index).map_or(&Token::EOF, |(token, _)| token);
-    let has_arms = |brace: usize| {
-        *token(brace + 1) == Token::RightBrace
-            || level(syntax, brace + 1).any(|index| *token(index) == Token::DoubleArrow)
-    };
-    let Some(brace) = level(syntax, switch + 1).find(|&index| *token(index) == Token::LeftBrace && has_arms(index))
-    else {
-        return 0;
-    };
-    let is_case = |&index: &usize| {
-        use Token::*;
-        matches!(token(index - 1), LeftBrace | RightBrace | Comma | Pipe | Minus)
-            && matches!(token(index + 1), DoubleArrow | Pipe | If | ExclusiveRange | InclusiveRange)
-    };
-    level(syntax, brace + 1).filter(is_case).fold(0, |kinds, index| match token(index) {
-        Token::IntegerConstant(_) => kinds | case::INTEGER,
-        Token::DecimalConstant(_) => kinds | case::DECIMAL,
-        Token::StringConstant(_) => kinds | case::TEXT,
-        Token::CharConstant(_) => kinds | case::CHARACTER,
-        Token::True | Token::False => kinds | case::BOOLEAN,
-        _ => kinds,
-    })
 }

@@ -90,7 +90,7 @@ fn text(value: &Dynamic) -> Option<ImmutableString> {
 }
 
 /// Times compare as instants: by their letters, `09:00:00.5Z` would come before `09:00:00Z`.
-fn text_order(a: &str, b: &str) -> Ordering {
+pub(crate) fn text_order(a: &str, b: &str) -> Ordering {
     if let Some(first) = instant(a)
         && let Some(second) = instant(b)
     {
