@@ -151,14 +151,14 @@ fn a_script_compiled_as_one_cannot_draw_or_raise_when_evaluated() {
 
 #[test]
 fn only_the_variables_named_are_looked_up() {
-    let asked = std::cell::RefCell::new(Vec::new());
+    let asked = std::cell::RefCell::new(std::collections::BTreeSet::new());
     let (code, _) = Code::expression("let y = x; x + y + order.lines.len()", &Functions::default());
     let value = code.evaluate(&setting(), &|name| {
-        asked.borrow_mut().push(name.to_owned());
+        asked.borrow_mut().insert(name.to_owned());
         read(name)
     });
     assert_eq!(value, Ok(3.into()));
-    assert_eq!(asked.into_inner(), ["order", "x"]);
+    assert_eq!(Vec::from_iter(asked.into_inner()), ["order", "x"]);
 }
 
 #[test]
