@@ -208,8 +208,6 @@ pub fn table(columns: &[String], rows: &[Vec<String>]) -> String {
     let mut table = Table::new();
     table.load_preset(presets::UTF8_FULL_CONDENSED).apply_modifier(modifiers::UTF8_ROUND_CORNERS);
     table.set_style(TableComponent::VerticalLines, '│').set_content_arrangement(ContentArrangement::Dynamic);
-    // Left to itself, the table takes a terminal without a size for one of no width.
-    table.force_no_tty();
     if let Some(width) = terminal_width() {
         table.set_width(width);
     }
