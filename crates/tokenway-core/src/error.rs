@@ -133,6 +133,7 @@ impl Error {
     }
 
     /// A `limit` that asks the caller to come back later, and not to send less.
+    #[doc(hidden)]
     pub fn temporary_limit(message: impl Into<String>) -> Self {
         let mut error = Self::new(ErrorCode::Limit, message);
         error.0.is_temporary = true;

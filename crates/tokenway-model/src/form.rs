@@ -98,6 +98,7 @@ pub struct Field {
 
 impl Field {
     /// Whether it, or any field inside it, is secret.
+    #[doc(hidden)]
     pub fn has_secret(&self) -> bool {
         self.secret || self.of.as_deref().into_iter().chain(&self.fields).any(Field::has_secret)
     }

@@ -111,11 +111,13 @@ impl Calendar {
     }
 
     /// The IANA name of its zone.
+    #[doc(hidden)]
     pub fn zone_name(&self) -> &str {
         self.0.zone.iana_name().unwrap_or("UTC")
     }
 
     /// The date in its zone at that moment, such as `2026-01-05`.
+    #[doc(hidden)]
     pub fn date_at(&self, moment: Timestamp) -> String {
         self.local(moment).date().to_string()
     }

@@ -1,4 +1,4 @@
-//! FEEL and the common part of JUEL, as Rhai that means the same.
+//! Internal to Tokenway: FEEL and the common part of JUEL, as Rhai that means the same.
 //!
 //! Both are forgiving about null where our Rhai is strict, so null is dealt with in the code that is written. Where
 //! they would convert between kinds, that code fails rather than give another answer.

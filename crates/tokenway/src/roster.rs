@@ -51,6 +51,7 @@ impl Roster {
     }
 
     /// Reads the same from the content of a file: UTF-8, or UTF-16 with its byte order mark.
+    #[doc(hidden)]
     pub fn load_bytes(bytes: &[u8]) -> Result<Self> {
         Self::read(Source::decode("<text>", bytes, &FileLimits::default()).map_err(|diagnostic| vec![diagnostic])?)
     }
@@ -127,6 +128,7 @@ impl Roster {
     }
 
     /// The names of its groups, empty ones too, in order.
+    #[doc(hidden)]
     pub fn group_names(&self) -> Vec<&str> {
         self.groups.keys().map(String::as_str).collect()
     }
