@@ -9,7 +9,7 @@ use tokenway_tests::stores::{Kind, Store};
 
 use crate::{assert_holds, read, read_json, sandbox};
 
-const FIXTURES: &[&str] = &["schema-1-commands"];
+const FIXTURES: &[&str] = &["schema-1-commands", "schema-2-commands"];
 
 /// A copy of a database, and what the release answered on it.
 fn restore(name: &str, kind: Kind) -> (Store, Json) {
