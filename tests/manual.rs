@@ -1,6 +1,8 @@
 //! Follows the README and the tutorial in an empty folder: saves their files, runs their commands and the README's
 //! program, and compares what is printed with what the pages show.
 
+#[path = "manual/links.rs"]
+mod links;
 #[path = "manual/standard_yaml.rs"]
 mod standard_yaml;
 
@@ -160,7 +162,7 @@ fn the_library_guide_quotes_the_tested_service() {
 fn the_readme_opens_with_a_game_and_a_server_that_run() {
     let sandbox = sandbox();
     sandbox.run(&["init"]).exits(0);
-    let [play, serve] = &commands(README, "cargo run --release -- ")[..] else { panic!("expected play and serve") };
+    let [play, serve] = &commands(README, "cargo run -- ")[..] else { panic!("expected play and serve") };
     assert!(repository(play[1]).is_file());
     sandbox.pipe("anna,boris\n", play).exits(0).shows(&["Greed", "Throw all six dice"]);
 
