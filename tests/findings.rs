@@ -2,6 +2,11 @@
 //!
 //! A case marks each line that is to get a finding with `# CODE`. No other line may get one of the codes under test.
 
+#[path = "findings/generated.rs"]
+mod generated;
+#[path = "findings/values.rs"]
+mod values;
+
 use std::fs;
 
 use tokenway::{Report, Soundness};

@@ -12,6 +12,9 @@ pub fn faults(definition: &Definition) -> BTreeSet<&'static str> {
     if oracle.reached.len() < definition.nodes.len() && !oracle.faults.contains("two_tokens") {
         oracle.faults.insert("dead_node");
     }
+    if (0..definition.nodes.len() as u32).any(|node| oracle.is_idle_handler(NodeIx(node))) {
+        oracle.faults.insert("dead_node");
+    }
     oracle.faults
 }
 
@@ -43,7 +46,8 @@ impl Oracle<'_> {
         let definition = self.definition;
         let scope = definition.scope(subprocess);
         for &node in scope.nodes.iter().filter(|&&node| matches!(definition[node].kind, NodeKind::Subprocess(_))) {
-            let has_way_out = self.boundaries(node, true).into_iter().any(|event| !self.catches_errors(event));
+            let has_way_out = self.boundaries(node, true).into_iter().any(|event| !self.catches_errors(event))
+                || self.has_side_exit(node);
             let endings = self.judge(Some(node), may_be_interrupted || has_way_out);
             self.endings.insert(node, endings);
             if !self.faults.is_empty() {
@@ -68,6 +72,35 @@ impl Oracle<'_> {
     fn boundaries(&self, node: NodeIx, interrupt: bool) -> Vec<NodeIx> {
         let all = self.definition[node].activity.boundaries.iter().copied();
         all.filter(|&event| self.definition[event].event().unwrap().interrupt == interrupt).collect()
+    }
+
+    /// Whether it is a subprocess's error event, and the nearest one of no error end. There is only one code.
+    fn is_idle_handler(&self, event: NodeIx) -> bool {
+        let definition = self.definition;
+        let Some(host) = definition[event].kind.host() else { return false };
+        let has_handler = |node: &NodeIx| self.boundaries(*node, true).into_iter().any(|it| self.catches_errors(it));
+        let mut throwers = definition.nodes.iter().filter(|node| node.kind.thrown_error().is_some());
+        definition.strict
+            && self.catches_errors(event)
+            && definition[host].kind.inside().is_some()
+            && !throwers.any(|end| {
+                std::iter::successors(end.parent, |&node| definition[node].parent).find(has_handler) == Some(host)
+            })
+    }
+
+    /// Whether a non-interrupting event leads to an end of the whole scope, past no join or subprocess.
+    fn has_side_exit(&self, node: NodeIx) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), self.boundaries(node, false));
+        while let Some(ix) = pending.pop() {
+            let node = &self.definition[ix];
+            if matches!(node.kind, NodeKind::Terminate | NodeKind::End(Some(Throw::Error(_)))) {
+                return true;
+            }
+            if seen.insert(ix) && node.join().is_none() && node.kind.inside().is_none() {
+                pending.extend(node.outgoing.iter().map(|&flow| self.definition[flow].to));
+            }
+        }
+        false
     }
 
     /// The nodes that paths lead to from `first`, without entering `avoid`.
@@ -103,6 +136,10 @@ impl Oracle<'_> {
                 if !state.tokens.is_empty() {
                     self.faults.insert("deadlock");
                 }
+            }
+            let mut nodes = state.tokens.iter().map(|&token| self.definition[token].to);
+            if nodes.any(|node| !beyond.contains(&node) && self.has_side_exit(node)) {
+                stops.push(current);
             }
             for state in next {
                 let place = *places.entry(state).or_insert_with_key(|state| {

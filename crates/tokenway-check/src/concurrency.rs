@@ -74,6 +74,11 @@ impl Concurrency {
         Self { places, with: concurrent_places(&net).unwrap_or_default() }
     }
 
+    /// Whether any other token may be alive while one is at this node. In doubt, it may.
+    pub fn has_company(&self, node: NodeIx) -> bool {
+        self.places.get(&node).is_some_and(|&place| self.with.get(place).is_none_or(|row| !row.is_clear()))
+    }
+
     pub fn may_overlap(&self, a: NodeIx, b: NodeIx) -> bool {
         let row = self.places.get(&a).and_then(|&place| self.with.get(place));
         row.zip(self.places.get(&b)).is_some_and(|(row, &place)| row.contains(place))

@@ -80,13 +80,17 @@ impl Replay {
 
     fn tell(&self, definition: &Definition, firings: impl IntoIterator<Item = usize>, last: NodeIx) -> String {
         let nodes = firings.into_iter().flat_map(|firing| &self.firings[firing].nodes).chain([&last]);
-        let step = |&node: &NodeIx| drawn_name(definition, node).unwrap_or_else(|| definition[node].id.to_string());
-        let mut steps: Vec<String> = nodes.map(step).collect();
-        if steps.len() > SHOWN {
-            steps.splice(SHOWN / 4..steps.len() - SHOWN * 3 / 4, ["…".to_owned()]);
-        }
-        format!("A run that leads there: {}", steps.join(" → "))
+        tell_run(definition, nodes.copied())
     }
+}
+
+pub(crate) fn tell_run(definition: &Definition, nodes: impl IntoIterator<Item = NodeIx>) -> String {
+    let step = |node: NodeIx| drawn_name(definition, node).unwrap_or_else(|| definition[node].id.to_string());
+    let mut steps: Vec<String> = nodes.into_iter().map(step).collect();
+    if steps.len() > SHOWN {
+        steps.splice(SHOWN / 4..steps.len() - SHOWN * 3 / 4, ["…".to_owned()]);
+    }
+    format!("A run that leads there: {}", steps.join(" → "))
 }
 
 /// An imported model's ids were made up by a tool, so its author knows a node by its name.

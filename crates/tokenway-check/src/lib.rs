@@ -14,6 +14,7 @@ mod reduce;
 mod search;
 mod soundness;
 mod warnings;
+mod wide_blocks;
 
 pub(crate) use concurrency::Concurrency;
 pub use marking::MarkingSearch;

@@ -68,7 +68,7 @@ pub(crate) struct Net {
 }
 
 /// How subprocesses end, as far as that differs from a task.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Endings {
     /// No run leaves these by their own flows.
     pub never_complete: HashSet<NodeIx>,

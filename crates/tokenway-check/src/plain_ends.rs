@@ -85,7 +85,7 @@ fn origins_of_side_paths(definition: &Definition) -> Vec<NodeIx> {
     origins
 }
 
-fn reachable(definition: &Definition, mut pending: Vec<NodeIx>) -> HashSet<NodeIx> {
+pub(crate) fn reachable(definition: &Definition, mut pending: Vec<NodeIx>) -> HashSet<NodeIx> {
     let mut reached = HashSet::new();
     while let Some(ix) = pending.pop() {
         if reached.insert(ix) {

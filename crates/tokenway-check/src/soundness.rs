@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use tokenway_model::{Definition, Diagnostic, Ending, NodeIx, Scope, Severity, Source};
 
-use crate::catchers::{catchers, is_interrupting_escalation};
+use crate::catchers::{catchers, has_side_exit, idle_error_handlers, is_interrupting_escalation};
 use crate::concurrency::concurrent_places;
 use crate::explain::{Finding, explain, mention};
 use crate::net::{Builder, Endings, Fate, Net, Place, Trace};
 use crate::reduce::reduce;
 use crate::search::{Fault, Found, Method, Search, Seen};
+use crate::wide_blocks::close_wide_blocks;
 
 /// States in one search.
 const BUDGET: usize = 300_000;
@@ -52,6 +53,10 @@ pub(crate) fn subprocess_endings(source: &Source, definition: &Definition) -> En
 pub fn soundness(source: &Source, definition: &Definition) -> (Verdict, Vec<Diagnostic>) {
     let mut judge = judge_subprocesses(source, definition);
     judge.scope(None, &definition.top);
+    for node in idle_error_handlers(definition).into_iter().take(MOST_DEAD) {
+        let message = format!("{} can never run: no error that it takes gets to it", mention(definition, node));
+        judge.report(Verdict::Unsound, Finding { code: "dead_node", node, message });
+    }
     judge.diagnostics.sort_by_key(|found| (found.line, found.column));
     judge.diagnostics.dedup_by(|a, b| (&a.code, a.line, a.column) == (&b.code, b.line, b.column));
     (judge.verdict, judge.diagnostics)
@@ -72,8 +77,8 @@ impl Judge<'_> {
         while !entries.is_empty() {
             let mut reached = HashSet::new();
             for entry in entries {
-                let net = Builder::build(definition, &[entry], &self.endings, &|node| live.contains(&node));
-                let (nodes, drains) = self.run(&net, may_loop);
+                let build = |endings: &Endings| Builder::build(definition, &[entry], endings, &|it| live.contains(&it));
+                let (nodes, drains) = self.run(&build, may_loop);
                 ends |= drains && live.is_empty();
                 reached.extend(nodes);
             }
@@ -119,13 +124,18 @@ impl Judge<'_> {
         let definition = self.definition;
         let arrives =
             |ix: NodeIx| definition[ix].event().is_some_and(|it| it.interrupt && !it.trigger.is_thrown_inside());
-        catchers(definition, subprocess).any(arrives)
+        let mut holders = std::iter::successors(subprocess, |&ix| definition[ix].parent);
+        catchers(definition, subprocess).any(arrives) || holders.any(|ix| has_side_exit(definition, ix))
     }
 
     /// Reports a net's fault, if it has one, and gives the nodes that some run reaches, and whether one drains.
-    fn run(&mut self, net: &Net, may_loop: bool) -> (HashSet<NodeIx>, bool) {
-        let reduced = reduce(self.definition, net.clone());
-        let (found, Seen { fired, drains }) = decide(self.definition, &reduced, may_loop);
+    fn run(&mut self, build: &dyn Fn(&Endings) -> Net, may_loop: bool) -> (HashSet<NodeIx>, bool) {
+        let net = &build(&self.endings);
+        let (mut reduced, mut found, mut seen) = reduce_and_decide(self.definition, net, may_loop);
+        if matches!(found, Found::Fault(Fault::NoEnd(_), _)) && self.side_exits_end_all_loops(net, build) {
+            (reduced, found, seen) = reduce_and_decide(self.definition, net, true);
+        }
+        let Seen { fired, drains } = seen;
         match found {
             Found::Fault(fault, run) => {
                 self.report(Verdict::Unsound, explain(self.definition, net, &reduced.traces, &fault, &run))
@@ -141,6 +151,17 @@ impl Judge<'_> {
         }
         let join_fires = |ix: usize| reduced.clusters[ix].inputs.len() < 2 || fired.contains(&net.clusters[ix].node);
         (live_nodes(net, &join_fires), drains)
+    }
+
+    /// Side paths are not in the net, so an activity from which one can end the scope is given that way out itself.
+    fn side_exits_end_all_loops(&self, net: &Net, build: &dyn Fn(&Endings) -> Net) -> bool {
+        let mut endings = self.endings.clone();
+        endings.escape.extend(net.clusters.iter().map(|it| it.node).filter(|&ix| has_side_exit(self.definition, ix)));
+        if endings.escape.len() == self.endings.escape.len() {
+            return false;
+        }
+        let (_, found, _) = reduce_and_decide(self.definition, &build(&endings), false);
+        !matches!(found, Found::Fault(Fault::NoEnd(_), _) | Found::OutOfBudget)
     }
 
     /// Only the first node of each dead part is reported.
@@ -173,6 +194,18 @@ impl Judge<'_> {
             );
         }
     }
+}
+
+/// Gives the net that was searched too.
+fn reduce_and_decide(definition: &Definition, net: &Net, may_loop: bool) -> (Net, Found, Seen) {
+    let reduced = reduce(definition, net.clone());
+    if let Some(closed) = close_wide_blocks(definition, &reduced)
+        && let (Found::Nothing, seen) = decide(definition, &closed, may_loop)
+    {
+        return (closed, Found::Nothing, seen);
+    }
+    let (found, seen) = decide(definition, &reduced, may_loop);
+    (reduced, found, seen)
 }
 
 /// The quick search where it is conclusive, and otherwise the plain one.

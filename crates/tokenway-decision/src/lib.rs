@@ -3,6 +3,7 @@
 //! Decisions. [`load`] reads YAML or DMN into a [`Model`], a [`Plan`] puts one decision in order with all that it needs,
 //! and runs them. There is no I/O here.
 
+mod coverage;
 mod dmn;
 mod model;
 mod plan;
@@ -12,6 +13,7 @@ mod yaml;
 
 use tokenway_model::{Diagnostic, FileLimits, Source};
 
+pub use coverage::coverage_warnings;
 pub use model::{Decision, Model};
 pub use plan::{Answer, Failure, Found, InputProblem, Plan, Resolve};
 pub use table::{Aggregate, Cell, HitPolicy, Input, Output, Rule, Table};

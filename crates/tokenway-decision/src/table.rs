@@ -25,6 +25,8 @@ pub struct Input {
     pub value: Cell<Expr>,
     /// What it must be: the one type of all the constants in its column, or else what the file declares.
     pub of: Type,
+    /// Declared as a type of whole numbers. FEEL has none, so only `check` goes by it.
+    pub is_whole: bool,
     pub allowed: Tests,
 }
 

@@ -229,7 +229,8 @@ impl Reader<'_> {
         }
         let values = self.values(node);
         let allowed = if values.is_empty() { Tests::Any } else { Tests::OneOf(values) };
-        Input { label: self.optional_text(node, "label"), value, of, allowed }
+        let is_whole = matches!(node.get("type").and_then(Node::as_text), Some("integer" | "long"));
+        Input { label: self.optional_text(node, "label"), value, of, is_whole, allowed }
     }
 
     fn output(&mut self, node: &Node) -> Output {

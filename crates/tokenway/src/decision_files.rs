@@ -116,6 +116,11 @@ impl DecisionFiles {
         problems
     }
 
+    /// The gaps and overlaps of the tables.
+    pub fn table_warnings(&self) -> Vec<Diagnostic> {
+        self.all.iter().flat_map(|(model, place)| tokenway_decision::coverage_warnings(model, *place)).collect()
+    }
+
     /// Warns of the decision tasks of a process that would fail as things stand.
     pub fn task_warnings(&self, source: &Source, definition: &Definition, deployed: Resolve) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();

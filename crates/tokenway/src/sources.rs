@@ -108,6 +108,7 @@ impl Sources {
     #[cfg(feature = "decisions")]
     pub fn decision_problems(&self, deployed: Resolve) -> Vec<Diagnostic> {
         let mut problems = self.decisions.link_problems(deployed);
+        problems.extend(self.decisions.table_warnings());
         for file in &self.files {
             problems.extend(self.decisions.task_warnings(&file.source, &file.definition, deployed));
         }

@@ -1,10 +1,12 @@
 //! Warnings about a process whose graph is in order, but whose data probably is not.
 
 mod constants;
+mod cut_short;
 mod errors;
 mod events;
 mod fields;
 mod rules;
+mod values;
 mod writes;
 
 use tokenway_model::{Definition, Diagnostic, Severity, Source, Span};
@@ -32,6 +34,8 @@ pub fn warnings(source: &Source, definition: &Definition) -> Vec<Diagnostic> {
     all.extend(events::unmatched_escalations(definition).take(MOST).map(|finding| ("unmatched_escalation", finding)));
     all.extend(events::nothing_to_undo(definition).take(MOST).map(|finding| ("nothing_to_undo", finding)));
     all.extend(events::fixed_conditions(definition).take(MOST).map(|finding| ("fixed_condition", finding)));
+    all.extend(cut_short::findings(definition).into_iter().take(MOST).map(|finding| ("cut_short", finding)));
+    all.extend(values::findings(definition).into_iter().take(MOST));
     all.sort_by_key(|(_, (span, _))| span.start);
     all.into_iter().map(|(code, (span, message))| source.diagnostic(Severity::Warning, code, span, message)).collect()
 }

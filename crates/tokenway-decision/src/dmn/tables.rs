@@ -42,7 +42,9 @@ impl<'a> Reader<'a> {
         };
         // The engines take these values as suggestions for their editors.
         let allowed = child(column, "inputValues").filter(|_| self.author == Author::Standard);
+        let written = child(column, "inputExpression").and_then(|expression| attribute(expression, "typeRef"));
         Input {
+            is_whole: matches!(written.and_then(|name| name.rsplit(':').next()), Some("integer" | "long")),
             label: attribute(column, "label").map(str::to_owned),
             value,
             of,
