@@ -50,19 +50,22 @@ pub fn approval(engine: &Engine) {
     );
 }
 
-/// Plays a whole game of three, and gives the number of moves. A player throws again while three dice are left.
+/// Plays a whole game of three, and gives the number of moves. A player throws again once in each turn.
 pub fn greed(engine: &Engine, seed: u64) -> usize {
     let mut game = engine.start(Start::new("greed").set("players", ["anna", "boris", "vera"]).seed(seed)).unwrap();
-    let mut moves = 0;
+    let (mut moves, mut threw_again) = (0, false);
     while game.status == Status::Running {
         let task = engine.tasks(TaskQuery::new().instance(game.id)).unwrap().swap_remove(0);
         let mut request = Complete::new(task.id);
+        threw_again = task.node == "decide" && !threw_again;
         if task.node == "decide" {
-            request = request.set("again", game.variables["dice_left"].as_i64() >= Some(3));
+            request = request.set("again", threw_again);
         }
         game = engine.as_user(task.assignee.unwrap()).complete(request).unwrap();
         moves += 1;
     }
+    // Only the operator sees the variables.
+    let game = engine.instance(game.id).unwrap();
     let totals = game.variables["totals"].as_list().unwrap();
     assert!(game.variables["winner"].as_str().is_some() && totals.iter().any(|total| total.as_i64() >= Some(3000)));
     moves
@@ -77,5 +80,6 @@ pub fn leave(engine: &Engine) {
         let task = approver.tasks(TaskQuery::new()).unwrap()[0].id;
         leave = approver.complete(Complete::new(task).set("decision", "approve")).unwrap();
     }
+    let leave = engine.instance(leave.id).unwrap();
     assert_eq!((leave.status, &leave.variables["hr"]), (Status::Completed, &"inna".into()));
 }
