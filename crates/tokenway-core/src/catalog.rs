@@ -42,6 +42,7 @@ impl Deployed {
         self.compiled.get_or_init(|| Ok(definition));
     }
 
+    #[inline]
     fn definition(&self) -> Result<&Definition, &Vec<Diagnostic>> {
         self.compiled.get_or_init(|| compile_stored(&self.source)).as_ref()
     }
@@ -86,6 +87,7 @@ impl Catalog {
         self.versions.keys().map(|key| &**key)
     }
 
+    #[inline]
     pub fn deployed(&self, ix: DefIx) -> &Deployed {
         &self.deployed[ix.0 as usize]
     }
@@ -133,6 +135,7 @@ impl Catalog {
 impl Index<DefIx> for Catalog {
     type Output = Definition;
 
+    #[inline]
     fn index(&self, ix: DefIx) -> &Definition {
         self.deployed(ix).definition().expect("a DefIx is only given for what has compiled")
     }

@@ -49,6 +49,9 @@ impl Root {
 
     /// The users who may not do the task at this token, in order. `None` if there are more than `most`.
     pub fn excepted_users(&self, catalog: &Catalog, ix: TokenIx, most: usize) -> Option<Vec<Name>> {
+        if except_names(catalog, self, ix).next().is_none() {
+            return Some(Vec::new());
+        }
         let mut users = BTreeSet::new();
         for name in except_names(catalog, self, ix) {
             let excluded = excluded_users(self, ix, name).unwrap_or_default();

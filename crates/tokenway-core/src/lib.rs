@@ -23,6 +23,7 @@ mod roles;
 mod root;
 mod run;
 mod size;
+mod sorted_set;
 mod state;
 mod stored;
 mod table;

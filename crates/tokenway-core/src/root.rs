@@ -5,8 +5,7 @@
 mod checkpoint;
 mod recount;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Bound, Index};
+use std::ops::Index;
 
 use tokenway_model::FlowIx;
 use tokenway_script::{Dice, Name, Tally};
@@ -15,6 +14,7 @@ use uuid::Uuid;
 pub(crate) use self::checkpoint::Checkpoint;
 use crate::conditions::ConditionWatch;
 use crate::except::ExceptWatch;
+use crate::sorted_set::SortedSet;
 use crate::state::{Instance, Standing};
 use crate::table::Table;
 use crate::title::TitleWatch;
@@ -31,8 +31,8 @@ pub struct Root {
     pub(crate) next_ix: TokenIx,
     tokens: Table<Token>,
     /// Parent, place and child.
-    children: BTreeSet<(TokenIx, Place, TokenIx)>,
-    waits: BTreeMap<(WaitKind, Uuid), TokenIx>,
+    children: SortedSet<(TokenIx, Place, TokenIx)>,
+    waits: SortedSet<WaitEntry>,
     innermost: usize,
     size: usize,
     /// Changes to `waits` since the command began.
@@ -69,6 +69,13 @@ enum Place {
     Free,
     /// At a join, on this flow.
     Waiting(FlowIx),
+}
+
+/// A wait's kind, its id as two numbers, which compare faster than bytes, and its token.
+type WaitEntry = (WaitKind, (u64, u64), TokenIx);
+
+fn wait_entry(wait: &Wait, ix: TokenIx) -> WaitEntry {
+    (wait.topic.kind(), wait.id.as_u64_pair(), ix)
 }
 
 /// What the indexes know of a token.
@@ -118,8 +125,8 @@ impl Root {
             dice,
             next_ix: ROOT_INSTANCE,
             tokens: Table::new(),
-            children: BTreeSet::new(),
-            waits: BTreeMap::new(),
+            children: SortedSet::new(),
+            waits: SortedSet::new(),
             innermost: 0,
             size: 0,
             changed_waits: Vec::new(),
@@ -132,10 +139,12 @@ impl Root {
         }
     }
 
+    #[inline]
     pub fn has_ended(&self) -> bool {
         self.get(ROOT_INSTANCE).is_none()
     }
 
+    #[inline]
     pub fn get(&self, ix: TokenIx) -> Option<&Token> {
         self.tokens.get(ix)
     }
@@ -168,7 +177,7 @@ impl Root {
         from: (TokenIx, Place, TokenIx),
         to: (TokenIx, Place, TokenIx),
     ) -> impl DoubleEndedIterator<Item = TokenIx> + '_ {
-        self.children.range(from..to).map(|link| link.2)
+        self.children.range(from, to).map(|link| link.2)
     }
 
     /// The tokens that this one holds directly.
@@ -237,13 +246,14 @@ impl Root {
     }
 
     pub fn find_wait(&self, kind: WaitKind, id: impl Into<Uuid>) -> Option<TokenIx> {
-        self.waits.get(&(kind, id.into())).copied()
+        let id = id.into().as_u64_pair();
+        self.waits.range((kind, id, 0), (kind, id, TokenIx::MAX)).next().map(|entry| entry.2)
     }
 
     /// The tokens with waits of one kind, oldest wait first.
     pub fn waits(&self, kind: WaitKind, after: Option<Uuid>) -> impl Iterator<Item = TokenIx> + '_ {
-        let range = (Bound::Excluded((kind, after.unwrap_or_default())), Bound::Included((kind, Uuid::max())));
-        self.waits.range(range).map(|(_, ix)| *ix)
+        let (after, last) = (after.unwrap_or_default().as_u64_pair(), Uuid::max().as_u64_pair());
+        self.waits.range((kind, after, TokenIx::MAX), (kind, last, TokenIx::MAX)).map(|entry| entry.2)
     }
 
     /// The running instance with this id: the root or a child.
@@ -252,6 +262,7 @@ impl Root {
     }
 
     /// The instance that a token is in.
+    #[inline]
     pub fn instance_of(&self, ix: TokenIx) -> &Instance {
         self[self[ix].instance].as_instance().expect("a token's instance outlives it")
     }
@@ -335,6 +346,7 @@ impl Root {
     }
 
     /// For changes that no index cares about, such as the place of a moving token.
+    #[inline]
     pub(crate) fn edit(&mut self, ix: TokenIx) -> &mut Token {
         self.add_to_journal(|| Change::Token(ix));
         self.tokens.get_mut(ix).expect("only live tokens are changed")
@@ -407,11 +419,11 @@ impl Root {
         }
         if before.wait != after.wait {
             if let Some(wait) = before.wait {
-                self.waits.remove(&(wait.topic.kind(), wait.id));
+                self.waits.remove(&wait_entry(&wait, ix));
                 self.changed_waits.push(Wait { open: false, ..wait });
             }
             if let Some(wait) = after.wait {
-                self.waits.insert((wait.topic.kind(), wait.id), ix);
+                self.waits.insert(wait_entry(&wait, ix));
                 self.changed_waits.push(wait);
             }
         }
@@ -422,6 +434,7 @@ impl Root {
 impl Index<TokenIx> for Root {
     type Output = Token;
 
+    #[inline]
     fn index(&self, ix: TokenIx) -> &Token {
         self.get(ix).expect("only live tokens are looked at")
     }

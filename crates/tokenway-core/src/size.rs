@@ -131,10 +131,7 @@ pub(crate) fn of_detail(detail: &Detail) -> usize {
     let mut size = of_variables(&detail.values) + detail.message.as_deref().map_or(0, of_text);
     size += detail.note.as_deref().map_or(0, of_text) + detail.reason.as_deref().map_or(0, of_text);
     size += detail.decision.as_ref().map_or(0, |matched| of_name(&matched.decision) + 8 * matched.rules.len());
-    for name in
-        [&detail.user, &detail.on_behalf_of, &detail.assignee, &detail.delegate, &detail.flow].into_iter().flatten()
-    {
-        size += of_name(name);
-    }
-    size
+    let of_field = |name: &Option<Name>| name.as_deref().map_or(0, of_name);
+    size += of_field(&detail.user) + of_field(&detail.on_behalf_of) + of_field(&detail.flow);
+    size + of_field(&detail.assignee) + of_field(&detail.delegate)
 }

@@ -81,6 +81,7 @@ impl State {
     }
 
     /// What a token that has been in this state `since` then needs from outside.
+    #[inline]
     pub(crate) fn wait(&self, since: Timestamp) -> Option<Wait> {
         let (id, topic, due) = match self {
             Self::Task(task) => (task.id.into(), task.topic(), 0),

@@ -21,13 +21,18 @@ impl<T> Table<T> {
         self.len += 1;
     }
 
+    #[inline]
     fn position(&self, ix: TokenIx) -> Option<usize> {
         // Until a gap is closed, an index says where its row is.
         let from_start = (ix as usize).wrapping_sub(1);
         if self.is_at(ix, from_start) {
             return Some(from_start);
         }
-        // Afterwards that still holds for the newest rows, counted from the end.
+        self.position_after_closing(ix)
+    }
+
+    fn position_after_closing(&self, ix: TokenIx) -> Option<usize> {
+        // The newest rows are still where their index says, counted from the end.
         let (last, _) = self.rows.last()?;
         let from_end = (self.rows.len() - 1).wrapping_sub(last.checked_sub(ix)? as usize);
         if self.is_at(ix, from_end) {
@@ -40,10 +45,12 @@ impl<T> Table<T> {
         self.rows.get(position).is_some_and(|row| row.0 == ix)
     }
 
+    #[inline]
     pub fn get(&self, ix: TokenIx) -> Option<&T> {
         self.rows[self.position(ix)?].1.as_ref()
     }
 
+    #[inline]
     pub fn get_mut(&mut self, ix: TokenIx) -> Option<&mut T> {
         let position = self.position(ix)?;
         self.rows[position].1.as_mut()

@@ -191,6 +191,7 @@ impl Token {
     }
 
     /// Whether users see it as a token, and not as the place where other tokens are.
+    #[inline]
     pub fn is_innermost(&self) -> bool {
         match self.state.standing() {
             Standing::Joining | Standing::Working | Standing::Compensating => true,
@@ -210,6 +211,7 @@ impl Token {
     }
 
     /// Whether it can go on without help from another token of its instance. A called instance answers for itself.
+    #[inline]
     pub(crate) fn can_advance(&self) -> bool {
         match self.state.standing() {
             Standing::Working | Standing::Caller => true,
@@ -219,6 +221,7 @@ impl Token {
     }
 
     /// How the outside world finds it, if it waits for the outside world.
+    #[inline]
     pub(crate) fn wait(&self) -> Option<Wait> {
         match &self.incident {
             Some(incident) => Some(Wait { id: incident.id.into(), topic: Topic::Incident, due: 0, open: true }),

@@ -215,7 +215,7 @@ pub struct Viewers {
 impl Definition {
     /// What people call a level: the subprocess, or with none, the process itself.
     pub fn title(&self, subprocess: Option<NodeIx>) -> String {
-        subprocess.map(|ix| self[ix].label()).or_else(|| self.name.clone()).unwrap_or_else(|| self.key.to_string())
+        subprocess.map(|ix| self[ix].label()).or_else(|| self.name.clone()).unwrap_or_else(|| str::to_owned(&self.key))
     }
 
     pub fn find(&self, id: &str) -> Option<NodeIx> {
@@ -283,7 +283,7 @@ impl Definition {
 impl Node {
     /// What diagrams, tokens and history call it: its name without values, or else its action or id.
     pub fn label(&self) -> String {
-        self.name.as_ref().map_or_else(|| self.action().unwrap_or(&self.id).to_string(), Template::without_values)
+        self.name.as_ref().map_or_else(|| str::to_owned(self.action().unwrap_or(&self.id)), Template::without_values)
     }
 
     /// The label of its button, if its trigger is an action.

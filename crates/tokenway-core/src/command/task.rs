@@ -1,15 +1,15 @@
 //! Previewing and completing a user task.
 
 use tokenway_model::RoleRef;
-use tokenway_script::{Name, Value, Values};
+use tokenway_script::{Fault, Name, Value, Values};
 
 use super::{Actor, Command, forbidden};
-use crate::form::{Checked, Submission, evaluate_texts, preview_shown};
+use crate::form::{Checked, Submission, evaluate_form, evaluate_texts, preview_shown};
 use crate::roles::{acts_for, check_not_excepted};
 use crate::run::Run;
 use crate::token::Step;
 use crate::variables::{check_submission, undeclared_value};
-use crate::{Context, Detail, Error, ErrorCode, Preview, Root, State, Task, TaskId, Texts, TokenIx, WaitKind};
+use crate::{Context, Detail, Error, ErrorCode, Form, Preview, Root, State, Task, TaskId, Texts, TokenIx, WaitKind};
 
 pub fn find_open(root: &Root, id: TaskId) -> Result<(TokenIx, &Task), Error> {
     let open = root.find_wait(WaitKind::Task, id).and_then(|ix| Some((ix, root[ix].task()?)));
@@ -21,8 +21,21 @@ pub fn task_texts(context: &Context, root: &Root, ix: TokenIx, task: &Task) -> R
         return Ok(Texts::clone(texts));
     }
     let definition = &context.catalog[root[ix].definition];
-    evaluate_texts(definition, &definition[root[ix].node], &context.setting(), &|_| None)
-        .map_err(|fault| Error::new(ErrorCode::InvalidDefinition, format!("the task's form fails: {fault}")))
+    evaluate_texts(definition, &definition[root[ix].node], &context.setting(), &|_| None).map_err(form_fails)
+}
+
+/// The fields of a task's form, without the texts and values around them, which no check reads.
+fn form_to_check(context: &Context, root: &Root, ix: TokenIx, task: &Task) -> Result<Form, Error> {
+    if let Some(texts) = &task.texts {
+        return Ok(Form { fields: texts.form.fields.clone(), ..Form::default() });
+    }
+    let definition = &context.catalog[root[ix].definition];
+    let Some(form) = definition[root[ix].node].form() else { return Ok(Form::default()) };
+    evaluate_form(definition, Some(form), &context.setting(), &|_| undeclared_value(definition)).map_err(form_fails)
+}
+
+fn form_fails(fault: Fault) -> Error {
+    Error::new(ErrorCode::InvalidDefinition, format!("the task's form fails: {fault}"))
 }
 
 /// The token that holds the variable of a task's role, and its name.
@@ -36,8 +49,13 @@ pub(super) fn role_target<'a>(context: &'a Context, root: &Root, ix: TokenIx) ->
 }
 
 /// Whose answer it is if the actor completes the task: their own, or that of the holder for whom they act.
-fn answering_user(context: &Context, root: &Root, id: TaskId, actor: &Actor) -> Result<Option<Name>, Error> {
-    let (ix, task) = find_open(root, id)?;
+fn answering_user(
+    context: &Context,
+    root: &Root,
+    ix: TokenIx,
+    task: &Task,
+    actor: &Actor,
+) -> Result<Option<Name>, Error> {
     match (&actor.user, role_target(context, root, ix), &task.assignee) {
         // An admin may do what the operator may, without being in a closed directory.
         (Some(admin), None, None) if actor.privileged && task.offer.is_none() => {
@@ -59,13 +77,12 @@ fn answering_user(context: &Context, root: &Root, id: TaskId, actor: &Actor) -> 
 fn check(
     context: &Context,
     root: &Root,
-    id: TaskId,
+    ix: TokenIx,
     user: Option<&Name>,
     files: &crate::KnownFiles,
     values: &Values,
-) -> Result<(TokenIx, Checked), Error> {
-    let (ix, task) = find_open(root, id)?;
-    check_submission(values, context.limits)?;
+    form: Form,
+) -> Checked {
     let token = &root[ix];
     let definition = &context.catalog[token.definition];
     let read = |name: &str| read_for_form(context, root, ix, user, name);
@@ -73,7 +90,7 @@ fn check(
     let source = definition[token.node].form();
     let submission =
         Submission { context, definition, source, read: &read, files: Some(files), is_top_level: &is_top_level };
-    Ok((ix, submission.check(task_texts(context, root, ix, task)?.form, values)))
+    submission.check(form, values)
 }
 
 /// The form sees the answering user as already in the task's role.
@@ -95,8 +112,11 @@ pub fn preview_task(
     id: TaskId,
     values: &Values,
 ) -> Result<Preview, Error> {
-    let user = answering_user(context, root, id, actor)?;
-    let (ix, mut checked) = check(context, root, id, user.as_ref(), &actor.files, values)?;
+    let (ix, task) = find_open(root, id)?;
+    let user = answering_user(context, root, ix, task, actor)?;
+    check_submission(values, context.limits)?;
+    let form = task_texts(context, root, ix, task)?.form;
+    let mut checked = check(context, root, ix, user.as_ref(), &actor.files, values, form);
     let definition = &context.catalog[root[ix].definition];
     if let Some(form) = definition[root[ix].node].form() {
         let read = |name: &str| read_for_form(context, root, ix, user.as_ref(), name);
@@ -106,8 +126,11 @@ pub fn preview_task(
 }
 
 pub(super) fn complete(run: &mut Run, id: TaskId, actor: &Actor, values: &Values) -> Result<(), Error> {
-    let user = answering_user(run.context, run.root, id, actor)?;
-    let (ix, Checked { values, problems, .. }) = check(run.context, run.root, id, user.as_ref(), &actor.files, values)?;
+    let (ix, task) = find_open(run.root, id)?;
+    let user = answering_user(run.context, run.root, ix, task, actor)?;
+    check_submission(values, run.context.limits)?;
+    let form = form_to_check(run.context, run.root, ix, task)?;
+    let Checked { values, problems, .. } = check(run.context, run.root, ix, user.as_ref(), &actor.files, values, form);
     if !problems.is_empty() {
         return Err(problems.into());
     }

@@ -46,7 +46,7 @@ pub(crate) fn evaluate_texts(
 ) -> Result<Texts, Fault> {
     // A form offers current values, of which there may be none yet.
     let read: Read = &|name| read(name).or_else(|| crate::variables::undeclared_value(definition));
-    let name = text(&node.name, setting, read)?.unwrap_or_else(|| node.id.to_string());
+    let name = text(&node.name, setting, read)?.unwrap_or_else(|| str::to_owned(&node.id));
     let description = text(&node.description, setting, read)?;
     let mut form = evaluate_form(definition, node.form(), setting, read)?;
     if let Some(source) = node.form() {
@@ -62,7 +62,8 @@ pub(crate) fn evaluate_form(
     setting: &Setting,
     read: Read,
 ) -> Result<Form, Fault> {
-    let written = form.map_or(&[][..], |form| &form.fields);
+    let Some(form) = form else { return Ok(Form::default()) };
+    let written = &form.fields;
     let mut fields: Vec<Field> = Vec::with_capacity(written.len());
     let mut bytes = 0;
     for (place, source) in written.iter().enumerate() {
@@ -99,11 +100,7 @@ pub(crate) fn evaluate_form(
         }
         fields.push(field);
     }
-    let submit = match form {
-        Some(form) => text(&form.submit, setting, read)?,
-        None => None,
-    };
-    Ok(Form { fields, show: Vec::new(), submit })
+    Ok(Form { fields, show: Vec::new(), submit: text(&form.submit, setting, read)? })
 }
 
 fn in_field(source: &model::Field, key: &str, why: &str) -> Fault {
@@ -134,9 +131,9 @@ fn describe(source: &model::Field, setting: &Setting, read: Read) -> Result<Fiel
         fields.push(described);
     }
     Ok(Field {
-        name: source.name.to_string(),
+        name: str::to_owned(&source.name),
         kind: source.kind,
-        label: text(&source.label, setting, read)?.unwrap_or_else(|| source.name.to_string()),
+        label: text(&source.label, setting, read)?.unwrap_or_else(|| str::to_owned(&source.name)),
         help: text(&source.help, setting, read)?,
         default: None,
         secret: source.secret,
@@ -170,6 +167,10 @@ pub(super) fn constrain(
     read: Read,
     wanted: &dyn Fn(&Template) -> bool,
 ) -> Result<(), Fault> {
+    let has_own = source.default.is_some() || constraints(source).next().is_some();
+    if !has_own && source.of.is_none() && source.fields.is_empty() {
+        return Ok(());
+    }
     let unfit = |key: &str, why: &str| in_field(source, key, why);
     let value = |key: &str, template: &Option<Template>| -> Result<Option<Value>, Fault> {
         let Some(template) = template else { return Ok(None) };

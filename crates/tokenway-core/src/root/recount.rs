@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{IndexEntry, Root};
+use super::{IndexEntry, Root, wait_entry};
 use crate::{TokenIx, Wait, size};
 
 impl Root {
@@ -14,7 +14,7 @@ impl Root {
     /// The name of the first index that differs from a recount.
     pub fn drifted_index(&self) -> Option<&'static str> {
         let mut children = BTreeSet::new();
-        let mut waits = BTreeMap::new();
+        let mut waits = BTreeSet::new();
         let mut innermost = 0;
         let mut advancing: BTreeMap<TokenIx, u32> = BTreeMap::new();
         for (ix, token) in self.tokens() {
@@ -23,15 +23,15 @@ impl Root {
                 children.insert((parent, place, ix));
             }
             if let Some(wait) = entry.wait {
-                waits.insert((wait.topic.kind(), wait.id), ix);
+                waits.insert(wait_entry(&wait, ix));
             }
             innermost += usize::from(entry.innermost);
             *advancing.entry(token.instance).or_default() += u32::from(entry.can_advance);
         }
-        if children != self.children {
+        if !self.children.iter().eq(children) {
             return Some("children");
         }
-        if waits != self.waits {
+        if !self.waits.iter().eq(waits) {
             return Some("waits");
         }
         if innermost != self.innermost {

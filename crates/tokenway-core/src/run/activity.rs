@@ -19,7 +19,9 @@ impl Run<'_> {
             }
             None => {}
         }
-        self.arm(ix, node.activity.boundaries.iter().copied())?;
+        if !node.activity.boundaries.is_empty() {
+            self.arm(ix, node.activity.boundaries.iter().copied())?;
+        }
         self.root.edit(ix).via = None;
         if self.root[ix].armed > 0 {
             // A condition that is true already interrupts before any work is done.
@@ -33,6 +35,9 @@ impl Run<'_> {
 
     pub(super) fn begin(&mut self, ix: TokenIx) -> Outcome {
         let node = self.node(ix);
+        if node.local_input().is_empty() && node.activity.local_fields.is_empty() && node.kind.inside().is_none() {
+            return Ok(Some(Step::Work));
+        }
         let input = self.evaluate_all_with(node.local_input(), &self.input_reader(ix))?;
         // An item's own variables win over initial values.
         let is_own = |name: &Name| find(&self.root[ix].variables, name).is_some();

@@ -9,7 +9,9 @@ impl Run<'_> {
     /// For all values that come from outside.
     pub(crate) fn keep_files(&mut self, values: &[(Name, Value)]) {
         let files = files_in(values.iter().map(|(_, value)| value));
-        self.effects.files.extend(files.into_iter().map(|file| FileUse { file, reader: None }));
+        if !files.is_empty() {
+            self.effects.files.extend(files.into_iter().map(|file| FileUse { file, reader: None }));
+        }
     }
 
     pub(crate) fn keep_files_of_action(&mut self, form: &Form, user: Option<&Name>) {

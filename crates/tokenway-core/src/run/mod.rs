@@ -207,10 +207,12 @@ impl<'a> Run<'a> {
         });
     }
 
+    #[inline]
     fn definition(&self, ix: TokenIx) -> &'a Definition {
         &self.context.catalog[self.root[ix].definition]
     }
 
+    #[inline]
     fn node(&self, ix: TokenIx) -> &'a Node {
         let token = &self.root[ix];
         &self.context.catalog[token.definition][token.node]
@@ -283,15 +285,16 @@ impl<'a> Run<'a> {
     }
 
     fn record(&mut self, ix: TokenIx, event: EventKind, detail: Option<Box<Detail>>) {
-        let (node, token) = match self.root[ix].as_instance() {
-            Some(_) => (None, NO_PARENT),
-            None => (Some(self.node(ix).id.clone()), ix),
+        let (catalog, subject) = (self.context.catalog, &self.root[ix]);
+        let (node, token) = match subject.at_node() {
+            None => (None, NO_PARENT),
+            Some(node) => (Some(catalog[subject.definition][node].id.clone()), ix),
         };
         self.effect_bytes += node.as_deref().map_or(0, size::of_name) + detail.as_deref().map_or(0, size::of_detail);
         self.effects.history.push(Entry {
             at: self.context.now,
             instance: self.root.instance_of(ix).id,
-            version: self.context.catalog.deployed(self.root[ix].definition).version,
+            version: catalog.deployed(subject.definition).version,
             token: token as u32,
             event,
             node,
@@ -299,6 +302,7 @@ impl<'a> Run<'a> {
         });
     }
 
+    #[inline]
     pub fn record_with(&mut self, ix: TokenIx, event: EventKind, detail: Detail) {
         self.record(ix, event, Some(Box::new(detail)));
     }

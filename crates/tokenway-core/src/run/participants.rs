@@ -31,6 +31,9 @@ impl Run<'_> {
     }
 
     pub(super) fn add_new_viewers(&mut self) {
+        if self.root.viewers_watch.is_none() {
+            return;
+        }
         for instance in self.root.take_changed_viewers() {
             if self.root.get(instance).is_some() {
                 self.add_named_viewers(instance);

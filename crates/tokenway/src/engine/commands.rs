@@ -45,7 +45,7 @@ impl Engine {
                 self.runtime.create(&preconditions, |context| {
                     let start = StartRequest { process, values: &values, key, dice: &|| self.runtime.dice(*seed) };
                     let (root, effects) = core::start(context, actor, start)?;
-                    let instance = self.instance_after(context, &root, &effects, root.id)?;
+                    let instance = Box::new(self.instance_after(context, &root, &effects, root.id)?);
                     Ok((instance, root, effects))
                 })
             })?;
@@ -127,8 +127,10 @@ impl Engine {
         command: Command,
         shown: InstanceId,
     ) -> Result<Instance> {
-        let answer =
-            |context: &Context, root: &Root, effects: &Effects| self.instance_after(context, root, effects, shown);
+        // The view is large, and in a box it is not copied by each layer that hands it on.
+        let answer = |context: &Context, root: &Root, effects: &Effects| {
+            self.instance_after(context, root, effects, shown).map(Box::new)
+        };
         self.idempotent(&command, |request| {
             let vouched_for;
             let mut command = command;
@@ -149,16 +151,16 @@ impl Engine {
     fn deliver_and_answer(
         &self,
         root: InstanceId,
-        committed: Committed<Instance>,
+        committed: Committed<Box<Instance>>,
         request: Option<&Request>,
     ) -> Instance {
         let Committed { answer, follow_up } = committed;
         if !self.runtime.deliver(follow_up).contains(&root) {
-            return answer;
+            return *answer;
         }
         // The command is done, so its first answer is better than a refusal.
-        let Ok(moved_on) = self.instance_for_any_caller(answer.id) else { return answer };
-        let moved_on = self.for_caller(moved_on);
+        let Ok(mut moved_on) = self.instance_for_any_caller(answer.id) else { return *answer };
+        self.hide_from_worker(&mut moved_on);
         receipts::amend(&*self.runtime.store, request, &moved_on);
         moved_on
     }
@@ -172,19 +174,24 @@ impl Engine {
         id: InstanceId,
     ) -> Result<Instance> {
         let sees_all = self.caller.privileged;
-        if let Some(token) = root.find_instance(id) {
-            return Ok(self.for_caller(view::running_instance(context, root, token, sees_all)));
-        }
-        let ended =
-            effects.instances.iter().rfind(|record| record.id == id).ok_or_else(|| not_found("instance", id))?;
-        Ok(self.for_caller(view::ended_instance(context, ended, sees_all)?))
+        let mut instance = match root.find_instance(id) {
+            Some(token) => view::running_instance(context, root, token, sees_all),
+            None => {
+                let ended = effects.instances.iter().rfind(|record| record.id == id);
+                view::ended_instance(context, ended.ok_or_else(|| not_found("instance", id))?, sees_all)?
+            }
+        };
+        self.hide_from_worker(&mut instance);
+        Ok(instance)
     }
 
     /// A worker is no participant: it learns how its job's instance stands, and nothing of its content.
-    fn for_caller(&self, instance: Instance) -> Instance {
-        if !self.is_worker {
-            return instance;
+    fn hide_from_worker(&self, instance: &mut Instance) {
+        if self.is_worker {
+            instance.summary = Summary::default();
+            instance.title = None;
+            instance.key = None;
+            instance.started_by = None;
         }
-        Instance { summary: Summary::default(), title: None, key: None, started_by: None, ..instance }
     }
 }

@@ -21,7 +21,8 @@ impl Engine {
     pub fn tasks(&self, query: TaskQuery) -> Result<Vec<Task>> {
         // Each task has its own copy of its node's texts and form, so a list can be far larger than the instances behind it.
         let mut budget = self.list_budget("tasks");
-        let mut tasks = Vec::new();
+        // Room for four, which a vector would begin with, is already a large and slow allocation.
+        let mut tasks = Vec::with_capacity(2);
         self.find_tasks(&query, false, &mut |context, root, ix| {
             tasks.push(budget.admit(view::task(context, root, ix, self.caller.user.as_deref())?)?);
             Ok(())

@@ -50,6 +50,16 @@ impl<T: Answer> Answer for Vec<T> {
     }
 }
 
+impl<T: Answer> Answer for Box<T> {
+    fn store<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        T::store(self, serializer)
+    }
+
+    fn restore<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::restore(deserializer).map(Box::new)
+    }
+}
+
 impl<T: Answer> Answer for Option<T> {
     fn store<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.as_ref().map(Storing).serialize(serializer)

@@ -167,6 +167,10 @@ impl Runtime {
 
     /// The root of a task, incident or lease, open or closed.
     pub fn root_of_wait(&self, wait: Uuid) -> Result<Option<InstanceId>> {
+        // A store in memory answers as fast as the cache would.
+        if !self.store.keeps_roots() {
+            return self.store.root_of(wait);
+        }
         match self.wait_cache.root_of(wait) {
             Some(root) => Ok(Some(root)),
             None => self.store.root_of(wait),

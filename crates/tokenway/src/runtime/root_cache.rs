@@ -121,7 +121,9 @@ impl RootCache {
 
         let weight_before = cached.weight();
         let result = work(&mut cached);
-        cached.root.take_if(|root| root.has_ended());
+        if cached.root.as_ref().is_some_and(Root::has_ended) {
+            cached.root = None;
+        }
         let is_empty = cached.root.is_none();
         let weight = cached.weight();
         drop(cached);

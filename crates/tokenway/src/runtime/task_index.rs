@@ -119,7 +119,13 @@ pub(super) fn changes(
     tokens.dedup();
     let retitled = root.take_changed_titles();
     let titles = if with_words { title_rows(context, root, retitled) } else { Vec::new() };
-    (tokens.into_iter().filter_map(|ix| task_row(context, root, ix, with_words)).collect(), titles)
+    let mut tasks = Vec::with_capacity(tokens.len());
+    for ix in tokens {
+        if let Some(row) = task_row(context, root, ix, with_words) {
+            tasks.push(row);
+        }
+    }
+    (tasks, titles)
 }
 
 impl Runtime {

@@ -207,8 +207,10 @@ impl Runtime {
     ) -> Result<Attempt<FollowUp>> {
         // Locked before the commit makes its tasks visible.
         let id = root.id;
+        // The closure is handed on by value, so it only borrows what is large.
+        let mut root = Some(root);
         let attempt = self.root_cache.lock(id, self.patience(), |cached| {
-            cached.root = Some(root);
+            cached.root = root.take();
             let attempt = self.commit(&*self.store, memory, context, cached, change);
             if !matches!(attempt, Ok(Attempt::Done(_))) {
                 *cached = CachedRoot::default();
@@ -282,7 +284,9 @@ impl Runtime {
             effects.waits.iter().any(|wait| wait.open && matches!(wait.topic.kind(), WaitKind::Timer | WaitKind::Job));
         let history_length = cached.history_length;
         let new_events = effects.history.len() as u64;
-        self.wait_cache.update(root, &effects.waits);
+        if store.keeps_roots() {
+            self.wait_cache.update(root, &effects.waits);
+        }
         let running = cached.root.iter().flat_map(|root| running_instances(context.catalog, root));
         let log = TokenLog::new(root, &effects, running);
 

@@ -93,7 +93,9 @@ pub(crate) fn running_instance(context: &Context, root: &Root, top: TokenIx, see
     let (record, definition) = (root.record(context.catalog, top), &context.catalog[root[top].definition]);
     let stopped = root.waits(WaitKind::Incident, None).filter(|&key| root.is_within(key, top));
     let incidents = stopped.filter_map(|key| incident(context, root, key, sees_all)).collect();
-    Instance { incidents, ..instance(context, definition, &record, &root[top].variables, sees_all) }
+    let mut view = instance(context, definition, &record, &root[top].variables, sees_all);
+    view.incidents = incidents;
+    view
 }
 
 pub(crate) fn ended_instance(context: &Context, record: &InstanceRecord, sees_all: bool) -> Result<Instance> {
@@ -110,7 +112,7 @@ pub(crate) fn unreadable_instance(record: &InstanceRecord, cause: &Error, sees_a
         incidents.push(unreadable_incident(record.root, cause, sees_all));
     }
     let summary = Summary { text: "What is stored of this instance cannot be read.".to_owned(), ..Summary::default() };
-    Instance { summary, incidents, ..recorded(record, record.process.to_string(), &record.variables, sees_all) }
+    Instance { summary, incidents, ..recorded(record, str::to_owned(&record.process), &record.variables, sees_all) }
 }
 
 pub(crate) fn unreadable_incident(root: InstanceId, cause: &Error, sees_all: bool) -> Incident {
@@ -135,20 +137,28 @@ fn instance(
         Summary { text: format!("The summary cannot be shown{cause}"), ..Summary::default() }
     };
     let top = TopLevel { context, definition, variables, status: record.status };
-    let summary = top.summary().unwrap_or_else(failed);
-    let outcome = record.outcome.as_ref().map(|node| Outcome {
-        node: node.to_string(),
+    let mut view = recorded(record, definition.title(None), variables, sees_all);
+    if definition.summary.is_some() {
+        view.summary = top.summary().unwrap_or_else(failed);
+    }
+    view.title = top.title();
+    view.outcome = record.outcome.as_ref().map(|node| Outcome {
+        node: str::to_owned(node),
         name: definition.find(node).map_or_else(|| node.to_string(), |end| definition[end].label()),
     });
-    Instance { title: top.title(), outcome, summary, ..recorded(record, definition.title(None), variables, sees_all) }
+    view
 }
 
 fn recorded(record: &InstanceRecord, name: String, variables: &[(Name, Value)], sees_all: bool) -> Instance {
     let mut shown = Values::new();
-    shown.extend(variables.iter().filter(|_| sees_all).map(|(name, value)| (name.to_string(), value.clone())));
+    if sees_all {
+        for (name, value) in variables {
+            shown.insert(str::to_owned(name), value.clone());
+        }
+    }
     Instance {
         id: record.id,
-        process: record.process.to_string(),
+        process: str::to_owned(&record.process),
         name,
         title: None,
         version: record.version,

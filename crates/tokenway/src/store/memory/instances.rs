@@ -1,6 +1,7 @@
 //! In memory: instances and their history.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
 use std::ops::{Bound, Range};
 
 use tokenway_core::{Entry, InstanceId, InstanceRecord, Participant, Status};
@@ -8,16 +9,15 @@ use tokenway_script::{Name, Timestamp};
 use uuid::Uuid;
 
 use super::Memory;
+use super::history::History;
 use crate::errors::Result;
 use crate::request::InstanceQuery;
 use crate::store::{HistoryPart, InstanceStore, VisitEntry, VisitRecord};
 
-/// The room that a history gets at its second command, so that a short one is not moved again.
-const SHORT_HISTORY: usize = 16;
-
 #[derive(Default)]
 pub(super) struct Instances {
-    rows: BTreeMap<InstanceId, Box<InstanceRow>>,
+    /// Newest first: those are wanted most, and a B-tree searches each of its nodes from the front.
+    rows: BTreeMap<Reverse<InstanceId>, Box<InstanceRow>>,
     /// Root and child.
     children: BTreeSet<(InstanceId, InstanceId)>,
     /// By process and business key.
@@ -28,7 +28,7 @@ pub(super) struct Instances {
 struct InstanceRow {
     record: InstanceRecord,
     /// Empty for a child: its events are with its root's.
-    history: Vec<Entry>,
+    history: History,
 }
 
 fn business_key(record: &InstanceRecord) -> Option<(Name, Name)> {
@@ -54,24 +54,19 @@ impl Instances {
         if record.parent.is_some() {
             self.children.insert((record.root, record.id));
         }
-        if let Some(row) = self.rows.get_mut(&record.id) {
-            row.record = record;
-        } else {
-            self.rows.insert(record.id, Box::new(InstanceRow { record, history: Vec::new() }));
+        match self.rows.entry(Reverse(record.id)) {
+            btree_map::Entry::Occupied(mut row) => row.get_mut().record = record,
+            btree_map::Entry::Vacant(place) => {
+                place.insert(Box::new(InstanceRow { record, history: History::default() }));
+            }
         }
     }
 
     /// Gives the history's length before and after.
     pub fn append_history(&mut self, root: InstanceId, entries: Vec<Entry>) -> Range<usize> {
-        let Some(row) = self.rows.get_mut(&root) else { return 0..0 };
+        let Some(row) = self.rows.get_mut(&Reverse(root)) else { return 0..0 };
         let before = row.history.len();
-        // No spare room until the second command: most instances that wait are at their first.
-        if row.history.is_empty() {
-            row.history.reserve_exact(entries.len());
-        } else {
-            row.history.reserve(entries.len().max(SHORT_HISTORY.saturating_sub(row.history.len())));
-        }
-        row.history.extend(entries);
+        row.history.append(entries);
         before..row.history.len()
     }
 
@@ -93,14 +88,14 @@ impl Instances {
         }
         self.rows.retain(|_, row| !roots.contains(&row.record.root));
         self.children.retain(|(root, _)| !roots.contains(root));
-        self.participants.retain(|(_, instance)| self.rows.contains_key(instance));
+        self.participants.retain(|(_, instance)| self.rows.contains_key(&Reverse(*instance)));
         roots
     }
 }
 
 impl InstanceStore for Memory {
     fn instance(&self, id: InstanceId) -> Result<Option<InstanceRecord>> {
-        self.read(|data| data.instances.rows.get(&id).map(|row| row.record.clone()))
+        self.read(|data| data.instances.rows.get(&Reverse(id)).map(|row| row.record.clone()))
     }
 
     fn visit_instances(
@@ -109,13 +104,13 @@ impl InstanceStore for Memory {
         seen_by: Option<&[Participant]>,
         visit: VisitRecord,
     ) -> Result<()> {
-        let after = query.after.map_or(Bound::Unbounded, Bound::Excluded);
+        let after = query.after.map(Reverse).map_or(Bound::Unbounded, Bound::Excluded);
         let records: Vec<InstanceRecord> = self.read(|data| {
             let rows = &data.instances.rows;
             let ordered: Box<dyn Iterator<Item = _>> = if query.newest_first {
-                Box::new(rows.range((Bound::Unbounded, after)).rev())
-            } else {
                 Box::new(rows.range((after, Bound::Unbounded)))
+            } else {
+                Box::new(rows.range((Bound::Unbounded, after)).rev())
             };
             let records = ordered.map(|(_, row)| &row.record);
             let wanted = records.filter(|record| data.instances.matches(record, query, seen_by));
@@ -127,7 +122,8 @@ impl InstanceStore for Memory {
     fn children(&self, root: InstanceId) -> Result<Vec<(InstanceId, InstanceId)>> {
         self.read(|data| {
             let links = data.instances.children.range((root, Uuid::nil().into())..=(root, Uuid::max().into()));
-            let with_parent = |child: InstanceId| Some((child, data.instances.rows.get(&child)?.record.parent?));
+            let with_parent =
+                |child: InstanceId| Some((child, data.instances.rows.get(&Reverse(child))?.record.parent?));
             links.filter_map(|&(_, child)| with_parent(child)).collect()
         })
     }
@@ -138,14 +134,14 @@ impl InstanceStore for Memory {
 
     fn visit_history(&self, part: HistoryPart, visit: VisitEntry) -> Result<bool> {
         let entries: Vec<Entry> = self.read(|data| {
-            let rest = data.instances.rows.get(&part.root).and_then(|row| row.history.get(part.skip as usize..));
-            rest.unwrap_or_default().iter().take(part.limit).cloned().collect()
+            let row = data.instances.rows.get(&Reverse(part.root));
+            row.map(|row| row.history.entries(part.skip as usize, part.limit)).unwrap_or_default()
         })?;
         part.visit(part.skip, &entries, visit)
     }
 
     fn history_length(&self, root: InstanceId) -> Result<u64> {
-        self.read(|data| data.instances.rows.get(&root).map_or(0, |row| row.history.len() as u64))
+        self.read(|data| data.instances.rows.get(&Reverse(root)).map_or(0, |row| row.history.len() as u64))
     }
 
     fn purge(&self, before: Timestamp) -> Result<u64> {
@@ -163,7 +159,7 @@ impl InstanceStore for Memory {
     fn ids_containing(&self, kind: &str, digits: &str, limit: usize) -> Result<Vec<Uuid>> {
         self.read(|data| {
             let ids: Box<dyn Iterator<Item = Uuid>> = if kind == "instance" {
-                Box::new(data.instances.rows.keys().map(|&id| id.into()))
+                Box::new(data.instances.rows.keys().rev().map(|&Reverse(id)| id.into()))
             } else {
                 Box::new(data.waits.ids(kind))
             };

@@ -6,6 +6,7 @@
 mod deployments;
 mod feed;
 mod files;
+mod history;
 mod instances;
 mod maintenance;
 mod outbox;

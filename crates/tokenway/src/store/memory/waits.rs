@@ -1,5 +1,6 @@
 //! In memory: waits and schedules.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 
@@ -12,8 +13,8 @@ use crate::store::{OpenWait, Schedule, WaitQuery, WaitStore};
 
 #[derive(Default)]
 pub(super) struct Waits {
-    /// Closed waits stay, so that a late command is told that it is late.
-    roots: BTreeMap<u128, (InstanceId, WaitKind)>,
+    /// Closed waits stay, so that a late command is told that it is late. Newest first, as instances are.
+    roots: BTreeMap<Reverse<u128>, (InstanceId, WaitKind)>,
     open: BTreeMap<Topic, BTreeMap<(i64, Uuid), InstanceId>>,
     pub schedules: HashMap<String, Schedule>,
 }
@@ -22,7 +23,7 @@ impl Waits {
     pub fn update(&mut self, root: InstanceId, wait: Wait) {
         let kind = wait.topic.kind();
         if wait.open {
-            self.roots.insert(wait.id.as_u128(), (root, kind));
+            self.roots.insert(Reverse(wait.id.as_u128()), (root, kind));
         }
         if kind == WaitKind::Task {
             return;
@@ -50,8 +51,8 @@ impl Waits {
     }
 
     pub fn ids<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = Uuid> + 'a {
-        let of_kind = self.roots.iter().filter(move |(_, (_, found))| found.as_str() == kind);
-        of_kind.map(|(&id, _)| Uuid::from_u128(id))
+        let of_kind = self.roots.iter().rev().filter(move |(_, (_, found))| found.as_str() == kind);
+        of_kind.map(|(&Reverse(id), _)| Uuid::from_u128(id))
     }
 
     pub fn purge(&mut self, roots: &BTreeSet<InstanceId>) {
@@ -61,7 +62,7 @@ impl Waits {
 
 impl WaitStore for Memory {
     fn root_of(&self, wait: Uuid) -> Result<Option<InstanceId>> {
-        self.read(|data| data.waits.roots.get(&wait.as_u128()).map(|(root, _)| *root))
+        self.read(|data| data.waits.roots.get(&Reverse(wait.as_u128())).map(|(root, _)| *root))
     }
 
     fn waits(&self, query: &WaitQuery) -> Result<Vec<OpenWait>> {
